@@ -1,0 +1,1 @@
+"""The command line, the local host, and the stand-ins for GitHub and Slack."""

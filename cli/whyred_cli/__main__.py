@@ -1,0 +1,3 @@
+from whyred_cli.main import main
+
+main(prog_name="whyred")

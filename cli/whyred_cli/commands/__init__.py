@@ -1,0 +1,1 @@
+"""One module per command or family of commands, imported only when it runs."""

@@ -1,0 +1,67 @@
+"""The `whyred` command. Subcommands load on demand: `explain` must not pay for boto3."""
+
+import importlib
+import sys
+
+import click
+
+from whyred.errors import BadInput, WhyredError
+
+# Command name -> module in `whyred_cli.commands`, which defines it under the name with `_command` added.
+COMMANDS = {
+    "demo": "demo",
+    "try": "try_repository",
+    "explain": "explain",
+    "rules": "rules",
+    "record": "record",
+    "replay": "replay",
+    "serve": "serve",
+    **dict.fromkeys(("status", "incidents", "incident", "job", "commit", "run", "pr"), "questions"),
+    **dict.fromkeys(("flaky", "search", "log", "summary"), "questions"),
+    **dict.fromkeys(("ack", "snooze", "close", "note"), "actions"),
+    "dashboard": "dashboard",
+    "quarantine": "quarantine",
+    "setup": "setup",
+    "config": "config",
+    "secrets": "secrets",
+    "doctor": "doctor",
+    "dlq": "dlq",
+    "reclassify": "reclassify",
+}
+
+
+class LazyCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"whyred_cli.commands.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            for nearest in get_close_matches(args[0], COMMANDS, n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {nearest!r}?")
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except WhyredError as error:
+            # Errors quote names and text written by strangers.
+            text = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(error))
+            click.echo(f"whyred: {text}", file=sys.stderr)
+            ctx.exit(2 if isinstance(error, BadInput) else 1)
+
+
+@click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="whyred")
+def main() -> None:
+    """Tells a team why its CI is red."""

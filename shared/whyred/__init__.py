@@ -1,0 +1,1 @@
+"""The library behind whyred. Importing it loads nothing: the pytest plugin lives here too."""

@@ -1,0 +1,1 @@
+"""Runs quarantined tests without letting their known failures fail the build."""
