@@ -1,0 +1,1 @@
+"""GitHub's REST API. Nothing is imported here: intake needs none of it."""
