@@ -1,0 +1,1 @@
+"""Finds the lines that explain a failed job. Start at `engine.diagnose`."""

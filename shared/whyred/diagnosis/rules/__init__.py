@@ -1,0 +1,1 @@
+"""The built-in rules, by subject. `catalogue` puts them in order."""
