@@ -1,0 +1,1 @@
+"""What every handler needs: its services, logs and metrics, and the rules for retries."""

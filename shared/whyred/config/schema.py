@@ -1,0 +1,159 @@
+"""Every setting with its default."""
+
+from datetime import time
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+from whyred.category import Category
+from whyred.globs import matches_any
+
+if TYPE_CHECKING:
+    from whyred.diagnosis.custom import UserRules
+
+
+def _repository_glob(name: str) -> str:
+    if name != "*" and (name.count("/") != 1 or not all(name.split("/"))):
+        raise ValueError(f'{name!r} is not "owner/name", "owner/*" or "*"')
+    return name
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f'{name!r} is not a time zone such as "Europe/Berlin"') from None
+    return name
+
+
+def _address(url: str) -> str:
+    if not url.startswith(("https://", "http://")):
+        raise ValueError(f"{url!r} does not begin with https://")
+    return url.rstrip("/")
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Address = Annotated[Text, AfterValidator(_address)]
+Positive = Annotated[int, Field(ge=1, le=100_000, strict=True)]
+Count = Annotated[int, Field(ge=0, le=100_000, strict=True)]
+Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class RepositorySettings(Section):
+    name: Annotated[Text, AfterValidator(_repository_glob)]
+    branches: tuple[Text, ...] = ()  # none: the default branch
+    ignore_jobs: tuple[Text, ...] = ()
+    junit_artifacts: tuple[Text, ...] = ()
+
+    def watches(self, branch: str, default_branch: str) -> bool:
+        return matches_any(branch, self.branches) if self.branches else branch == default_branch
+
+    def ignores(self, workflow: str, job: str) -> bool:
+        return matches_any(f"{workflow} / {job}", self.ignore_jobs) or matches_any(job, self.ignore_jobs)
+
+
+class Thresholds(Section):
+    streak: Positive = 2
+    window_commits: Positive = 50
+    incident_in_a_row: Positive = 2
+    incident_families: Positive = 3
+    wide_break_jobs: Positive = 20
+    relapse_hours: Count = 24
+    stale_days: Positive = 7
+    flake_evidence: Positive = 3
+    storm_incidents: Positive = 5
+    storm_minutes: Positive = 10
+
+
+class Route(Section):
+    """The first route whose every list matches wins. An empty list matches anything."""
+
+    channel: Text
+    repositories: tuple[Text, ...] = ()
+    branches: tuple[Text, ...] = ()
+    workflows: tuple[Text, ...] = ()
+    jobs: tuple[Text, ...] = ()
+    categories: tuple[Category, ...] = ()
+
+
+class Digest(Section):
+    at: time
+    time_zone: Annotated[Text, AfterValidator(_time_zone)] = "UTC"
+    days: tuple[Day, ...] = ("mon", "tue", "wed", "thu", "fri")
+    channel: Text | None = None
+
+
+class SlackSettings(Section):
+    channel: Text | None = None
+    routes: tuple[Route, ...] = ()
+    # GitHub login or "org/team" -> Slack user or group id
+    people: dict[Text, Annotated[str, StringConstraints(pattern=r"^[UWS][A-Z0-9]{2,20}$")]] = {}
+    remind_after_minutes: Positive | None = None
+    digest: Digest | None = None
+    api_url: Address = "https://slack.com/api"
+
+
+class GitHubSettings(Section):
+    api_url: Address = "https://api.github.com"
+    installations: tuple[int, ...] = ()  # none: any installation of a configured repository
+    branch_issues: bool = False
+    flaky_issues: bool = False
+    pull_comments: bool = False
+    reruns: bool = False
+
+
+class Limits(Section):
+    flaky_issues_per_day: Count = 10
+    reruns_per_day: Count = 20
+    green_annotations_per_run: Count = 30
+    green_logs_per_day: Count = 200
+    unstable_days: Positive = 14
+    backfill_days: Count = 3
+    reconcile_share: Annotated[float, Field(gt=0, le=1)] = 0.2  # of GitHub's hourly rate limit
+
+
+class RuleSettings(Section):
+    id: Text
+    category: Category
+    pattern: str
+    matches: tuple[str, ...] = ()
+    ignores: tuple[str, ...] = ()
+    reproduce: str | None = None
+
+
+class DiagnosisSettings(Section):
+    rules: tuple[RuleSettings, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+    def compiled(self) -> "UserRules":
+        return self._compiled
+
+    @cached_property
+    def _compiled(self) -> "UserRules":
+        from whyred.diagnosis.custom import UserRule, compile_user_rules
+
+        return compile_user_rules([UserRule(**dict(rule)) for rule in self.rules], self.ignore)
+
+
+class Config(Section):
+    version: Literal[1] = 1
+    dashboard_url: Address | None = None
+    repositories: tuple[RepositorySettings, ...] = ()
+    thresholds: Thresholds = Thresholds()
+    slack: SlackSettings = SlackSettings()
+    github: GitHubSettings = GitHubSettings()
+    limits: Limits = Limits()
+    diagnosis: DiagnosisSettings = DiagnosisSettings()
+
+    def repository(self, name: str, installation_id: int | None = None) -> RepositorySettings | None:
+        """The first entry that matches, or None if the repository or its installation is not served."""
+        allowed = self.github.installations
+        if allowed and installation_id is not None and installation_id not in allowed:
+            return None
+        return next((entry for entry in self.repositories if matches_any(name, [entry.name])), None)

@@ -1,0 +1,1 @@
+"""Versioned queue messages, named in the past tense."""

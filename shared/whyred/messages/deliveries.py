@@ -1,0 +1,118 @@
+"""What `intake` and `reconcile` hand to `download`: the fields of GitHub's events that whyred uses.
+
+The payload models read both webhooks and REST answers. Statuses are plain strings: GitHub adds new ones.
+"""
+
+from typing import Literal
+
+from pydantic import AwareDatetime
+
+from whyred.messages.base import Message
+from whyred.model.base import Model
+from whyred.model.repository import Commit
+
+
+class StepPayload(Model):
+    name: str
+    conclusion: str | None = None
+    started_at: AwareDatetime | None = None
+    completed_at: AwareDatetime | None = None
+
+
+class JobPayload(Model):
+    id: int
+    run_id: int
+    run_attempt: int = 1
+    name: str
+    conclusion: str | None = None
+    created_at: AwareDatetime | None = None
+    started_at: AwareDatetime | None = None
+    completed_at: AwareDatetime | None = None
+    labels: tuple[str, ...] = ()
+    runner_id: int | None = None
+    steps: tuple[StepPayload, ...] = ()
+
+    @property
+    def is_copy(self) -> bool:
+        """A partial re-run copies the jobs it leaves alone, with new ids and their old times."""
+        if self.run_attempt == 1 or self.started_at is None or self.created_at is None:
+            return False
+        return self.started_at < self.created_at
+
+
+class Named(Model):
+    full_name: str | None = None
+
+
+class PullSide(Model):
+    ref: str
+    sha: str
+
+
+class PullPayload(Model):
+    number: int
+    head: PullSide
+    base: PullSide
+
+
+class User(Model):
+    login: str
+    type: str = "User"
+
+
+class RunPayload(Model):
+    id: int
+    run_number: int
+    run_attempt: int = 1
+    workflow_id: int
+    name: str | None = None
+    path: str = ""
+    event: str
+    status: str | None = None
+    conclusion: str | None = None
+    head_branch: str | None = None
+    head_sha: str
+    head_repository: Named | None = None
+    pull_requests: tuple[PullPayload | None, ...] | None = None
+    actor: User | None = None
+    created_at: AwareDatetime
+    updated_at: AwareDatetime
+
+
+class IssuePayload(Model):
+    number: int
+    title: str
+    body: str | None = None
+    state: str = "open"
+    html_url: str = ""
+    user: User | None = None
+    created_at: AwareDatetime
+    updated_at: AwareDatetime
+    closed_at: AwareDatetime | None = None
+
+
+class JobCompleted(Message):
+    kind: Literal["job_completed"] = "job_completed"
+    job: JobPayload
+
+
+class RunUpdated(Message):
+    kind: Literal["run_updated"] = "run_updated"
+    run: RunPayload
+    workflow: str | None = None  # its real name; the run's own may come from `run-name`
+
+
+class BranchPushed(Message):
+    kind: Literal["branch_pushed"] = "branch_pushed"
+    branch: str
+    before: str | None = None  # None: unknown or too many commits, so GitHub is asked
+    after: str
+    forced: bool = False
+    commits: tuple[Commit, ...] = ()  # oldest first
+
+
+class IssueChanged(Message):
+    kind: Literal["issue_changed"] = "issue_changed"
+    action: str
+    issue: IssuePayload
+    sender: str | None = None

@@ -1,0 +1,26 @@
+"""Which queue and FIFO group each message goes to."""
+
+import hashlib
+
+from whyred.messages.base import Message
+from whyred.messages.notices import DigestDue, IncidentChanged, Notice
+from whyred.model.run import Scope
+from whyred.storage.ports import Queue, QueueName
+
+
+def send_to_track(queue: Queue, message: Message, scope: Scope) -> None:
+    queue.send(QueueName.TRACK, message.model_dump_json(), group=_group(message.repository.name, str(scope)))
+
+
+def send_notice(queue: Queue, notice: Notice) -> None:
+    """One group for each destination, so that a wrong or slow one holds up no other."""
+    if isinstance(notice, IncidentChanged | DigestDue):
+        group = _group("slack", notice.channel)
+    else:
+        group = _group("github", notice.repository.name)
+    queue.send(QueueName.NOTIFY, notice.model_dump_json(), group=group)
+
+
+def _group(*parts: str) -> str:
+    # SQS allows 128 characters of printable ASCII; branch names obey neither limit.
+    return hashlib.sha256("\n".join(parts).lower().encode()).hexdigest()[:32]

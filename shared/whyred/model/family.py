@@ -1,0 +1,129 @@
+"""What is derived for one job family on one branch."""
+
+from datetime import datetime, timedelta
+
+from whyred.model.base import Model
+from whyred.model.result import Cause, JobRef, Step
+
+Order = tuple[int, int, int]
+# Workflows that one push starts are created seconds apart; that is no order between them.
+SAME_PUSH = timedelta(minutes=5)
+
+
+class Point(Model):
+    """A place in a branch's history."""
+
+    seq: int
+    run_number: int
+    attempt: int = 1
+    sha: str
+    run_created_at: datetime
+    at: datetime  # when the job finished
+
+    @property
+    def order(self) -> Order:
+        """Among one workflow's results."""
+        return self.seq, self.run_number, self.attempt
+
+    @property
+    def moment(self) -> tuple[int, datetime, int]:
+        """Among all workflows' results."""
+        return self.seq, self.run_created_at, self.attempt
+
+    def is_after(self, other: "Point") -> bool:
+        if self.seq != other.seq:
+            return self.seq > other.seq
+        return self.run_created_at - other.run_created_at > SAME_PUSH
+
+
+class Span(Model):
+    """One cause in consecutive results of one family."""
+
+    key: str  # the signature, or the family and step of a failure that has none
+    family_key: str
+    family: str
+    workflow: str
+    cause: Cause
+    step: str | None = None
+    steps: tuple[Step, ...] = ()  # of the last sighting, while the span is open: tells renames from removals
+    jobs: tuple[str, ...]
+    sample: JobRef  # the first sighting
+    latest: JobRef
+    first: Point
+    last: Point
+    count: int = 1
+    scheduled: bool = False
+    seconds: int = 0  # how long its first sighting ran
+    platform: str = ""
+    test_count: int = 0
+    last_good: Point | None = None
+    last_good_job: JobRef | None = None
+    earlier_runs: int = 0  # results that the family had before, and how many showed this cause
+    earlier_failures: int = 0
+    checked: Point | None = None  # the newest result since `last` that did not clear it
+    lapsed: bool = False  # the step has since failed without this cause
+    untested: str | None = None  # the job is green, but the step was "removed" or "skipped"
+    cleared: Point | None = None
+    removed_at: datetime | None = None  # the family left its workflow
+
+    @property
+    def id(self) -> str:
+        return f"{self.first.seq:010}#{self.first.run_number:010}#{self.first.attempt:03}#{self.family_key}"
+
+    @property
+    def is_open(self) -> bool:
+        return self.cleared is None and self.removed_at is None
+
+
+class Streak(Model):
+    """Reds in a row. It takes `thresholds.streak` of them to be shown."""
+
+    family: str
+    branch: str
+    jobs: tuple[str, ...]  # those that failed in the newest result
+    first_bad: Point
+    last_bad: Point
+    last_good: Point | None = None
+    failures: int = 1
+    keys: tuple[str, ...] = ()  # of the newest result's causes
+    cause: Cause
+    latest: JobRef
+    untested: bool = False
+
+
+class Family(Model):
+    """The small item that every result reads."""
+
+    key: str
+    name: str
+    workflow_id: int
+    seen_at: datetime  # refreshed now and then, to keep the item from expiring
+    troubled: bool = False  # it is red, or a cause has not been cleared
+    last_trouble: Order | None = None  # a pass beyond this changes nothing unless `troubled`
+    formerly: tuple[str, ...] = ()  # keys it had under earlier names, oldest first
+    renamed_to: str | None = None
+    removed_at: datetime | None = None
+
+
+class FamilyState(Model):
+    spans: tuple[Span, ...] = ()
+    streaks: tuple[Streak, ...] = ()  # one, unless what looked like shards are separate jobs
+    retried: tuple[str, ...] = ()  # "<key> <run id>" of failures that passed when run again
+
+
+class Trouble(Model):
+    """A family that is red or has a cause that was not cleared."""
+
+    family_key: str
+    workflow_id: int
+    event: str
+    last: Point  # its newest result
+    last_run_id: int
+    streaks: tuple[Streak, ...] = ()
+
+
+class Start(Model):
+    """The causes that a family first showed on one commit."""
+
+    keys: tuple[str, ...]
+    jobs: int

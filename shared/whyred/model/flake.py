@@ -1,0 +1,83 @@
+"""Evidence that a failure comes and goes, and what is done about it."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from whyred.model.base import Model
+from whyred.model.result import Cause, JobRef
+
+
+class Sign(StrEnum):
+    """Strongest first."""
+
+    RERUN = "rerun"  # failed, then passed in a later attempt of the run
+    RETRY = "retry"  # failed, then passed within one log
+    LONE = "lone"  # one failure between greens
+    PULL = "pull"  # failed on a pull request: evidence only beside unrelated ones
+
+
+class Sighting(Model):
+    """One run in which a cause showed. A run gives one piece of evidence at most."""
+
+    sign: Sign
+    cause: Cause
+    job: JobRef
+    family_key: str
+    at: datetime
+    sha: str
+    platform: str = ""
+    seconds: int = 0
+    branch: str | None = None  # the watched branch, or the pull request's base
+    pull: int | None = None
+    author: str | None = None
+    fork: bool = False
+    passed_before: datetime | None = None  # the job's newest pass on any pull request before this
+    explained: bool = False  # its commit held an incident's cause, so it is no evidence
+
+
+class Flake(Model):
+    """A test and signature, or a job's failure with no test, with evidence of coming and going."""
+
+    key: str
+    cause: Cause
+    jobs: tuple[str, ...]
+    pieces: int
+    flaky_since: datetime | None = None  # None: too little evidence so far
+    can_quarantine: bool = False  # it failed and then passed in a run that was not a fork's
+    evidence: tuple[Sighting, ...] = ()  # the newest few
+    platforms: tuple[str, ...] = ()
+    failures: int = 0
+    runs: int = 0
+    rate: float = 0
+    rate_low: float = 0  # 95% Wilson interval
+    rate_high: float = 1
+    pulls_hit: int = 0
+    minutes_lost: float = 0
+    last_seen_at: datetime
+
+    @property
+    def is_flaky(self) -> bool:
+        return self.flaky_since is not None
+
+
+class QuarantinedTest(Model):
+    test: str
+    signatures: tuple[str, ...] = ()  # none: a person disabled it, whatever it fails with
+    reasons: tuple[str, ...] = ()  # the errors behind those signatures
+    passes: int = 0  # in a row, since it last failed
+
+
+class Quarantine(Model):
+    """A `DISABLED <test>` or `UNSTABLE <job>` issue. Open means in force."""
+
+    issue: int
+    url: str
+    is_open: bool
+    tests: tuple[QuarantinedTest, ...] = ()
+    job: str | None = None  # of an UNSTABLE issue
+    platforms: tuple[str, ...] = ()  # none: all
+    by_whyred: bool = False
+    opened_at: datetime  # or last reopened
+    closed_at: datetime | None = None
+    expires_at: datetime | None = None
+    updated_at: datetime

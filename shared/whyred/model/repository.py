@@ -1,0 +1,61 @@
+"""A repository, its watched branches and their commits."""
+
+from datetime import datetime
+
+from whyred.model.base import Model
+
+
+class Repository(Model):
+    name: str  # "owner/name"
+    default_branch: str
+    url: str
+    installation_id: int | None = None
+
+    def job_url(self, run_id: int, job_id: int) -> str:
+        return f"{self.run_url(run_id)}/job/{job_id}"
+
+    def run_url(self, run_id: int) -> str:
+        return f"{self.url}/actions/runs/{run_id}"
+
+    def commit_url(self, sha: str) -> str:
+        return f"{self.url}/commit/{sha}"
+
+    def compare_url(self, base: str, head: str) -> str:
+        return f"{self.url}/compare/{base}...{head}"
+
+    def pull_url(self, number: int) -> str:
+        return f"{self.url}/pull/{number}"
+
+
+class Served(Model):
+    """A repository that whyred has heard from."""
+
+    repository: Repository
+    last_event_at: datetime
+
+
+class Commit(Model):
+    sha: str
+    title: str = ""
+    author: str | None = None  # a login where GitHub knows one, else a name
+
+
+class PlacedCommit(Commit):
+    branch: str
+    seq: int | None  # rises along the branch and is never reused; None: not in its history
+
+
+class Branch(Model):
+    name: str
+    head: str
+    head_seq: int
+    last_seq: int  # the highest ever given out; above `head_seq` after a force push backwards
+    dropped: tuple[tuple[int, int], ...] = ()  # ranges of `seq` that force pushes took out
+    wide_breaks: tuple[int, ...] = ()  # `seq` of commits that broke many jobs in many ways at once
+
+    def holds(self, seq: int) -> bool:
+        return not any(first <= seq <= last for first, last in self.dropped)
+
+    def distance_to_head(self, seq: int) -> int:
+        holes = sum(last - first + 1 for first, last in self.dropped if seq < first <= self.head_seq)
+        return self.head_seq - seq - holes

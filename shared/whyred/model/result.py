@@ -1,0 +1,77 @@
+"""How one job ended: the fact that everything else is derived from."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from whyred.category import Category
+from whyred.model.base import Model
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"  # timeouts too
+    CANCELLED = "cancelled"
+    SKIPPED = "skipped"
+
+
+class Step(NamedTuple):
+    name: str
+    outcome: Outcome
+    seconds: int
+
+
+class Cause(Model):
+    category: Category = Category.UNKNOWN
+    signature: str | None = None
+    line: str | None = None
+    test: str | None = None
+    message: str | None = None  # a failed test's own error, where `line` is something else
+    file: str | None = None
+    generic: bool = False  # too unspecific to show that two failures are the same
+    consequence: bool = False  # usually follows from another job's failure
+
+
+class JobRef(Model):
+    job: str  # "<workflow> / <job>"
+    job_id: int
+    run_id: int
+
+
+class Result(Model):
+    job_id: int
+    run_id: int
+    run_number: int
+    attempt: int = 1
+    workflow_id: int
+    workflow: str
+    name: str
+    sha: str
+    event: str = "push"
+    outcome: Outcome
+    run_created_at: datetime
+    finished_at: datetime
+    seconds: int = 0
+    labels: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()  # kept in a family's timeline only
+    failed_step: str | None = None
+    causes: tuple[Cause, ...] = ()  # best first; a failed job has at least one, if only an unknown one
+    more_causes: bool = False  # some were left out, so a cause's absence proves nothing
+    test_count: int = 0  # tests that failed
+    recovered: tuple[Cause, ...] = ()  # failed, then passed within this job
+    warnings: dict[str, int] = {}
+    has_passes: bool = False  # the names of the tests that it passed are in the blob store
+    passed: dict[str, bool] = {}  # for tests that failed earlier: whether this job was seen to pass them
+    excused: bool = False  # failed because another job did, or was allowed to fail
+
+    @property
+    def job(self) -> str:
+        return f"{self.workflow} / {self.name}"
+
+    @property
+    def ref(self) -> JobRef:
+        return JobRef(job=self.job, job_id=self.job_id, run_id=self.run_id)
+
+
+class PlacedResult(Result):
+    seq: int  # of its commit on the branch

@@ -1,0 +1,113 @@
+"""Workflow runs, and what their failures add up to."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from whyred.model.base import Model
+from whyred.model.result import Cause, JobRef
+
+
+class Scope(Model):
+    """What has a single writer: a watched branch, a pull request, or a run that belongs to neither."""
+
+    kind: Literal["branch", "pull", "run"]
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.name}"
+
+
+class Pull(Model):
+    number: int
+    base_branch: str
+    base_sha: str
+    author: str | None = None
+
+
+class Run(Model):
+    """What all attempts of a run share, and a job's webhook does not say."""
+
+    id: int
+    number: int
+    workflow_id: int
+    workflow: str
+    path: str = ""
+    event: str
+    branch: str | None = None
+    sha: str
+    created_at: datetime
+    watched: bool = False
+    fork: bool = False
+    pull: Pull | None = None
+
+    @property
+    def scope(self) -> Scope:
+        if self.watched and self.branch:
+            return Scope(kind="branch", name=self.branch)
+        if self.pull:
+            return Scope(kind="pull", name=str(self.pull.number))
+        return Scope(kind="run", name=str(self.id))
+
+
+class ListedJob(Model):
+    name: str
+    ran: bool = True  # False: skipped or cancelled, so its matrix may not have been expanded
+
+
+class Attempt(Model):
+    """A finished attempt of a run."""
+
+    run: Run
+    number: int
+    conclusion: str
+    finished_at: datetime
+    jobs: tuple[ListedJob, ...] | None = None  # None: not listed, because nothing needed it
+    green_warnings: dict[str, int] = {}
+
+
+class Verdict(StrEnum):
+    NEW = "new"
+    BROKEN_ON_BASE = "broken_on_base"
+    FLAKY = "flaky"
+    INFRA = "infra"
+    UNKNOWN = "unknown"
+
+
+class RunCause(Model):
+    cause: Cause
+    jobs: tuple[JobRef, ...]
+    step: str | None = None
+    tests: tuple[str, ...] = ()  # the first few, when many failed together
+    test_count: int = 0
+    verdict: Verdict
+    evidence: str  # why that verdict, in words; may quote strangers' text
+    incident_id: str | None = None
+
+
+class RepeatedWarning(Model):
+    message: str
+    count: int
+
+
+class RunSummary(Model):
+    """An attempt with a failed job. Jobs that a re-run left alone keep their earlier result."""
+
+    run: Run
+    attempt: int
+    finished: bool = False
+    causes: tuple[RunCause, ...] = ()
+    cancelled: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    consequences: tuple[str, ...] = ()  # failed only because another job did
+    warnings: tuple[RepeatedWarning, ...] = ()
+
+
+class PullState(Model):
+    """A pull request's newest commit that ran, with each workflow's latest failing attempt on it."""
+
+    number: int
+    sha: str
+    summaries: tuple[RunSummary, ...] = ()
+    running: tuple[str, ...] = ()  # workflows that have not finished
+    updated_at: datetime

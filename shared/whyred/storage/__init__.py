@@ -1,0 +1,1 @@
+"""The three ports, their adapters, and the layout of the table."""

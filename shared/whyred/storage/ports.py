@@ -1,0 +1,77 @@
+"""What the handlers need from a host. Throttling and outages raise `TryLater`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+
+class Item(NamedTuple):
+    sk: str
+    body: str
+    revision: int = 0
+    expires_at: int | None = None  # epoch seconds; expired items may stay readable, as on DynamoDB
+
+
+class Table(Protocol):
+    """Reads are strongly consistent. Sort keys are ordered by their UTF-8 bytes."""
+
+    def get(self, pk: str, sk: str) -> Item | None: ...
+
+    def put(self, pk: str, item: Item) -> None: ...
+
+    def put_if(self, pk: str, item: Item, *, revision: int | None) -> bool:
+        """Writes only if the stored item has this revision, or with None, if there is none."""
+
+    def delete(self, pk: str, sk: str) -> None: ...
+
+    def query(
+        self,
+        pk: str,
+        *,
+        first: str | None = None,
+        last: str | None = None,
+        descending: bool = False,
+        limit: int | None = None,
+    ) -> list[Item]:
+        """The items with `first <= sk <= last`, across pages."""
+
+
+class Blobs(Protocol):
+    def write(self, key: str, chunks: Iterable[bytes]) -> None:
+        """In constant memory. If `chunks` raises, nothing is stored."""
+
+    def read(self, key: str) -> Iterator[bytes] | None: ...
+
+    def exists(self, key: str) -> bool: ...
+
+
+class QueueName(StrEnum):
+    """Each is read by the function of its name. `track` and `notify` are FIFO."""
+
+    DOWNLOAD = "download"
+    CLASSIFY = "classify"
+    TRACK = "track"
+    NOTIFY = "notify"
+
+
+class Queue(Protocol):
+    def send(self, queue: QueueName, body: str, *, group: str | None = None, delay: int = 0) -> None:
+        """FIFO queues need a group, take no delay, and drop no message as a duplicate of another."""
+
+    def postpone(self, queue: QueueName, receipt: str, seconds: int) -> None:
+        """Sets when a received message that is reported as failed comes back."""
+
+    def bury(self, queue: QueueName, body: str, *, group: str | None, error: str) -> None:
+        """Puts a copy of a message that can never succeed in the queue's dead-letter queue."""
+
+
+class SecretName(StrEnum):
+    WEBHOOK = "webhook"  # current, previous
+    GITHUB = "github"  # app_id and private_key, or token
+    SLACK = "slack"  # bot_token or webhook_url
+    API = "api"  # slack_signing_secret, previous_slack_signing_secret, session_key
+
+
+class Secrets(Protocol):
+    def get(self, name: SecretName, *, fresh: bool = False) -> Mapping[str, str]:
+        """Empty if it was never set. `fresh` skips the cache, a few times a minute at most."""

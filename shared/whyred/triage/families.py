@@ -1,0 +1,78 @@
+"""Job names: which are shards of one family, and what a matrix leg is called."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+_SHARD_WORD = r"(?:shard|chunk|partition|split|slice|batch|bucket|part|group|ci[_ -]?node)"
+# Patterns with a total come first. The bare pair of numbers is last: it may be two versions instead.
+_SHARD_PATTERNS = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"(?:(?<![a-z]){_SHARD_WORD}[ _:=#-]*)?(?<![\w.])(?P<index>\d{{1,4}}) ?(?:/| of ) ?(?P<total>\d{{1,4}})(?![\w./])",
+        rf"(?:(?<![a-z]){_SHARD_WORD}[ _-]*)?(?<![\d.])(?P<index>\d{{1,4}})[_-]?of[_-]?(?P<total>\d{{1,4}})(?![\d.])",
+        r"(?<![a-z])(?:shard|chunk|partition|split|slice)[ _:=#-]*(?P<index>\d{1,4})(?![\w.])",
+        r"(?:(?<=\()|(?<=, ))(?P<index>\d{1,4}), (?P<total>\d{1,4})(?=[,)])",
+    )
+)
+_PLATFORMS = {
+    "windows": re.compile(r"(?<![a-z])win(?:dows|32|64)?(?![a-z])"),
+    "macos": re.compile(r"(?<![a-z])(?:mac(?:os)?|osx|darwin)(?![a-z])"),
+    "linux": re.compile(r"linux|ubuntu|debian|alpine|fedora"),
+}
+
+
+class Shard(NamedTuple):
+    family: str  # the job's name without its shard
+    number: int | None = None
+    total: int | None = None
+    doubtful: bool = False  # `(14, 16)`: a shard, or a leg with two versions
+
+
+@lru_cache(maxsize=8192)
+def shard_of(job_name: str) -> Shard:
+    for pattern in _SHARD_PATTERNS:
+        for match in pattern.finditer(job_name):
+            number = int(match["index"])
+            total = int(match["total"]) if "total" in pattern.groupindex else None
+            if total is None or (total > 0 and number <= total):
+                family = _tidied(job_name[: match.start()] + job_name[match.end() :]) or "shards"
+                return Shard(family, number, total, doubtful=pattern is _SHARD_PATTERNS[-1])
+    return Shard(job_name)
+
+
+def family_key(workflow_id: int, job_name: str) -> str:
+    """Keyed on the workflow's id, because its name can change."""
+    return f"{workflow_id}-{hashlib.sha256(shard_of(job_name).family.encode()).hexdigest()[:12]}"
+
+
+def family_name(workflow: str, job_name: str) -> str:
+    return f"{workflow} / {shard_of(job_name).family}"
+
+
+def split_leg(job_name: str) -> tuple[str, str]:
+    """`test (ubuntu, 3.11)` is the job `test` and the leg `ubuntu, 3.11`."""
+    stem, _, leg = job_name.partition(" (")
+    return stem, leg.removesuffix(")")
+
+
+def platform_of(labels: Iterable[str], job_name: str) -> str:
+    """`linux`, `macos`, `windows`, or nothing if neither the runner's labels nor the job's name say."""
+    for text in (" ".join(labels), job_name):
+        for platform, pattern in _PLATFORMS.items():
+            if pattern.search(text.lower()):
+                return platform
+    return ""
+
+
+def _tidied(name: str) -> str:
+    for pattern, replacement in (
+        (r", ,", ","),
+        (r"([(\[])[, ]+", r"\1"),
+        (r"[, ]+([)\]])", r"\1"),
+        (r"\(\)|\[\]", ""),
+    ):
+        name = re.sub(pattern, replacement, name)
+    return " ".join(name.split()).strip(" ,:/_-#")
