@@ -1,0 +1,1 @@
+"""Makes Slack and GitHub show the present state."""

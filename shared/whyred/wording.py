@@ -1,0 +1,158 @@
+"""The words that Slack, GitHub, the terminal and the dashboard share. All of it is plain text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from whyred.category import Category
+from whyred.redaction import plain_text
+
+if TYPE_CHECKING:
+    from whyred.model.incident import Episode, Incident
+
+_HEADLINES = {
+    Category.TEST: "Tests fail",
+    Category.BUILD: "The build fails",
+    Category.LINT: "A check fails",
+    Category.DEPENDENCY: "A dependency does not install",
+    Category.INFRA: "Infrastructure fails",
+    Category.TIMEOUT: "A job times out",
+    Category.CONFIG: "The CI set-up is broken",
+    Category.CANCELLED: "A job is cancelled",
+}
+# For one job, and for several.
+_PROGRESS = {
+    "failing": ("still fails", "still fail"),
+    "untested": ("is green without running the step", "are green without running the step"),
+    "hidden": ("now fails for another reason", "now fail for another reason"),
+    "waiting": ("has not run yet", "have not run yet"),
+    "removed": ("was removed", "were removed"),
+}
+_ENDINGS = {
+    "removed": "Not fixed: the failing jobs were removed",
+    "disabled": "Not fixed: the test is quarantined",
+    "stale": "Gone quiet: neither seen again nor seen to pass",
+    "closed": "Closed by hand",
+    "withdrawn": "Withdrawn: later results show that nothing was broken",
+}
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """Strangers' text on a single line, without credentials or control characters."""
+    line = " ".join(plain_text(text).split())
+    return line if limit is None or len(line) <= limit else line[: max(limit - 1, 0)].rstrip() + "…"
+
+
+def plural(count: int, noun: str, many: str | None = None) -> str:
+    """`1 job`, `2,000 tests`."""
+    return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def duration(span: timedelta | float) -> str:
+    """`40 s`, `12 min`, `3 h 5 min`, `2 d 4 h`. A number is seconds."""
+    seconds = max(0, round(span.total_seconds() if isinstance(span, timedelta) else span))
+    minutes, hours, days = seconds // 60, seconds // 3600, seconds // 86400
+    if days:
+        return f"{days} d {hours % 24} h".removesuffix(" 0 h")
+    if hours:
+        return f"{hours} h {minutes % 60} min".removesuffix(" 0 min")
+    return f"{minutes} min" if minutes else f"{seconds} s"
+
+
+def short(sha: str) -> str:
+    return sha[:7]
+
+
+def listed(names: Sequence[str], most: int = 3, *, total: int | None = None) -> str:
+    """`a, b and c`, or `a, b, c and 497 more`. `total` counts those that are not in `names` too."""
+    shown = list(names[:most])
+    if more := max(total or 0, len(names)) - len(shown):
+        shown.append(f"{more:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def short_test_name(test: str) -> str:
+    """`tests/test_a.py::TestB::test_c[x]` is `test_c[x]`; `test_c (module.Class)` is `test_c`."""
+    name, bracket, parameters = test.partition("[")
+    name = name.rpartition("::")[2]
+    first, _, rest = name.partition(" (")
+    return (first if rest and " " not in first else name) + bracket + parameters or test
+
+
+def headline(incident: "Episode") -> str:
+    """What broke, in a few words and without the error."""
+    cause = incident.cause
+    if cause.test:
+        name = one_line(short_test_name(cause.test), 70)
+        if incident.test_count > 1:
+            return f"{name} and {plural(incident.test_count - 1, 'more test')} fail"
+        return f"{name} fails"
+    if cause.category in _HEADLINES:
+        return _HEADLINES[cause.category]
+    return f"{one_line(incident.sample.job, 70)} fails"
+
+
+def error_text(incident: "Episode") -> str:
+    """The error, or an honest account of there being none."""
+    if error := incident.cause.message or incident.cause.line:
+        return one_line(error)
+    return "no cause is visible" + (f' in the step "{one_line(incident.step, 60)}"' if incident.step else "")
+
+
+def incident_title(incident: "Episode", limit: int = 150) -> str:
+    """One line that tells this incident from the others."""
+    if incident.cause.line and not incident.cause.test:
+        return one_line(_without_folders(error_text(incident)), limit)
+    if incident.cause.line and not incident.cause.message:
+        return one_line(headline(incident), limit)
+    return one_line(f"{headline(incident)}: {error_text(incident)}", limit)
+
+
+def progress_sentence(incident: "Episode") -> str:
+    """`Fixed in 11 of 14 jobs, 3 have not run yet`. Shards count as one job. No full stop."""
+    if incident.ending == "fixed":
+        return f"Fixed in {short(incident.fixed.sha)}" if incident.fixed else "Fixed"
+    if incident.ending:
+        return _ENDINGS[incident.ending]
+    counts = Counter(str(affected.progress) for affected in incident.affected)
+    total = counts.total()
+    if counts["failing"] == total:
+        return f"Failing in {plural(total or len(incident.jobs), 'job')}"
+    if counts["untested"] == total:
+        return "Green without testing: the step that failed no longer runs"
+    if counts["hidden"] == total:
+        return "Not known to be fixed: another failure now comes first"
+    lead = "fixed" if counts["fixed"] else "failing" if counts["failing"] else ""
+    parts = [
+        f"{lead.capitalize()} in {counts[lead]:,} of {total:,} jobs" if lead else "Not known to be fixed"
+    ]
+    parts += [
+        f"{counts[state]:,} {words[counts[state] > 1]}"
+        for state, words in _PROGRESS.items()
+        if counts[state] and state != lead
+    ]
+    return ", ".join(parts)
+
+
+def blame_sentence(incident: "Incident") -> str | None:
+    """Why no commit is accused; None if one is, or if that is not known yet."""
+    found = incident.investigation
+    if incident.last_good and incident.last_good.sha == incident.first_bad.sha:
+        return "No code changed: it passed earlier on the same commit"
+    if found is None or any(suspect.reasons for suspect in found.suspects):
+        return None
+    if incident.cause.category == Category.INFRA:
+        return "No commit is blamed for an infrastructure failure"
+    if not found.complete:
+        return "The commits could not all be read from GitHub yet"
+    if incident.last_good is None:
+        return "No earlier pass is known, and no commit looks related"
+    return "No commit looks related"
+
+
+def _without_folders(error: str) -> str:
+    """A runner's working folder would fill a title before the error begins."""
+    place, space, rest = error.partition(" ")
+    is_absolute = place.startswith("/") or place[1:3] in (":\\", ":/")
+    return place.replace("\\", "/").rpartition("/")[2] + space + rest if is_absolute else error
