@@ -49,7 +49,7 @@ class GitHub:
         return [repository for page in pages for repository in page["repositories"]]
 
     def convert_manifest(self, code: str) -> Json:
-        """Ends the manifest flow with the new App's `id`, `pem` and `webhook_secret`. Needs no credentials."""
+        """Ends the manifest flow: the new App's `id`, `pem` and `webhook_secret`. Needs no credentials."""
         app: Json = self._transport.call(
             ANONYMOUS, "POST", f"/app-manifests/{quote(code, safe='')}/conversions"
         )

@@ -144,7 +144,11 @@ class Repository:
         """Newest first, without pull requests. `since` is about the last update."""
         wanted = labels if isinstance(labels, str) else ",".join(labels or ())
         listed = self._items(
-            "/issues", state=state, since=since and timestamp(since), labels=wanted or None, creator=creator
+            "/issues",
+            state=state,
+            since=timestamp(since) if since else None,
+            labels=wanted or None,
+            creator=creator,
         )
         return (issue for issue in listed if "pull_request" not in issue)
 
@@ -159,7 +163,7 @@ class Repository:
 
     def comments(self, number: int, since: datetime | None = None) -> list[Json]:
         """Of an issue or pull request, oldest first."""
-        return list(self._items(f"/issues/{number}/comments", since=since and timestamp(since)))
+        return list(self._items(f"/issues/{number}/comments", since=timestamp(since) if since else None))
 
     def create_comment(self, number: int, body: str) -> Json:
         return self._call("POST", f"/issues/{number}/comments", {"body": body})

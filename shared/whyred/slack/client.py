@@ -79,7 +79,12 @@ class Slack:
         self, channel: str, marker: str, *, oldest: datetime, thread_ts: str | None = None
     ) -> Posted | None:
         """The message posted with this marker since `oldest`, in the channel or in one thread."""
-        channel_id = self.channel_id(channel)
+        try:
+            channel_id = self.channel_id(channel)
+        except SlackRefused as refusal:
+            if refusal.error == "channel_not_found":
+                return None  # posting there will say so
+            raise
         query = {"channel": channel_id, "oldest": f"{oldest.timestamp():.6f}", "inclusive": "true"}
         query |= {"include_all_metadata": "true"} | ({"ts": thread_ts} if thread_ts else {})
         for message in self._list(

@@ -1,0 +1,124 @@
+"""The files of a recording. Deliveries are read at once, everything else on demand."""
+
+import gzip
+import json
+from dataclasses import dataclass
+from io import BufferedIOBase
+from pathlib import Path
+from typing import Any
+
+from whyred.errors import BadInput
+from whyred_cli.recording.deliveries import Delivery, Json, read_deliveries
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Recording:
+    folder: Path
+    deliveries: list[Delivery]
+    repositories: dict[str, Json]  # by full name, each as its last delivery describes it
+    writers: frozenset[str]
+
+    @classmethod
+    def open(cls, folder: Path | str) -> "Recording":
+        folder = Path(folder)
+        if folder.name == "deliveries.jsonl" and folder.is_file():
+            folder = folder.parent
+        if not folder.is_dir():
+            raise BadInput(f"{folder} is not a folder; a recording is one with a deliveries.jsonl")
+        writers = _read_writers(folder / "recording.json")
+        if not (folder / "deliveries.jsonl").is_file():
+            unfinished = "; run `whyred record` again to finish it" if (folder / ".progress").is_dir() else ""
+            raise BadInput(f"{folder} has no deliveries.jsonl{unfinished}")
+        deliveries = read_deliveries(folder / "deliveries.jsonl")
+        by_name = {name.lower(): d.payload["repository"] for d in deliveries if (name := repository_name(d))}
+        return cls(folder, deliveries, {body["full_name"]: body for body in by_name.values()}, writers)
+
+    def has_log(self, job_id: int) -> bool:
+        return bool(self._file(f"logs/{job_id}.log") or self._file(f"logs/{job_id}.log.gz"))
+
+    def log(self, job_id: int) -> BufferedIOBase | None:
+        if path := self._file(f"logs/{job_id}.log"):
+            return path.open("rb")
+        return gzip.open(path) if (path := self._file(f"logs/{job_id}.log.gz")) else None
+
+    def annotations(self, job_id: int) -> list[Json]:
+        path = self._file(f"annotations/{job_id}.json")
+        return read_json(path, list) if path else []
+
+    def commit(self, sha: str) -> Json | None:
+        path = self._file(f"commits/{sha}.json")
+        return read_json(path, dict) if path else None
+
+    def pulls(self, repository: str) -> dict[int, Json]:
+        found = {}
+        for folder in ("pulls", f"repositories/{repository}/pulls"):
+            for path in sorted((self.folder / folder).glob("*.json")):
+                if path.stem.isdecimal() and self._holds(path):
+                    pull = read_json(path, dict)
+                    base = field(pull, "base", "repo", "full_name") or repository
+                    if len(self.repositories) == 1 or base.lower() == repository.lower():
+                        found[int(path.stem)] = pull
+        return found
+
+    def content(self, repository: str, path: str) -> Path | None:
+        """A file or folder of the default branch."""
+        for folder in (f"repositories/{repository}/contents", "contents"):
+            if ".." not in path.split("/") and self._holds(found := self.folder / f"{folder}/{path}"):
+                return found
+        return None
+
+    def artifacts(self, run_id: int) -> list[Path]:
+        return sorted(filter(self._holds, (self.folder / f"artifacts/{run_id}").glob("*.zip")))
+
+    def _file(self, name: str) -> Path | None:
+        path = self.folder / name
+        return path if self._holds(path) and path.is_file() else None
+
+    def _holds(self, path: Path) -> bool:
+        # Recordings get passed around; a link in one must not expose the reader's own files.
+        try:
+            return path.exists() and path.resolve().is_relative_to(self.folder.resolve())
+        except (OSError, ValueError):
+            return False
+
+
+def repository_name(delivery: Delivery) -> str | None:
+    name = field(delivery.payload, "repository", "full_name")
+    return name if isinstance(name, str) and "/" in name else None
+
+
+def field(body: Any, *keys: str) -> Any:
+    """A nested value, or None if any step on the way is missing or null."""
+    for key in keys:
+        body = body.get(key) if isinstance(body, dict) else None
+    return body
+
+
+def read_json(path: Path, kind: type) -> Any:
+    try:
+        body = json.loads(path.read_bytes())  # from bytes, it detects a BOM and UTF-16
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}") from error
+    except json.JSONDecodeError as error:
+        raise BadInput(f"{path}, line {error.lineno}: not JSON ({error.msg})") from error
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path}: not JSON") from error
+    if not isinstance(body, kind):
+        raise BadInput(f"{path}: expected {'a list' if kind is list else 'an object'}")
+    return body
+
+
+def _read_writers(path: Path) -> frozenset[str]:
+    manifest = read_json(path, dict) if path.exists() else {}
+    version, writers = manifest.get("version", VERSION), manifest.get("writers", [])
+    if type(version) is not int or version < 1:
+        raise BadInput(f"{path}: `version` must be a whole number from 1")
+    if version > VERSION:
+        raise BadInput(
+            f"{path}: version {version} is newer than this whyred reads ({VERSION}); upgrade whyred"
+        )
+    if not isinstance(writers, list) or not all(isinstance(login, str) for login in writers):
+        raise BadInput(f"{path}: `writers` must be a list of logins")
+    return frozenset(writers)

@@ -1,0 +1,128 @@
+"""The routes for commits, branches and files."""
+
+import base64
+import re
+from datetime import datetime
+from itertools import islice
+
+from whyred.github.repository import timestamp
+from whyred_cli.recording import Recording
+from whyred_cli.standins.github.answers import Listing, Refusal, not_found, user
+from whyred_cli.standins.github.history import History
+from whyred_cli.standins.server import Json, Request, Response
+
+MAX_FILES, FILES_PER_PAGE = 3000, 300
+UNPAGED_COMPARISON = 250
+
+
+class Code:
+    def __init__(self, recording: Recording, history: History, repository: Json) -> None:
+        self._recording, self._history, self._repository = recording, history, repository
+
+    def resolve(self, ref: str, now: datetime) -> str | None:
+        """A branch, or a commit by its whole or shortened id."""
+        name = ref.removeprefix("refs/").removeprefix("heads/")
+        if branch := self._history.branches.get(
+            self._repository["default_branch"] if ref == "HEAD" else name
+        ):
+            return branch.head(now)
+        if not re.fullmatch(r"\w+", ref, re.ASCII):
+            return None
+        if self._history.exists(ref.lower(), now):
+            return ref.lower()
+        if not 7 <= len(ref) < 40:
+            return None
+        found = [sha for sha, at in self._history.known_from.items() if at <= now and sha.startswith(ref)]
+        return found[0] if len(found) == 1 else None
+
+    def known_commit(self, ref: str, now: datetime) -> str:
+        if (sha := self.resolve(ref, now)) is None:
+            raise Refusal(422, f"No commit found for SHA: {ref}")
+        return sha
+
+    def commit(self, request: Request, ref: str) -> Listing:
+        sha = self.known_commit(ref, request.now)
+        body = self._body(sha)
+        files = (body.get("files") or [])[:MAX_FILES]
+        return Listing(files, "files", around=body, default_size=FILES_PER_PAGE, max_size=FILES_PER_PAGE)
+
+    def commits(self, request: Request) -> Listing:
+        if (sha := self.resolve(request.query.get("sha", "HEAD"), request.now)) is None:
+            raise not_found()
+        page = request.query.get("page", "1")
+        enough = 100 * (int(page) if page.isdecimal() else 1) + 1  # to fill the page and know of another
+        return Listing(list(islice(self._history.graph.ancestry(sha), enough)), show=self._summary)
+
+    def compare(self, request: Request, basehead: str) -> Listing:
+        base_ref, dots, head_ref = basehead.partition("...")
+        base, head = self.resolve(base_ref, request.now), self.resolve(head_ref, request.now)
+        if not dots or base is None or head is None:
+            raise not_found()
+        ahead, behind, merge_base = self._history.graph.difference(base, head)
+        if merge_base is None:
+            raise Refusal(404, f"No common ancestor between {base_ref} and {head_ref}.")
+        around: Json = {
+            "html_url": f"{self._repository['html_url']}/compare/{basehead}",
+            "status": ("diverged" if behind else "ahead") if ahead else ("behind" if behind else "identical"),
+            "ahead_by": len(ahead),
+            "behind_by": behind,
+            "total_commits": len(ahead),
+            "base_commit": self._summary(base),
+            "merge_base_commit": self._summary(merge_base),
+        }
+        if request.query.get("page", "1") == "1":
+            around["files"] = self._changed_files(ahead[-UNPAGED_COMPARISON:])
+        shown = ahead if request.query.keys() & {"page", "per_page"} else ahead[-UNPAGED_COMPARISON:]
+        return Listing(shown, "commits", self._summary, around, default_size=UNPAGED_COMPARISON)
+
+    def branch(self, request: Request, name: str) -> Json:
+        branch = self._history.branches.get(name)
+        if branch is None or (sha := branch.head(request.now)) is None:
+            raise Refusal(404, "Branch not found")
+        return {"name": name, "commit": self._summary(sha), "protected": False}
+
+    def content(self, request: Request, path: str) -> Response | Listing | Json:
+        if (found := self._recording.content(self._repository["full_name"], path)) is None:
+            raise not_found()
+        if found.is_dir():
+            return Listing([{"name": each.name, "path": f"{path}/{each.name}"} for each in found.iterdir()])
+        data = found.read_bytes()
+        if ".raw" in request.headers.get("Accept", ""):
+            return Response(200, data, {"Content-Type": "application/vnd.github.raw+json"})
+        encoded = {"encoding": "base64", "content": base64.encodebytes(data).decode()}
+        return {"type": "file", "name": found.name, "path": path, "size": len(data), **encoded}
+
+    def _changed_files(self, shas: list[str]) -> list[Json]:
+        """Patches to one file follow each other; GitHub would merge them."""
+        files: dict[str, Json] = {}
+        for file in (file for sha in shas for file in self._body(sha).get("files") or []):
+            earlier = files.get(file["filename"], {})
+            patch = "\n".join(filter(None, (earlier.get("patch"), file.get("patch"))))
+            files[file["filename"]] = {**file, "patch": patch} if patch else file
+        return list(files.values())[:FILES_PER_PAGE]
+
+    def _summary(self, sha: str) -> Json:
+        return {key: value for key, value in self._body(sha).items() if key not in ("files", "stats")}
+
+    def _body(self, sha: str) -> Json:
+        if (recorded := self._recording.commit(sha)) is not None:
+            return recorded
+        pushed = self._history.described.get(sha, {})
+        author = pushed.get("author") or {}
+        known = self._history.known_from.get(sha)
+        date = pushed.get("timestamp") or (timestamp(known) if known else None)
+        who = {"name": author.get("name", ""), "email": author.get("email", ""), "date": date}
+        account = user(author["username"]) if author.get("username") else None
+        return {
+            "sha": sha,
+            "html_url": f"{self._repository['html_url']}/commit/{sha}",
+            "author": account,
+            "committer": account,
+            "commit": {"message": pushed.get("message", ""), "author": who, "committer": who},
+            "parents": [{"sha": parent} for parent in self._history.graph.parents.get(sha, [])],
+            "files": [
+                {"filename": name, "status": status, "additions": 0, "deletions": 0, "changes": 0}
+                for status in ("added", "removed", "modified")
+                for name in pushed.get(status) or []
+            ],
+        }

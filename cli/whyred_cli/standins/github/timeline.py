@@ -1,0 +1,170 @@
+"""When each run and job of a recording began and ended, and how it looked in between."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from whyred.github.repository import timestamp
+from whyred_cli.recording import Delivery
+from whyred_cli.recording.deliveries import parse_time
+from whyred_cli.standins.github.answers import NEVER, number_for
+from whyred_cli.standins.server import Json
+
+
+@dataclass(slots=True)
+class Job:
+    body: Json
+    begins: datetime
+    ends: datetime = NEVER
+
+    def as_of(self, now: datetime) -> Json:
+        if now >= self.ends:
+            return self.body
+        steps = [_step_as_of(step, now) for step in self.body.get("steps") or []]
+        return {
+            **self.body,
+            "status": "in_progress",
+            "conclusion": None,
+            "completed_at": None,
+            "steps": steps,
+        }
+
+
+@dataclass(slots=True)
+class Attempt:
+    body: Json = field(default_factory=dict)
+    begins: datetime = NEVER
+    ends: datetime = NEVER
+    workflow: Json | None = None
+    jobs: list[Job] = field(default_factory=list)
+
+    def as_of(self, now: datetime) -> Json:
+        if now >= self.ends:
+            return self.body
+        return {
+            **self.body,
+            "status": "in_progress",
+            "conclusion": None,
+            "updated_at": timestamp(self.begins),
+        }
+
+
+@dataclass(slots=True)
+class Run:
+    id: int
+    created: datetime
+    attempts: dict[int, Attempt]  # in order
+
+    @property
+    def body(self) -> Json:
+        """For the fields that no attempt changes."""
+        return next(iter(self.attempts.values())).body
+
+    def latest(self, now: datetime) -> Attempt | None:
+        return next((attempt for attempt in reversed(self.attempts.values()) if attempt.begins <= now), None)
+
+
+def read_timeline(deliveries: Iterable[Delivery], repository: Json) -> tuple[list[Run], dict[int, Job]]:
+    """Runs in order of creation, and jobs by id. Payloads that name no run or job are left to intake."""
+    attempts: dict[tuple[int, int], Attempt] = {}
+    jobs: dict[int, Job] = {}
+    for delivery in deliveries:
+        body = delivery.payload.get(delivery.event)
+        if not isinstance(body, dict) or not isinstance(body.get("id"), int):
+            continue
+        if delivery.event == "workflow_run":
+            _note_run(attempts.setdefault((body["id"], _attempt_number(body)), Attempt()), body, delivery)
+        elif delivery.event == "workflow_job" and isinstance(body.get("run_id"), int):
+            _note_job(jobs.setdefault(body["id"], Job(body, NEVER)), body, delivery.at)
+    for _, job in sorted(jobs.items()):
+        attempt = attempts.setdefault((job.body["run_id"], _attempt_number(job.body)), Attempt())
+        attempt.jobs.append(job)
+        attempt.begins = min(attempt.begins, job.begins)
+    runs: dict[int, Run] = {}
+    for (run_id, number), attempt in sorted(attempts.items()):
+        run = runs.setdefault(run_id, Run(run_id, attempt.begins, {}))
+        run.attempts[number] = attempt
+        run.created = min(run.created, _no_later_than(attempt.body.get("created_at"), attempt.begins))
+    ordered = sorted(runs.values(), key=lambda run: (run.created, run.id))
+    for position, run in enumerate(ordered, 1):
+        _infer_missing_attempts(run, position, repository)
+    return ordered, jobs
+
+
+def _attempt_number(body: Json) -> int:
+    number = body.get("run_attempt")
+    return number if isinstance(number, int) and number else 1
+
+
+def _no_later_than(stated: object, limit: datetime) -> datetime:
+    return min(parse_time(stated) or limit, limit)
+
+
+def _note_run(attempt: Attempt, body: Json, delivery: Delivery) -> None:
+    began = body.get("created_at" if _attempt_number(body) == 1 else "run_started_at")
+    attempt.begins = min(attempt.begins, _no_later_than(began, delivery.at))
+    attempt.workflow = delivery.payload.get("workflow") or attempt.workflow
+    if body.get("status") == "completed":
+        attempt.body, attempt.ends = (
+            body,
+            min(attempt.ends, _no_later_than(body.get("updated_at"), delivery.at)),
+        )
+    elif attempt.ends is NEVER:
+        attempt.body = body
+
+
+def _note_job(job: Job, body: Json, delivered: datetime) -> None:
+    job.begins = min(job.begins, _no_later_than(body.get("created_at") or body.get("started_at"), delivered))
+    if body.get("status") == "completed":
+        job.body, job.ends = body, min(job.ends, _no_later_than(body.get("completed_at"), delivered))
+    elif job.ends is NEVER:
+        job.body = body
+
+
+def _step_as_of(step: Json, now: datetime) -> Json:
+    if (parse_time(step.get("completed_at")) or NEVER) <= now:
+        return step
+    started = (parse_time(step.get("started_at")) or NEVER) <= now
+    state = {"status": "in_progress"} if started else {"status": "queued", "started_at": None}
+    return {**step, "conclusion": None, "completed_at": None, **state}
+
+
+def _infer_missing_attempts(run: Run, position: int, repository: Json) -> None:
+    """An attempt that only its jobs' webhooks tell of ends with its last job."""
+    sibling = next((attempt for attempt in run.attempts.values() if attempt.body), None)
+    for number, attempt in run.attempts.items():
+        if attempt.body:
+            continue
+        attempt.ends = max(attempt.begins, *(job.ends for job in attempt.jobs))
+        attempt.workflow = sibling.workflow if sibling else None
+        seen = [job.body.get("conclusion") for job in attempt.jobs]
+        attempt.body = {
+            **(sibling.body if sibling else _run_of_job(run, attempt.jobs[0].body, position, repository)),
+            "run_attempt": number,
+            "status": "completed",
+            "conclusion": next((c for c in ("failure", "timed_out", "cancelled") if c in seen), "success"),
+            "run_started_at": timestamp(attempt.begins),
+            "updated_at": timestamp(attempt.ends),
+        }
+
+
+def _run_of_job(run: Run, job: Json, position: int, repository: Json) -> Json:
+    name, branch = str(job.get("workflow_name") or "CI"), job.get("head_branch")
+    return {
+        "id": run.id,
+        "name": name,
+        "display_title": name,
+        "workflow_id": number_for(name),
+        "path": f".github/workflows/{name.lower()}.yml",
+        "run_number": position,
+        "event": "merge_group" if str(branch).startswith("gh-readonly-queue/") else "push",
+        "head_branch": branch,
+        "head_sha": job.get("head_sha"),
+        "head_commit": None,
+        "pull_requests": [],
+        "repository": repository,
+        "head_repository": repository,
+        "created_at": timestamp(run.created),
+        "url": job.get("run_url"),
+        "html_url": f"{repository['html_url']}/actions/runs/{run.id}",
+    }
