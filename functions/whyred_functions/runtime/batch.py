@@ -1,0 +1,140 @@
+"""Turns a function that works on one message into an SQS handler with partial batch failures."""
+
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType, process_partial_response
+from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse
+from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
+from pydantic import TypeAdapter, ValidationError
+
+from whyred.errors import TryLater, WhyredError
+from whyred.storage.limits import FIFO_QUEUES
+from whyred.storage.ports import QueueName
+from whyred_functions.runtime.retries import Tries, backoff
+from whyred_functions.runtime.services import Services, current_services
+from whyred_functions.runtime.telemetry import correlate, logger, metrics
+
+Work = Callable[[Any, Services], None]
+Handler = Callable[[dict[str, Any], Any], PartialItemFailureResponse]
+
+_KILLED_ITS_FUNCTION = "its function timed out or ran out of memory on every try"
+_LAST_SHARE_OF_TIME = 0.25  # of an invocation, in which no further message is begun
+
+
+def sqs_handler(queue: QueueName, message_type: Any, work: Work) -> Handler:
+    """`TryLater` from `work` delays the message. Any other error is retried a few times, then buried."""
+    reader = cache(lambda: TypeAdapter[Any](message_type))
+
+    def handler(event: dict[str, Any], context: Any) -> PartialItemFailureResponse:
+        batch = _Batch(queue, reader(), work, context)
+        # Not Powertools' FIFO processor: it leaves the messages it skips hidden for the whole visibility
+        # timeout, and their group blocked with them. A processor keeps state, so threads cannot share one.
+        processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
+        try:
+            return process_partial_response(event, batch.handle, processor)
+        finally:
+            correlate(None)
+            metrics.flush_metrics()
+
+    return handler
+
+
+class _NotDone(Exception):
+    """Makes the processor report the record as failed."""
+
+
+class _Batch:
+    def __init__(self, queue: QueueName, reader: TypeAdapter[Any], work: Work, context: Any) -> None:
+        self._queue, self._reader, self._work, self._services = queue, reader, work, current_services()
+        self._time_left: Callable[[], int] = getattr(context, "get_remaining_time_in_millis", lambda: 1)
+        self._reserve = self._time_left() * _LAST_SHARE_OF_TIME
+        self._held_groups: dict[str | None, int] = {}
+
+    def handle(self, record: SQSRecord) -> None:
+        group = record.attributes.message_group_id
+        if group in self._held_groups:
+            wait: int | None = self._held_groups[group]
+        elif self._time_left() < self._reserve:
+            wait = 0
+        else:
+            wait = self._settle(record)
+        if wait is None:
+            return
+        if self._queue in FIFO_QUEUES:
+            self._held_groups[group] = wait
+        with suppress(WhyredError):  # it then comes back after the queue's visibility timeout
+            self._services.queue.postpone(self._queue, record.receipt_handle, wait)
+        raise _NotDone
+
+    def _settle(self, record: SQSRecord) -> int | None:
+        """The seconds until the message should come back, or None if it is done or buried."""
+        receives = int(record.attributes.approximate_receive_count)
+        correlate(None)
+        try:
+            return self._try(record, Tries(self._services, self._queue, record.message_id, receives))
+        except TryLater as delay:
+            wait = backoff(delay, receives)
+            logger.info("delayed", reason=str(delay)[:200], seconds=wait)
+            return wait
+        except Exception as error:
+            logger.error("cannot be buried", error=_summary(error))
+            raise
+
+    def _try(self, record: SQSRecord, tries: Tries) -> int | None:
+        try:
+            message = self._reader.validate_json(record.body)
+        except ValidationError as error:
+            self._bury(record, f"unreadable: {_invalid_fields(error)}")
+            return None
+        correlate(message.correlation_id)
+        if not tries.begin():
+            self._bury(record, _KILLED_ITS_FUNCTION)
+            return None
+        try:
+            self._work(message, self._services)
+        except TryLater:
+            with suppress(TryLater):  # the first reason says how long to wait
+                tries.delayed()
+            raise
+        except Exception as error:
+            logger.debug("traceback", exc_info=True)
+            if (wait := tries.failed()) is None:
+                self._bury(record, _summary(error), _detail(error))
+            else:
+                logger.warning("failed", error=_summary(error), seconds=wait)
+            return wait
+        return None
+
+    def _bury(self, record: SQSRecord, summary: str, detail: str = "") -> None:
+        group = record.attributes.message_group_id
+        self._services.queue.bury(self._queue, record.body, group=group, error=summary + detail)
+        logger.error("buried", queue=self._queue, error=summary)
+
+
+def _summary(error: Exception) -> str:
+    """Fit for the function's log: only whyred's own errors are sure not to quote a job's log."""
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames if "whyred" in frame.filename]
+    places = " < ".join("/".join(Path(f.filename).parts[-2:]) + f":{f.lineno}" for f in ours[:-3:-1])
+    summary = f"{type(error).__name__} at {places}"
+    if isinstance(error, ValidationError):
+        return f"{summary}: {_invalid_fields(error)}"
+    return f"{summary}: {str(error)[:200]}" if isinstance(error, WhyredError) else summary
+
+
+def _detail(error: Exception) -> str:
+    if isinstance(error, WhyredError | ValidationError):
+        return ""
+    from whyred.redaction import redact
+
+    return f": {redact(str(error)[:2000])[:500]}"
+
+
+def _invalid_fields(error: ValidationError) -> str:
+    problems = error.errors(include_input=False)[:3]
+    return "; ".join(f"{'.'.join(map(str, p['loc']))[:80] or 'body'} {p['type']}" for p in problems)
