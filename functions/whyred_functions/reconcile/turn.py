@@ -1,0 +1,29 @@
+"""One repository's turn in one tick."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from whyred.messages.base import Message
+from whyred.storage.ports import QueueName
+from whyred_functions.reconcile.budget import Budget
+from whyred_functions.reconcile.cursor import Cursor
+from whyred_functions.runtime.workspace import Workspace
+
+
+@dataclass
+class Turn:
+    workspace: Workspace
+    cursor: Cursor
+    budget: Budget
+    now: datetime
+    missed: int = 0
+    backfilled: int = 0
+    is_holding: bool = False  # announcements, for the back-fill
+
+    def deliver(self, message: Message, *, history: bool = False) -> None:
+        """As `intake` would have. History was not missed: it happened before whyred listened."""
+        self.workspace.services.queue.send(QueueName.DOWNLOAD, message.model_dump_json())
+        if history:
+            self.backfilled += 1
+        else:
+            self.missed += 1
