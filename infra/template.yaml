@@ -52,7 +52,7 @@ Globals:
 Resources:
   Dependencies:
     Type: AWS::Serverless::LayerVersion
-    Metadata: {BuildMethod: makefile, WorkingDirectory: bundle, BuildArchitecture: !Ref Architecture}
+    Metadata: {BuildMethod: makefile, BuildArchitecture: !Ref Architecture}
     Properties:
       LayerName: !Sub ${AWS::StackName}-dependencies
       ContentUri: bundle
@@ -64,7 +64,7 @@ Resources:
   # it sends, so Lambda's recursion detection would drop sound messages. MaximumConcurrency bounds a real loop.
   IntakeFunction:
     Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile, WorkingDirectory: bundle}
+    Metadata: {BuildMethod: makefile}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-intake
       Handler: whyred_functions.intake.handler.handler
@@ -75,7 +75,7 @@ Resources:
 
   DownloadFunction:
     Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile, WorkingDirectory: bundle}
+    Metadata: {BuildMethod: makefile}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-download
       Handler: whyred_functions.download.handler.handler
@@ -95,7 +95,7 @@ Resources:
 
   ClassifyFunction:
     Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile, WorkingDirectory: bundle}
+    Metadata: {BuildMethod: makefile}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-classify
       Handler: whyred_functions.classify.handler.handler
@@ -115,7 +115,7 @@ Resources:
 
   TrackFunction:
     Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile, WorkingDirectory: bundle}
+    Metadata: {BuildMethod: makefile}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-track
       Handler: whyred_functions.track.handler.handler
@@ -134,7 +134,7 @@ Resources:
 
   NotifyFunction:
     Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile, WorkingDirectory: bundle}
+    Metadata: {BuildMethod: makefile}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-notify
       Handler: whyred_functions.notify.handler.handler
@@ -153,7 +153,7 @@ Resources:
 
   ReconcileFunction:
     Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile, WorkingDirectory: bundle}
+    Metadata: {BuildMethod: makefile}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-reconcile
       Handler: whyred_functions.reconcile.handler.handler
@@ -166,7 +166,7 @@ Resources:
 
   ApiFunction:
     Type: AWS::Serverless::Function
-    Metadata: {BuildMethod: makefile, WorkingDirectory: bundle}
+    Metadata: {BuildMethod: makefile}
     Properties:
       FunctionName: !Sub ${AWS::StackName}-api
       Handler: whyred_functions.api.handler.handler

@@ -1,0 +1,36 @@
+# Building and deploying. The Makefile that includes this defines VENV and its stamp.
+
+STACK ?= whyred
+ARCHITECTURE ?= arm64
+# More of the template's parameters, such as PARAMETERS="AlarmEmail=oncall@example.com".
+PARAMETERS ?=
+
+SAM := SAM_CLI_TELEMETRY=0 .venv-sam/bin/sam
+PIN := $(VENV)/bin/uv pip compile --quiet --upgrade --generate-hashes --no-header --no-annotate --python-version 3.13
+
+.PHONY: build deploy test-deploy pins
+
+build: .venv-sam/.installed ## Build the stack for Lambda, without Docker
+	ARCHITECTURE=$(ARCHITECTURE) $(SAM) build --build-in-source --template infra/template.yaml \
+		--parameter-overrides Architecture=$(ARCHITECTURE)
+
+deploy: build ## Build and deploy the stack, with the usual AWS credentials
+	$(SAM) deploy --stack-name $(STACK) --resolve-s3 --s3-prefix $(STACK) --capabilities CAPABILITY_IAM \
+		--no-fail-on-empty-changeset --parameter-overrides Architecture=$(ARCHITECTURE) $(PARAMETERS)
+	@echo "For a new stack, the next step is: $(VENV)/bin/whyred setup --stack $(STACK)"
+
+test-deploy: .venv-sam/.installed .venv-ministack/.installed ## Build, deploy to a local emulator and test
+	$(VENV)/bin/pytest -m deploy tests/deploy
+
+pins: $(VENV)/.installed ## Pin the newest versions for the bundle and the deployment tools
+	sed -n '/^dependencies = \[/,/# The command line/s/^  "\(.*\)",$$/\1/p' pyproject.toml | \
+		$(PIN) --python-platform aarch64-manylinux_2_34 --only-binary :all: - -o infra/pins/bundle.txt
+	for tool in sam ministack; do \
+		$(PIN) --universal infra/pins/$$tool.in -o infra/pins/$$tool.txt || exit; \
+	done
+
+# SAM and ministack each pin libraries that whyred also uses, so each has an environment of its own.
+.venv-%/.installed: infra/pins/%.txt | $(VENV)/.installed
+	python=$$(infra/find-python) && $(VENV)/bin/uv venv --quiet --allow-existing --python "$$python" $(@D)
+	$(VENV)/bin/uv pip sync --quiet --compile-bytecode --require-hashes --python $(@D)/bin/python $<
+	touch $@
