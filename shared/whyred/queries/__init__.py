@@ -1,1 +1,4 @@
-"""On-call's questions, answered from the stored state by keys alone. `Queries` in `questions` is the way in."""
+"""On-call's questions, answered by keys alone and with a bound on every read.
+
+`reader.open_reader` picks the repository; each question is a function of that reader.
+"""
