@@ -40,7 +40,7 @@ class WithClients(ABC):
             elif secret.get("token"):
                 auth = TokenAuth(secret["token"])
             else:
-                # Work waits for the credentials: asked without them, GitHub says a private log does not exist.
+                # Asked without them, GitHub says that a private log does not exist. So work waits.
                 raise TryLater("no GitHub credentials are set: give an App's id and private key, or a token")
             self._github = (dict(secret), url), GitHub(url, auth, self.clock)
         return self._github[1]

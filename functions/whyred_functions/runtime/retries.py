@@ -31,7 +31,7 @@ class Strikes(Model):
 class Tries:
     """Counts one message's real failures in the table.
 
-    SQS's receive count cannot: it also rises with each `TryLater`, and while the message waits behind another.
+    SQS's receive count cannot: it also rises with each `TryLater`, and with waiting behind another.
     A message that succeeds on an early receive costs the table nothing.
     """
 
@@ -45,7 +45,7 @@ class Tries:
         self._watched = receives >= _WATCH_FROM_RECEIVE
 
     def begin(self) -> bool:
-        """False if it has killed its function too often. Dying leaves no chance to count, so this counts ahead."""
+        """False if it has killed its function too often. A death is counted ahead, and taken back."""
         strikes = self._add(deaths=1) if self._watched else None
         return strikes is None or strikes.deaths <= MOST_DEATHS
 

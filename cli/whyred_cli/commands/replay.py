@@ -1,0 +1,40 @@
+"""`whyred replay`."""
+
+import json
+from pathlib import Path
+
+import click
+
+
+@click.command("replay")
+@click.argument("recording", type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print the whole report as JSON.")
+@click.option(
+    "--state", type=click.Path(path_type=Path), metavar="DIR", help="Keep the store here, to query."
+)
+@click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="A whyred.toml to run under.")
+@click.option(
+    "--backend",
+    type=click.Choice(["embedded", "moto"], case_sensitive=False),
+    default="embedded",
+    help="SQLite and files, or the AWS adapters on moto.",
+)
+@click.option("--chaos", type=int, metavar="SEED", help="Repeat messages, kill handlers and fail requests.")
+def replay_command(
+    recording: Path, as_json: bool, state: Path | None, config: Path | None, backend: str, chaos: int | None
+) -> None:
+    """Run a recorded CI history through the pipeline.
+
+    GitHub and Slack are played by stand-ins, so nothing leaves this machine.
+    """
+    from whyred_cli.host.summary import print_summary, progress_bar
+    from whyred_cli.replay import open_replay
+
+    with open_replay(recording, state=state, config=config, backend=backend, chaos=chaos) as session:
+        with progress_bar() as progress:
+            session.run(progress)
+        report = session.report()
+    if as_json:
+        click.echo(json.dumps(report))
+    else:
+        print_summary(report, state)

@@ -1,0 +1,1 @@
+"""Runs the Lambda handlers on one machine: for `replay`, `serve` and the dashboard."""

@@ -1,0 +1,151 @@
+"""A host on which everything that AWS allows to go wrong does, now and then, as a seed decides."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from random import Random
+from typing import Any, cast
+
+from whyred.errors import TryLater
+from whyred.storage.limits import FIFO_QUEUES, MAX_DELAY_SECONDS
+from whyred.storage.ports import QueueName
+from whyred_cli.host.events import Event
+from whyred_cli.host.host import Host
+from whyred_cli.host.services import LocalServices
+from whyred_cli.standins.faults import Faults
+from whyred_cli.standins.server import StandIn
+from whyred_functions.runtime.services import Services
+
+FAULT_RATE = 0.05  # of requests to GitHub and Slack
+_DOOMED = 0.1  # of invocations are killed
+_THROTTLED = 0.1  # of invocations meet a throttled table
+_KILLED_AFTER_POST = 0.15  # of writes to GitHub and Slack, where a repeat would show
+_REPEATED = _LATE = 0.1  # of messages on standard queues
+_LATEST_SECONDS = 90
+_MOST_KILLS = 2  # of one message: the run must end, and a message that always kills is buried as poison
+_EFFECTS = frozenset({"put", "put_if", "delete", "write", "send", "postpone", "bury"})
+
+
+class Killed(BaseException):
+    """A function died. Not an `Exception`, so that no handler can catch it."""
+
+
+class ChaosHost(Host):
+    def __init__(self, services: LocalServices, seed: int, standins: Sequence[StandIn]) -> None:
+        super().__init__(services)
+        self.injected = Counter[str]()
+        self._random, self._standins = Random(seed), standins
+        self._kills = Counter[str]()
+        for number, standin in enumerate(standins):
+            standin.faults = Faults(seed * len(standins) + number, FAULT_RATE)
+
+    def invoke(self, function: str, event: Event) -> Any:
+        if function == "intake" and self._random.random() < _REPEATED:
+            self.injected["repeats"] += 1
+            super().invoke(function, event)
+        return super().invoke(function, event)
+
+    def _call(self, function: str, event: Event, services: Services) -> Any:
+        records = event.get("Records", [])
+        if function not in FIFO_QUEUES:
+            self._random.shuffle(records)
+        ids = [record["messageId"] for record in records]
+        # GitHub never repeats what intake failed to queue; a recording's lost deliveries stand for that.
+        mortal = function != "intake" and all(self._kills[id_] < _MOST_KILLS for id_ in ids)
+        fate = _Fate(self._random, self.injected, self._posts, mortal=mortal)
+        try:
+            answer = super()._call(function, event, cast(Services, _Unreliable(services, fate)))
+            fate.finish()
+        except Killed:
+            self.injected["kills"] += 1
+            self._kills.update(ids)
+            return None
+        except TryLater:  # a scheduled function that meets a fault runs again at its next tick
+            return None
+        return answer
+
+    def _posts(self) -> int:
+        return sum(len(standin.writes) for standin in self._standins)
+
+
+class _Fate:
+    """What befalls one invocation."""
+
+    def __init__(
+        self, random: Random, injected: Counter[str], posts: Callable[[], int], *, mortal: bool
+    ) -> None:
+        self._random, self._injected, self._posts, self._mortal = random, injected, posts, mortal
+        self._posts_seen, self._dead = posts(), False
+        # Chosen for the invocation, not for each call: work of a thousand calls must get through too.
+        self._effects_left = self._some() if mortal and random.random() < _DOOMED else None
+        self._calls_until_throttled = self._some() if random.random() < _THROTTLED else None
+
+    def call(self, port: str, method: str, target: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+        self._check()
+        if port == "table" and self._calls_until_throttled is not None:
+            self._calls_until_throttled -= 1
+            if self._calls_until_throttled == 0:
+                self._injected["throttles"] += 1
+                raise TryLater("the table is throttled")
+        if method == "send" and arguments[0] not in FIFO_QUEUES:
+            self._send_unreliably(target, *arguments, **named)
+            result = None
+        else:
+            result = target(*arguments, **named)
+        if method in _EFFECTS and self._effects_left is not None:
+            self._effects_left -= 1
+            self._dead = self._effects_left == 0
+        self._check()
+        return result
+
+    def finish(self) -> None:
+        """A doomed function that outlived its effects dies before its messages are acknowledged."""
+        self._dead = self._dead or self._effects_left is not None
+        self._check()
+
+    def _check(self) -> None:
+        if (posts := self._posts()) != self._posts_seen:
+            self._posts_seen = posts
+            self._dead = self._dead or (self._mortal and self._random.random() < _KILLED_AFTER_POST)
+        if self._dead:  # it stays dead: a `finally` gets no more done than it would on Lambda
+            raise Killed
+
+    def _send_unreliably(
+        self,
+        send: Callable[..., None],
+        queue: QueueName,
+        body: str,
+        *,
+        group: str | None = None,
+        delay: int = 0,
+    ) -> None:
+        is_late, is_repeated = self._random.random() < _LATE, self._random.random() < _REPEATED
+        self._injected.update(delays=is_late, repeats=is_repeated)
+        for late in [is_late, True] if is_repeated else [is_late]:
+            lateness = self._random.randint(1, _LATEST_SECONDS) if late else 0
+            send(queue, body, group=group, delay=min(delay + lateness, max(delay, MAX_DELAY_SECONDS)))
+
+    def _some(self) -> int:
+        """Small numbers as often as large ones."""
+        return int(2 ** self._random.uniform(0, 6))
+
+
+class _Unreliable:
+    """The services, with every call to a port passing through the invocation's fate."""
+
+    def __init__(self, services: Services, fate: _Fate) -> None:
+        self._services = services
+        self.table, self.blobs, self.queue = (
+            _Port(name, getattr(services, name), fate) for name in ("table", "blobs", "queue")
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._services, name)
+
+
+class _Port:
+    def __init__(self, name: str, port: object, fate: _Fate) -> None:
+        self._name, self._port, self._fate = name, port, fate
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        target = getattr(self._port, method)
+        return lambda *arguments, **named: self._fate.call(self._name, method, target, *arguments, **named)

@@ -1,0 +1,79 @@
+"""The services of a local host."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Protocol
+
+from whyred.clock import Clock
+from whyred.config import Config
+from whyred.storage.files import FileBlobs
+from whyred.storage.ports import Blobs, QueueName, SecretName, Table
+from whyred.storage.receiving import Broker
+from whyred.storage.sqlite import Database, SqliteTable
+from whyred.storage.sqlite_queues import SqliteQueues
+from whyred.storage.stored_config import read_config
+from whyred_functions.runtime.clients import WithClients
+
+DATABASE, BLOBS = "whyred.db", "blobs"
+
+
+class LocalBroker(Broker, Protocol):
+    def next_due(self) -> dict[QueueName, datetime]:
+        """For each queue that holds a message, a moment before which it gives none."""
+
+    def waiting(self) -> int: ...
+
+
+class SettableClock:
+    def __init__(self, now: datetime) -> None:
+        self.now = now
+
+    def __call__(self) -> datetime:
+        return self.now
+
+    def advance(self, **span: float) -> None:
+        self.now += timedelta(**span)
+
+
+class HeldSecrets(dict[SecretName, Mapping[str, str]]):
+    def get(self, name: SecretName, *, fresh: bool = False) -> Mapping[str, str]:  # type: ignore[override]
+        return super().get(name, {})
+
+
+class LocalServices(WithClients):
+    """Reads its configuration from the table, unless one is assigned."""
+
+    def __init__(self, clock: Clock, table: Table, blobs: Blobs, queue: LocalBroker) -> None:
+        self.clock, self.table, self.blobs, self.queue = clock, table, blobs, queue
+        self._secrets = HeldSecrets()
+        self._config: Config | None = None
+
+    @property
+    def secrets(self) -> HeldSecrets:
+        return self._secrets
+
+    @property
+    def config(self) -> Config:
+        return self._config or read_config(self.table, self.clock)
+
+    @config.setter
+    def config(self, config: Config) -> None:
+        self._config = config
+
+
+class EmbeddedServices(LocalServices):
+    """On SQLite and files, in a directory."""
+
+    table: SqliteTable
+    blobs: FileBlobs
+    queue: SqliteQueues
+
+    def __init__(self, folder: Path, clock: Clock, *, durable: bool = True) -> None:
+        self.folder = folder
+        self._database = database = Database(folder / DATABASE, durable=durable)
+        blobs = FileBlobs(folder / BLOBS, durable=durable)
+        super().__init__(clock, SqliteTable(database), blobs, SqliteQueues(database, clock))
+
+    def close(self) -> None:
+        self._database.close()

@@ -1,0 +1,89 @@
+"""A replay's progress and report, for a person."""
+
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from whyred.wording import one_line, plural, short
+from whyred_cli.replay import Progress, Report
+
+_MOST_LISTED = 20
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import console, progress
+
+    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Replaying", total=None)
+        yield lambda played, total: bar.update(task, completed=played, total=total)
+
+
+def print_summary(report: Report, state: Path | None) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(highlight=False, soft_wrap=True)
+    for style, line in _lines(report, state):
+        console.print(Text(line, style=style))
+
+
+def _lines(report: Report, state: Path | None) -> Iterator[tuple[str, str]]:
+    yield (
+        "bold",
+        f"Replayed {report['deliveries']:,} {'delivery' if report['deliveries'] == 1 else 'deliveries'}.",
+    )
+    incidents = sorted(report["incidents"], key=lambda incident: incident["ending"] is not None)
+    for title, entries, describe in (
+        ("Incidents", incidents, _incident),
+        ("Still failing", report["streaks"], _streak),
+        ("Flaky", report["flaky"], lambda flake: [("", f"  {_shown(flake['test'])}")]),
+    ):
+        yield "bold", f"\n{title}: {len(entries) or 'none'}"
+        for entry in entries[:_MOST_LISTED]:
+            yield from describe(entry)
+        if len(entries) > _MOST_LISTED:
+            yield "dim", f"  and {len(entries) - _MOST_LISTED} more; --json lists them all"
+    edits = Counter(write["method"] == "chat.update" for write in report["slack"])
+    sent = f"{plural(edits[False], 'post')} and {plural(edits[True], 'edit')} to Slack"
+    yield "", f"\nWould have sent {sent}, and {plural(len(report['github']), 'write')} to GitHub."
+    if "chaos" in report:
+        counts = (f"{count} {kind.replace('_', ' ')}" for kind, count in report["chaos"].items())
+        yield "", f"Chaos: {', '.join(counts)}."
+    yield from (("yellow", line) for line in _troubles(report))
+    if state:
+        yield "dim", f"Ask more with: whyred status --state {shlex.quote(str(state))}"
+
+
+def _incident(incident: dict[str, Any]) -> list[tuple[str, str]]:
+    facts = [incident["id"], incident["ending"] or "open", _shown(incident["branch"]), incident["category"]]
+    facts += [plural(len(incident["jobs"]), "job"), f"since {short(incident['first_bad_sha'])}"]
+    cause = _shown(incident["line"] or "(no cause in the log)")
+    return [("green" if incident["ending"] else "red", "  " + "  ".join(facts)), ("", f"    {cause}")]
+
+
+def _streak(streak: dict[str, Any]) -> list[tuple[str, str]]:
+    since = f"{plural(streak['failures'], 'failure')} since {short(streak['first_bad_sha'])}"
+    return [("", f"  {_shown(streak['job'])} on {_shown(streak['branch'])}: {since}")]
+
+
+def _troubles(report: Report) -> Iterator[str]:
+    for refused in report["refused"][:_MOST_LISTED]:
+        yield f"Delivery {_shown(refused['guid'])} was refused: {_shown(refused['error'])}"
+    if report["dead_letters"]:
+        yield f"{plural(report['dead_letters'], 'dead letter')}: see `whyred dlq list`, which needs --state."
+    if report["unfinished_messages"]:
+        yield f"{plural(report['unfinished_messages'], 'message')} still queued when the replay ended."
+    if report["handler_errors"]:
+        yield f"{plural(report['handler_errors'], 'handler')} failed: see the log above."
+
+
+def _shown(text: str) -> str:
+    return one_line(text, 160)

@@ -1,0 +1,34 @@
+"""Which function reads which queue, and how. A test holds this equal to the SAM template."""
+
+import importlib
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from whyred.storage.ports import QueueName
+
+RECONCILE_EVERY = timedelta(minutes=5)
+
+
+class Trigger(NamedTuple):
+    batch_size: int
+    visibility_timeout: int  # seconds until the messages of a function that died come back
+
+
+TRIGGERS = {
+    QueueName.DOWNLOAD: Trigger(batch_size=10, visibility_timeout=360),
+    QueueName.CLASSIFY: Trigger(batch_size=5, visibility_timeout=360),
+    QueueName.TRACK: Trigger(batch_size=10, visibility_timeout=180),
+    QueueName.NOTIFY: Trigger(batch_size=10, visibility_timeout=180),
+}
+
+
+def handler_of(function: str) -> Callable[[dict[str, Any], Any], Any]:
+    try:
+        module = importlib.import_module(f"whyred_functions.{function}.handler")
+    except ModuleNotFoundError as error:
+        if f"whyred_functions.{function}.handler".startswith(error.name or "?"):
+            return lambda event, context: {"batchItemFailures": []}
+        raise
+    handler: Callable[[dict[str, Any], Any], Any] = module.handler
+    return handler

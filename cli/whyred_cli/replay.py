@@ -1,0 +1,203 @@
+"""Runs a recording through the real handlers, against stand-ins for GitHub and Slack."""
+
+import json
+import secrets
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from whyred.clock import Clock, system_clock
+from whyred.config import parse_config
+from whyred.errors import BadInput
+from whyred.storage.ports import QueueName, SecretName
+from whyred.storage.stored_config import write_config
+from whyred_cli.host.chaos import ChaosHost
+from whyred_cli.host.events import webhook_event
+from whyred_cli.host.host import Host, Timeline
+from whyred_cli.host.replay_config import ConfigSource, config_text, pointed_at
+from whyred_cli.host.services import EmbeddedServices, LocalServices, SettableClock
+from whyred_cli.host.state import Note, claim, session_key_of, write_note
+from whyred_cli.recording import Delivery, Recording
+from whyred_cli.recording.folder import field, repository_name
+from whyred_cli.standins.github import GitHubStandIn
+from whyred_cli.standins.slack import SlackStandIn
+
+AFTERWARDS = timedelta(hours=1)
+LONGEST_RECORDING = timedelta(days=400)  # every five minutes of it are played, however empty
+_LONGEST_RECOVERY = timedelta(hours=12)
+
+Report = dict[str, Any]
+Progress = Callable[[int, int], None]  # deliveries played, and in all
+
+
+class Replay:
+    """A host with its clock and stand-ins. Nothing has been played until `run` or `run_until`."""
+
+    def __init__(
+        self,
+        recording: Recording,
+        host: Host,
+        clock: SettableClock,
+        github: GitHubStandIn,
+        slack: SlackStandIn,
+        timeline: Timeline,
+    ) -> None:
+        self.recording, self.host, self.services, self.clock = recording, host, host.services, clock
+        self.github, self.slack, self.timeline = github, slack, timeline
+        self.refused: list[dict[str, Any]] = []  # deliveries that intake did not accept
+        self._played = 0
+
+    def run(self, progress: Progress | None = None) -> "Replay":
+        """Plays all that is left, and the hour after it."""
+        deliveries = self.recording.deliveries
+        end = max(deliveries[-1].at, self.clock.now) if deliveries else self.clock.now
+        self.run_until(end + AFTERWARDS, progress)
+        if isinstance(self.host, ChaosHost):
+            self.timeline.run_until_idle(_LONGEST_RECOVERY)
+        return self
+
+    def run_for(self, **span: float) -> None:
+        self.run_until(self.clock.now + timedelta(**span))
+
+    def run_until(self, end: datetime, progress: Progress | None = None) -> None:
+        deliveries = self.recording.deliveries
+        while self._played < len(deliveries) and (delivery := deliveries[self._played]).at <= end:
+            self._played += 1
+            if not delivery.lost:
+                self.timeline.run_until(delivery.at)
+                self.deliver(delivery)
+            if progress:
+                progress(self._played, len(deliveries))
+        self.timeline.run_until(end)
+
+    def skip_deliveries(self) -> None:
+        """Treats all that are left as lost."""
+        self._played = len(self.recording.deliveries)
+
+    def deliver(self, delivery: Delivery) -> None:
+        secret = self.services.secrets[SecretName.WEBHOOK]["current"]
+        event = webhook_event(delivery.event, delivery.guid, delivery.payload, secret)
+        answer = self.host.invoke("intake", event) or {
+            "statusCode": 502,
+            "body": '{"error": "intake failed"}',
+        }
+        if answer["statusCode"] >= 300:
+            self.refused.append(
+                {"guid": delivery.guid, "status": answer["statusCode"], **json.loads(answer["body"])}
+            )
+
+    def report(self) -> Report:
+        from whyred.queries.report import state_report
+
+        services, deliveries = self.services, self.recording.deliveries
+        report = state_report(services.table, self.clock, services.config) | {
+            "slack": list(self.slack.writes),
+            "github": list(self.github.writes),
+            "dead_letters": sum(map(services.queue.count_dead_letters, QueueName)),
+            "deliveries": sum(not delivery.lost for delivery in deliveries[: self._played]),
+            "refused": list(self.refused),
+            "unfinished_messages": services.queue.waiting(),
+            "handler_errors": len(self.host.errors),
+        }
+        if isinstance(self.host, ChaosHost):
+            faults = {
+                "github_faults": self.github.faults.injected,
+                "slack_faults": self.slack.faults.injected,
+            }
+            report["chaos"] = dict(sorted(self.host.injected.items())) | faults
+        return report
+
+
+def replay(
+    folder: Path | str,
+    *,
+    state: Path | str | None = None,
+    config: ConfigSource = None,
+    backend: str = "embedded",
+    chaos: int | None = None,
+) -> Report:
+    with open_replay(folder, state=state, config=config, backend=backend, chaos=chaos) as session:
+        return session.run().report()
+
+
+@contextmanager
+def open_replay(
+    folder: Path | str | Recording,
+    *,
+    state: Path | str | None = None,
+    config: ConfigSource = None,
+    backend: str = "embedded",
+    chaos: int | None = None,
+    reconcile: bool = True,
+    github_options: dict[str, Any] | None = None,
+) -> Iterator[Replay]:
+    """Keeps the store and the stand-ins open while the block runs."""
+    # Everything that can be refused comes before an earlier replay's state is cleared.
+    recording = folder if isinstance(folder, Recording) else Recording.open(folder)
+    text, clock = config_text(config), SettableClock(_start_of(recording))
+    with ExitStack() as stack:
+        github = stack.enter_context(GitHubStandIn(recording, clock, **(github_options or {})))
+        slack = stack.enter_context(SlackStandIn(clock))
+        services = stack.enter_context(_store(backend, Path(state) if state else None, clock))
+        write_config(services.table, clock, text)
+        services.config = pointed_at(parse_config(text), github=github.url, slack=slack.url)
+        services.secrets.setdefault(SecretName.API, {"session_key": secrets.token_hex(32)})
+        services.secrets[SecretName.WEBHOOK] = {"current": secrets.token_hex(20)}
+        services.secrets[SecretName.SLACK] = {"bot_token": slack.token}
+        services.secrets[SecretName.GITHUB] = _github_secret(recording, github)
+        stack.callback(services.github.close)
+        host = Host(services) if chaos is None else ChaosHost(services, chaos, (github, slack))
+        yield Replay(recording, host, clock, github, slack, Timeline(host, clock, reconcile=reconcile))
+
+
+@contextmanager
+def _store(backend: str, state: Path | None, clock: Clock) -> Iterator[LocalServices]:
+    if backend not in ("embedded", "moto"):
+        raise BadInput(f"the backend is embedded or moto, not {backend!r}")
+    if backend == "moto" and state:
+        raise BadInput("--state keeps the embedded store, so it cannot go with --backend moto")
+    if backend == "moto":
+        from whyred_cli.host.moto_backend import moto_services
+
+        with moto_services(clock) as services:
+            yield services
+    elif state:
+        with claim(state, "replay"), closing(EmbeddedServices(state, clock, durable=False)) as embedded:
+            embedded.secrets[SecretName.API] = {"session_key": session_key_of(state)}
+            try:
+                yield embedded
+            finally:
+                write_note(state, Note("replay", clock()))
+    else:
+        with (
+            tempfile.TemporaryDirectory(prefix="whyred-") as scratch,
+            closing(EmbeddedServices(Path(scratch), clock, durable=False)) as embedded,
+        ):
+            yield embedded
+
+
+def _start_of(recording: Recording) -> datetime:
+    if not recording.deliveries:
+        return system_clock()
+    first, last = recording.deliveries[0], recording.deliveries[-1]
+    if last.at - first.at > LONGEST_RECORDING:
+        raise BadInput(
+            f"{recording.folder} runs from {first.at:%Y-%m-%d} (delivery {first.guid}) to {last.at:%Y-%m-%d} "
+            f"(delivery {last.guid}); a replay takes at most {LONGEST_RECORDING.days} days"
+        )
+    return first.at
+
+
+def _github_secret(recording: Recording, github: GitHubStandIn) -> dict[str, str]:
+    """An App's, if the deliveries could have come from one."""
+    installed = {
+        (name.lower(), repr(field(delivery.payload, "installation", "id")))
+        for delivery in recording.deliveries
+        if (name := repository_name(delivery))
+    }
+    if len(installed) == len(recording.repositories) > 0 and all(id_.isdecimal() for _, id_ in installed):
+        return {"app_id": str(github.app_id), "private_key": github.private_key}
+    return {"token": github.token}
