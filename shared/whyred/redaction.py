@@ -27,6 +27,7 @@ _TOKENS = (
     r"AIza[\w-]{35}|ya29\.[\w-]{20}[\w.-]*|GOCSPX-[\w-]{20}[\w-]*|SG\.[\w-]{20}[\w-]*\.[\w-]{20}[\w-]*",
     r"[sr]k_(?:live|test)_\w{16}\w*|whsec_\w{24}\w*|sk-(?:proj|ant|svcacct)-[\w-]{20}[\w-]*",
     r"sk-[A-Za-z0-9]{32}\w*|do[por]_v1_[0-9a-f]{32}\w*|shp(?:at|ss|ca)_[0-9a-f]{32}|sq[apu]_[0-9a-f]{40}",
+    r"whyred_[a-z0-9-]+_[0-9a-f]{48}",
     r"eyJ[\w-]{8}[\w-]*\.[\w-]{8}[\w-]*\.[\w-]*",
 )
 _SECRET_NAME = (

@@ -70,7 +70,7 @@ def _as_rule(rule: UserRule) -> Rule:
         raise BadInput(f"rule {rule.id!r}: {str(rule.category)!r} is not a category that a cause can have")
     examples = tuple(rule.matches), tuple(rule.ignores)
     return Rule(
-        rule.id, rule.pattern, *examples, Category(rule.category), weight=CERTAIN, reproduce=rule.reproduce
+        rule.id, (rule.pattern,), *examples, Category(rule.category), weight=CERTAIN, reproduce=rule.reproduce
     )
 
 

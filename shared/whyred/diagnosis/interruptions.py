@@ -10,7 +10,7 @@ from whyred.diagnosis.rules.github import RULES
 
 # A job that is cancelled on purpose may lose its runner on the way out.
 _PRECEDENCE = (Category.TIMEOUT, Category.CANCELLED, Category.INFRA)
-_MESSAGES = [(Pattern(rule.pattern), rule.category) for rule in RULES if rule.weight == CERTAIN]
+_MESSAGES = [(Pattern("|".join(rule.patterns)), rule.category) for rule in RULES if rule.weight == CERTAIN]
 
 
 def interruption_category(annotations: Sequence[Annotation]) -> Category | None:

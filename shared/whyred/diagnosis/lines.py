@@ -15,6 +15,7 @@ _STAMP = re.compile(
 # `gh` spells the escape character `^[`.
 _ESCAPE = re.compile(r"\x1b(?:\[8mha:[^\x1b]*|\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*[\x07]?|\(B|\\)")
 _RED = re.compile(r"\x1b\[(?:\d;)?(?:[39]1|38;5;9)[;m]")
+_SCRIPT_COLOUR = "\x1b[36;1m"  # GitHub echoes a step's script in it
 _FOLD = re.compile(r"(?:travis_(?:time|fold)|section_(?:start|end)):[^\r]*\r")
 _COMMAND = re.compile(r"##\[(error|warning)\]|::(error|warning)(?: [^:]*(?::[^:]+)*)?::")
 _PREFIXES = re.compile(
@@ -30,7 +31,7 @@ _PREFIXES = re.compile(
 class Line(NamedTuple):
     text: str  # as reported
     body: str  # as rules see it: without prefixes and indentation
-    level: str  # "annotated" (##[error]), "error" or "warning" by its prefix, "red" by its colour, or ""
+    level: str  # "annotated" (##[error]), "error" or "warning" by its prefix, "red" or "echo" by its colour
 
     @property
     def indent(self) -> int:
@@ -47,7 +48,7 @@ def read_line(raw: bytes) -> Line:
     if "^[[" in text:
         text = text.replace("^[[", "\x1b[")
     if "\x1b" in text:
-        level = "red" if _RED.search(text) else ""
+        level = "echo" if text.startswith(_SCRIPT_COLOUR) else "red" if _RED.search(text) else ""
         text = _ESCAPE.sub("", text).rstrip()
     if "\r" in text or text.startswith(("travis_", "section_")):
         # A terminal shows only the last state of a progress line.
@@ -92,6 +93,12 @@ class Lines:
         if line is None:
             line = self._read[index] = read_line(self._raw[index]) if 0 <= index < len(self._raw) else BLANK
         return line
+
+    def each(self) -> Iterator[tuple[int, Line]]:
+        return enumerate(map(read_line, self._raw))
+
+    def passage(self, start: int, stop: int) -> Passage:
+        return Passage(self.number(start), b"\n".join(self._raw[start:stop]) + b"\n")
 
     def number(self, index: int) -> int:
         passage = bisect_right(self._starts, index) - 1

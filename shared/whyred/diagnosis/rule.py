@@ -20,30 +20,44 @@ CROSS = r"(?:✖|✗|✘|×|✕|❌|⨯)"
 
 class Role(Enum):
     CAUSE = auto()
-    TEST = auto()  # names a failed test; the tool's reader in `frameworks/` finds its error
-    WRAPPER = auto()  # reports that something before it failed
-    NOISE = auto()  # looks like an error and is none
-    RETRY = auto()  # what failed just before is tried again
+    TEST = auto()  # may name a failed test; its reader in `frameworks/` decides, and finds the error
+    DETAIL = auto()  # part of a test report, for such a reader
     TESTS_START = auto()
     TESTS_END = auto()
+    WRAPPER = auto()  # reports that something before it failed
+    WARNING = auto()  # a cause only if the tool then says that warnings are errors
+    RETRY = auto()  # what failed just before is tried again
+    NOISE = auto()  # looks like an error and is none
+
+
+class Message(Enum):
+    """Where the words are that say what is wrong."""
+
+    HERE = auto()
+    BELOW = auto()  # the line is a header
+    ABOVE = auto()  # the line sums up a list of files
+    WITHIN = auto()  # the line opens another tool's output, which may say more
+    WARNING = auto()  # the line says that earlier warnings were errors
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Rule:
-    """A pattern for one line, matched after timestamps, colours, prefixes and indentation are removed.
+    """Patterns for one line, matched after timestamps, colours, prefixes and indentation are removed.
 
     Groups named `file`, `line`, `test`, `suite` and `message` fill the failure's fields and `reproduce`.
-    A pattern that starts with `^` must be anchored in all its alternatives.
+    A pattern that starts with `^` is tried only at the start of the line, so it must not go on with `|`
+    and an alternative that may stand anywhere.
     """
 
     id: str
-    pattern: str
+    patterns: tuple[str, ...]
     matches: tuple[str, ...]
     ignores: tuple[str, ...]
-    category: Category = Category.UNKNOWN  # UNKNOWN on a cause: judged by its wording and its step's command
+    category: Category = Category.UNKNOWN  # on a cause: judge by its wording and its step's command
     role: Role = Role.CAUSE
     weight: float = SURE
+    message: Message = Message.HERE
+    located: bool = False  # counts only if a `--> file:line` follows, or the line itself names a file
     reproduce: str | None = None
-    header: bool = False  # the message is on the next line
     generic: bool = False
     consequence: bool = False

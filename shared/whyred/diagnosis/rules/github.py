@@ -1,4 +1,4 @@
-"""What GitHub and other CI services say when they stop a job. In order: the first match wins."""
+"""What GitHub and other CI services say when they stop a job."""
 
 from whyred.category import Category
 from whyred.diagnosis.rule import CERTAIN, LAST_RESORT, Rule
@@ -6,76 +6,103 @@ from whyred.diagnosis.rule import CERTAIN, LAST_RESORT, Rule
 RULES = (
     Rule(
         "no-runner",
-        r"^The job (?:has exceeded the maximum execution time while awaiting a runner|was not acquired by Runner)",
-        (
-            "The job was not acquired by Runner of type hosted even after multiple attempts",
-            "The job has exceeded the maximum execution time while awaiting a runner for 24h0m0s",
+        patterns=(
+            r"^The job has exceeded the maximum execution time while awaiting a runner",
+            r"^The job was not acquired by Runner",
         ),
-        ("The job has exceeded the maximum execution time of 5m0s",),
-        Category.INFRA,
+        matches=(
+            "The job has exceeded the maximum execution time while awaiting a runner for 24h0m0s",
+            "The job was not acquired by Runner of type hosted even after multiple attempts",
+        ),
+        ignores=("The job has exceeded the maximum execution time of 5m0s",),
+        category=Category.INFRA,
         weight=CERTAIN,
     ),
     Rule(
         "job-timeout",
-        r"^(?:The job (?:running on (?:runner|agent) .* )?(?:has exceeded the maximum execution time of|ran longer than the maximum time)|The job exceeded the maximum time limit|No output has been received in the last|Too long with no output|ERROR: Job failed: execution took longer than|Build timed out \(after|Timeout has been exceeded$)",
-        (
+        patterns=(
+            r"^The job (?:running on .* )?(?:has exceeded the maximum execution time of"
+            r"|ran longer than the maximum)",
+            r"^(?:The job exceeded the maximum time limit|No output has been received in the last)",
+            r"^(?:Too long with no output|ERROR: Job failed: execution took longer|Build timed out \(after)",
+        ),
+        matches=(
             "The job has exceeded the maximum execution time of 15m0s",
             "The job running on runner big-7 has exceeded the maximum execution time of 360 minutes.",
+            "No output has been received in the last 10m0s",
             "Too long with no output (exceeded 10m0s): context deadline exceeded",
         ),
-        ("Waiting for the job, maximum execution time 5m",),
-        Category.TIMEOUT,
+        ignores=("Waiting for the job, maximum execution time 5m",),
+        category=Category.TIMEOUT,
         weight=CERTAIN,
         generic=True,
     ),
     Rule(
         "step-timeout",
-        r"^The action (?:'.*' )?has timed out",
-        ("The action 'Test' has timed out after 10 minutes.", "The action has timed out."),
-        ("The request has timed out",),
-        Category.TIMEOUT,
+        patterns=(r"^The action (?:'.*' )?has timed out",),
+        matches=("The action 'Test' has timed out after 10 minutes.", "The action has timed out."),
+        ignores=("The request has timed out",),
+        category=Category.TIMEOUT,
         weight=CERTAIN,
         generic=True,
     ),
     Rule(
         "lost-runner",
-        r"^(?:The (?:hosted|self-hosted) runner.* (?:lost communication with the server|encountered an error while running your job)|.*runner.* lost communication with the server|The runner has received a shutdown signal|ERROR: Job failed \(system failure\)|GitHub Actions has encountered an internal error)",
-        (
-            "The self-hosted runner: big-7 lost communication with the server. Verify the machine is running.",
-            "The runner has received a shutdown signal. This can happen when the runner service is stopped.",
+        patterns=(
+            r"^The (?:[\w-]+ )?runner.* lost communication with the server",
+            r"^The runner has received a shutdown signal",
+            r"^The hosted runner encountered an error while running your job",
+            r"^(?:ERROR: Job failed \(system failure\)|GitHub Actions has encountered an internal error)",
         ),
-        ("client lost communication with the server",),
-        Category.INFRA,
+        matches=(
+            "The self-hosted runner: big-7 lost communication with the server. Verify that it is running.",
+            "The runner has received a shutdown signal.",
+            "The hosted runner encountered an error while running your job. (Error Type: Disconnect).",
+            "ERROR: Job failed (system failure): pod status is failed",
+        ),
+        ignores=("client lost communication with the server",),
+        category=Category.INFRA,
         weight=CERTAIN,
     ),
     Rule(
         "billing",
-        r"^The job was not started because",
-        ("The job was not started because recent account payments have failed.",),
-        ("The job was started",),
-        Category.INFRA,
+        patterns=(r"^The job was not started because",),
+        matches=("The job was not started because recent account payments have failed.",),
+        ignores=("The job was started",),
+        category=Category.INFRA,
+        weight=CERTAIN,
+    ),
+    Rule(
+        "log-too-long",
+        patterns=(r"^The job exceeded the maximum log length",),
+        matches=("The job exceeded the maximum log length, and has been terminated.",),
+        ignores=("The job printed a long log",),
+        category=Category.CONFIG,
         weight=CERTAIN,
     ),
     Rule(
         "cancelled-on-purpose",
-        r"^(?:The (?:strategy configuration|job) was canceled because|Canceling since a higher priority waiting request|The run was canceled by)",
-        (
-            'The strategy configuration was canceled because "test.linux" failed',
-            "Canceling since a higher priority waiting request for 'ci-main' exists",
-            "The run was canceled by @octocat.",
+        patterns=(
+            r"^The (?:strategy configuration|job|run) was canceled (?:because|by)",
+            r"^Canceling since a higher priority waiting request",
         ),
-        ("The order was canceled by the customer",),
-        Category.CANCELLED,
+        matches=(
+            'The strategy configuration was canceled because "test.linux" failed',
+            "The run was canceled by @octocat.",
+            "Canceling since a higher priority waiting request for 'ci-main' exists",
+        ),
+        ignores=("The order was canceled by the customer",),
+        category=Category.CANCELLED,
         weight=CERTAIN,
         generic=True,
         consequence=True,
     ),
     Rule(
         "interrupted",
-        r"^(?:Error: )?The operation was canceled\.$",
-        ("The operation was canceled.",),
-        ("TaskCanceledException: The operation was canceled.",),
-        Category.CANCELLED,
+        patterns=(r"^(?:Error: )?The operation was canceled\.$",),
+        matches=("The operation was canceled.",),
+        ignores=("TaskCanceledException: The operation was canceled.",),
+        category=Category.CANCELLED,
         weight=LAST_RESORT,
         generic=True,
     ),

@@ -1,0 +1,81 @@
+"""Reads a job's annotations: GitHub's own verdicts, and the cause where the log is missing or silent."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from whyred.category import Category
+from whyred.diagnosis import evidence
+from whyred.diagnosis.custom import UserRules
+from whyred.diagnosis.failures import describe, is_vague, one_line
+from whyred.diagnosis.lines import Lines, Passage
+from whyred.diagnosis.ranking import rank
+from whyred.diagnosis.result import Annotation, Failure
+from whyred.diagnosis.rule import CERTAIN, Role
+from whyred.diagnosis.rules import github
+from whyred.diagnosis.scanning import scan
+from whyred.diagnosis.signature import line_signature
+
+MAX_ANNOTATIONS = 100
+
+_MAX_MESSAGE_CHARACTERS = 8192
+_PLATFORM_RULES = {rule.id for rule in github.RULES if rule.weight == CERTAIN}
+
+
+def is_platform_verdict(failure: Failure) -> bool:
+    return failure.rule in _PLATFORM_RULES
+
+
+def annotation_failures(annotations: Sequence[Annotation], user_rules: UserRules | None) -> list[Failure]:
+    """GitHub's verdicts first, then what rules know. Of the rest only the first, and only as a last resort."""
+    errors = [one for one in annotations if one.level == "failure"]
+    unique = dict.fromkeys([*errors, *(one for one in annotations if one.level != "failure")])
+    found = [
+        failure
+        for annotation in list(unique)[:MAX_ANNOTATIONS]
+        for failure in _read(annotation, user_rules)
+        if annotation.level == "failure" or is_platform_verdict(failure)
+    ]
+    known: dict[object, Failure] = {}
+    for failure in found:
+        if failure.rule not in (None, "interrupted"):
+            cascades = failure.category in (Category.BUILD, Category.LINT)
+            known.setdefault(failure.rule if cascades else failure.signature, failure)
+    order = [Category.TIMEOUT, Category.CANCELLED, Category.INFRA]
+    ranked = sorted(
+        known.values(),
+        key=lambda one: (
+            order.index(one.category) if is_platform_verdict(one) and one.category in order else 3
+        ),
+    )
+    return ranked or sorted(found, key=lambda one: (one.rule is not None, one.generic))[:1]
+
+
+def _read(annotation: Annotation, user_rules: UserRules | None) -> list[Failure]:
+    message = annotation.message.strip()[:_MAX_MESSAGE_CHARACTERS]
+    lines = Lines([Passage(1, message.encode(errors="replace") + b"\n")])
+    ranking = rank(lines, "", user_rules)
+    failures = [describe(one, ranking, with_excerpt_lines=False) for one in ranking.settle() if one.rule]
+    if not failures:
+        hits = scan(lines, user_rules, closing=len(lines))
+        first = next((hit for hit in hits if hit.role in (None, Role.CAUSE, Role.WRAPPER)), None)
+        if first is None or first.role is Role.WRAPPER:
+            return []
+        line = one_line(first.line.text)
+        subjects = evidence.subjects(line) or evidence.subjects(
+            annotation.title.encode(errors="replace").decode()
+        )
+        category = subjects[0] if subjects else Category.BUILD
+        failures = [
+            Failure(category, line, None, line_signature(one_line(first.line.body)), generic=is_vague(line))
+        ]
+    placed = annotation.path not in ("", ".github")
+    return [
+        replace(
+            failure,
+            line_number=None,
+            excerpt=None,
+            file=one_line(annotation.path) if placed else failure.file,
+            file_line=annotation.line if placed else failure.file_line,
+        )
+        for failure in failures
+    ]

@@ -1,0 +1,151 @@
+"""Turns a step's hits into candidates for its cause, each with a score and the reasons for it."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field
+
+from whyred.category import Category
+from whyred.diagnosis import evidence
+from whyred.diagnosis.frameworks.report import FailedTest
+from whyred.diagnosis.lines import Lines
+from whyred.diagnosis.patterns import Pattern
+from whyred.diagnosis.places import ARROW, is_path
+from whyred.diagnosis.rule import LIKELY, SURE, WEAK, Message, Role, Rule
+from whyred.diagnosis.scanning import Hit, match_line
+
+MAX_RULE_HITS = 3000
+MAX_OTHER_HITS = 150  # the last ones of the step
+_MAX_EVIDENCE = 4.5  # wording alone stays below a rule's word
+_DIFF_LINE = ("+", "-", " ", "@@")
+_INTRODUCES = Pattern(r"(?i)^\W*(?:\w+ ){0,3}(?:errors?|fail\w*|exception|fatal)(?: \w+){0,3}\W*:$")
+
+
+@dataclass(slots=True, eq=False)
+class Candidate:
+    hit: Hit  # the line that drew attention
+    at: int  # the line to report
+    rule: Rule | None
+    reasons: dict[str, float]
+    last: int = 0  # the last line of its cascade
+    test: FailedTest | None = None
+    category: Category = Category.UNKNOWN
+    rejected: str = ""  # why it is not reported
+    others: list[int] = field(default_factory=list)  # the rest of its cascade
+
+    @property
+    def score(self) -> float:
+        return sum(self.reasons.values())
+
+    @property
+    def weight(self) -> float:
+        return self.rule.weight if self.rule else 0
+
+    @property
+    def sure(self) -> bool:
+        return self.weight >= SURE
+
+
+def rule_candidates(lines: Lines, hits: list[Hit]) -> tuple[list[Candidate], list[Hit]]:
+    """The candidates that rules name, and the hits left for general evidence."""
+    candidates: list[Candidate] = []
+    rest: list[Hit] = []
+    warnings = [hit for hit in hits if hit.role is Role.WARNING]
+    in_diff = False
+    for hit in hits:
+        rule = hit.rule
+        if in_diff and hit.line.text.startswith(_DIFF_LINE) and hit.rule_id != "diff":
+            continue
+        in_diff = hit.rule_id in ("diff", "rustfmt")
+        if rule is None or (rule.located and not _is_located(lines, hit)):
+            rest.append(Hit(hit.at, hit.line))
+        elif rule.role is Role.CAUSE:
+            candidates.append(_from_rule(lines, hit, rule, warnings))
+    if len(candidates) > MAX_RULE_HITS:
+        candidates = candidates[: MAX_RULE_HITS // 2] + candidates[-MAX_RULE_HITS // 2 :]
+    return candidates, rest
+
+
+def general_candidates(lines: Lines, hits: list[Hit]) -> list[Candidate]:
+    candidates = []
+    for hit in hits[-MAX_OTHER_HITS:]:
+        reasons = evidence.wording(hit.line)
+        total = sum(reasons.values())
+        if total < evidence.ENOUGH:
+            continue
+        if total > _MAX_EVIDENCE + 1.5 * (hit.line.level == "annotated"):
+            reasons["limit on wording"] = _MAX_EVIDENCE + 1.5 * (hit.line.level == "annotated") - total
+        below = lines.next_filled(hit.at, 2) if _INTRODUCES.found_in(hit.line.body) else None
+        usable = below is not None and match_line(below, lines[below]).role in (None, Role.CAUSE)
+        candidates.append(Candidate(hit, below if below and usable else hit.at, None, reasons, hit.at))
+    return candidates
+
+
+def listed_files(lines: Lines, hits: list[Hit]) -> list[Candidate]:
+    """`gofmt -l`, `prettier -l` and `git diff --name-only` fail with nothing but the names of files."""
+    verdicts = {hit.at for hit in hits if hit.role is Role.WRAPPER}
+    last = next((at for at, _ in lines.filled(len(lines) - 1, len(lines) - 12) if at not in verdicts), None)
+    if last is None or not verdicts or not is_path(lines[last].body):
+        return []
+    first = _first_listed(lines, last + 1)
+    hit = Hit(first, lines[first])
+    return [
+        Candidate(hit, first, None, {"ends the step with a list of files": 1.0}, last, category=Category.LINT)
+    ]
+
+
+def _from_rule(lines: Lines, hit: Hit, rule: Rule, warnings: list[Hit]) -> Candidate:
+    candidate = Candidate(hit, hit.at, rule, {f"rule {rule.id}": rule.weight}, hit.at, category=rule.category)
+    if rule.message is Message.BELOW:
+        candidate.at = _message_below(lines, hit.at)
+    elif rule.message is Message.ABOVE:
+        candidate.at = _first_listed(lines, hit.at)
+    elif rule.message is Message.WARNING:
+        candidate.at = _first_warning(warnings, hit.at)
+    if hit.line.level == "annotated":
+        candidate.reasons["shown as annotated"] = 1.0
+    elif hit.line.level == "warning" and rule.category is not Category.LINT:
+        candidate.reasons["shown as warning"] = -LIKELY
+        candidate.rule = None
+    elif rule.weight >= LIKELY and rule.weight < SURE and _is_logged(hit):
+        candidate.reasons["a program's own logging"] = WEAK - LIKELY
+    return candidate
+
+
+_LOGGED = Pattern(r"^\W?(?:\d{4}[-/]\d\d|\d\d:\d\d|[A-Z]\d{4} )|\b(?:WARN(?:ING)?|INFO|DEBUG)\b")
+
+
+def _is_logged(hit: Hit) -> bool:
+    return _LOGGED.found_in(hit.line.body[:60])
+
+
+def _is_located(lines: Lines, hit: Hit) -> bool:
+    return any(ARROW.found_in(lines[hit.at + n].body) for n in (1, 2)) or "file" in hit.fields()
+
+
+def _message_below(lines: Lines, at: int) -> int:
+    for _ in range(4):  # a header may introduce another
+        below = lines.next_filled(at)
+        if below is None:
+            break
+        at, rule = below, match_line(below, lines[below]).rule
+        if rule is None or rule.message is not Message.BELOW:
+            break
+    return at
+
+
+def _first_listed(lines: Lines, at: int) -> int:
+    first = at
+    while at - first < 500 and is_path(lines[first - 1].body):
+        first -= 1
+    return first
+
+
+def _first_warning(warnings: list[Hit], at: int) -> int:
+    """The first of the run of warnings nearest above."""
+    position = bisect_left(warnings, at, key=lambda hit: hit.at) - 1
+    if position < 0:
+        return at
+    for _ in range(200):
+        if position == 0 or warnings[position].at - warnings[position - 1].at > 10:
+            break
+        position -= 1
+    return warnings[position].at

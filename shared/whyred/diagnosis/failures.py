@@ -1,0 +1,158 @@
+"""Describes a winning candidate: its category, place, signature, excerpt and command to reproduce."""
+
+import re
+import shlex
+
+from whyred.category import Category
+from whyred.diagnosis import evidence
+from whyred.diagnosis.candidates import Candidate
+from whyred.diagnosis.frameworks.python import last_frame
+from whyred.diagnosis.lines import Lines
+from whyred.diagnosis.passes import MAX_NAME_CHARACTERS
+from whyred.diagnosis.patterns import Pattern
+from whyred.diagnosis.places import place_of
+from whyred.diagnosis.ranking import Ranking
+from whyred.diagnosis.result import Failure
+from whyred.diagnosis.rule import CERTAIN, Message
+from whyred.diagnosis.scanning import match_line
+from whyred.diagnosis.signature import line_signature, normalise, repository_path, test_failure_signature
+from whyred.redaction import REDACTED, plain_text
+
+MAX_LINE_CHARACTERS = 1000
+MAX_EXCERPT_LINES = 40
+
+_ABOVE = 12  # lines of context above the cause
+_FIELD = re.compile(r"\{(\w+)\}")
+_KEY_MATERIAL = re.compile(r"(?m)^\s*(?=\S*[a-z])(?=\S*[A-Z])[A-Za-z0-9+/]{64,76}$")
+_VAGUE = Pattern(
+    r"(?i)^\W*(?:\w*error\W+|fatal\W+)*(?:(?:an )?(?:unknown|unexpected|internal) error(?: occurred)?"
+    r"|(?:request |operation )?timed? ?out|\w+ (?:failed|error)|not found|permission denied|\w+)\W*$"
+)
+
+
+def describe(candidate: Candidate, ranking: Ranking, *, with_excerpt_lines: bool) -> Failure:
+    lines, rule, test = ranking.report.lines, candidate.rule, candidate.test
+    fields = _test_fields(candidate) if test else _cause_fields(candidate, ranking)
+    if "file" in fields:
+        fields["file"] = repository_path(fields["file"])
+    fields = {name: one_line(value) for name, value in fields.items()}
+    line = lines[candidate.at]
+    first, last = _excerpt(lines, candidate)
+    return Failure(
+        category=_category(candidate, ranking),
+        line=one_line(line.text),
+        line_number=lines.number(candidate.at),
+        signature=_signature(candidate, one_line(line.body), fields),
+        test=fields["test"][:MAX_NAME_CHARACTERS] if test else None,
+        message=fields["message"] if test else None,
+        file=fields.get("file"),
+        file_line=int(fields["line"])
+        if "file" in fields and _is_line_number(fields.get("line", ""))
+        else None,
+        reproduce=_reproduce(rule.reproduce, fields) if rule and rule.reproduce else None,
+        rule=rule.id if rule else None,
+        generic=not test
+        and (bool(rule and rule.generic) or (not fields.get("file") and is_vague(line.body))),
+        consequence=bool(rule and rule.consequence),
+        excerpt=(lines.number(first), lines.number(last)),
+        excerpt_lines=_excerpt_lines(lines, first, last) if with_excerpt_lines else (),
+    )
+
+
+def one_line(text: str) -> str:
+    return plain_text(text.strip(), MAX_LINE_CHARACTERS)
+
+
+def is_vague(body: str) -> bool:
+    return len(body) < 60 and _VAGUE.found_in(body)
+
+
+def _is_line_number(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 10
+
+
+def _test_fields(candidate: Candidate) -> dict[str, str]:
+    test = candidate.test
+    assert test is not None
+    fields = {"file": test.file, "line": test.file_line, "suite": test.suite, "title": test.title}
+    return {"test": test.name, "message": test.message} | {
+        name: str(one) for name, one in fields.items() if one
+    }
+
+
+def _cause_fields(candidate: Candidate, ranking: Ranking) -> dict[str, str]:
+    fields, lines = candidate.hit.fields(), ranking.report.lines
+    if "file" not in fields:
+        fields = place_of(lines, candidate.at, candidate.hit.rule_id) | fields
+    if "file" not in fields and any('File "' in lines[candidate.at - n].body for n in (1, 2, 3, 4)):
+        file, line = last_frame(ranking.report, candidate.at)
+        fields |= {"file": file, "line": str(line), "frame": "yes"} if file else {}
+    return fields
+
+
+def _signature(candidate: Candidate, body: str, fields: dict[str, str]) -> str:
+    if candidate.test:
+        return test_failure_signature(fields["test"], fields["message"])
+    # "Missing semicolon" in two files is two causes; an exception is one cause wherever it was imported from.
+    file = "" if "frame" in fields else normalise(fields.get("file", ""))
+    if candidate.hit.rule_id == "diff":
+        return line_signature(f"diff {file}")
+    return line_signature(body if file in normalise(body) else f"{file}: {body}")
+
+
+def _category(candidate: Candidate, ranking: Ranking) -> Category:
+    category, lines = candidate.category, ranking.report.lines
+    if candidate.test or candidate.weight >= CERTAIN or category not in (Category.UNKNOWN, Category.BUILD):
+        return category
+    command = evidence.subjects(ranking.command.partition("shell: ")[0].partition(" with:")[0])
+    if category is Category.BUILD:
+        return Category.LINT if _is_a_check(candidate, lines, command) else category
+    if candidate.rule and candidate.rule.message is Message.BELOW:
+        inner = match_line(candidate.at, lines[candidate.at]).rule
+        if inner and inner.category is not Category.UNKNOWN:
+            return inner.category
+    said = evidence.subjects(f"{candidate.hit.line.body} {lines[candidate.at].body}")
+    of_command = [one for one in command if one not in (Category.INFRA, Category.CONFIG)]
+    fallback = Category.CONFIG if candidate.hit.line.level == "annotated" else Category.BUILD
+    return next(iter(said + of_command), fallback)
+
+
+def _is_a_check(candidate: Candidate, lines: Lines, command: list[Category]) -> bool:
+    """Compilers also serve as linters and type checkers."""
+    rule_id = candidate.hit.rule_id
+    if rule_id == "tsc":
+        return Category.LINT in command or Category.BUILD not in command
+    if rule_id == "rust-diagnostic":
+        return any("clippy" in line.body for _, line in lines.filled(candidate.at, candidate.at + 25))
+    return rule_id == "go-build" and command[:1] == [Category.LINT]
+
+
+def _reproduce(template: str, fields: dict[str, str]) -> str | None:
+    """Names come from strangers, and people paste this into a shell."""
+    values = [fields.get(name, "") for name in _FIELD.findall(template)]
+    if not all(values) or any(value.startswith("-") or REDACTED in value for value in values):
+        return None
+    return _FIELD.sub(lambda found: shlex.quote(fields[found[1]]), template)
+
+
+def _excerpt(lines: Lines, candidate: Candidate) -> tuple[int, int]:
+    at = candidate.at
+    start = candidate.hit.at if 0 <= at - candidate.hit.at < MAX_EXCERPT_LINES - 10 else at
+    first = max(0, min(start, at - _ABOVE) if start == at or not candidate.test else start)
+    last = min(len(lines) - 1, first + MAX_EXCERPT_LINES - 1)
+    if not candidate.test:
+        first = max(0, last - MAX_EXCERPT_LINES + 1)
+    # Where part of the step was dropped, the excerpt stops at the gap.
+    while lines.number(at) - lines.number(first) != at - first or (first < at and not lines[first].body):
+        first += 1
+    while lines.number(last) - lines.number(at) != last - at or (last > at and not lines[last].body):
+        last -= 1
+    return first, last
+
+
+def _excerpt_lines(lines: Lines, first: int, last: int) -> tuple[str, ...]:
+    text = plain_text("\n".join(lines[at].text for at in range(first, last + 1)))
+    # The line that opens a private key may lie above the excerpt.
+    return tuple(
+        REDACTED if _KEY_MATERIAL.match(one) else one[:MAX_LINE_CHARACTERS] for one in text.split("\n")
+    )

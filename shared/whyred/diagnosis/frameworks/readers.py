@@ -1,0 +1,55 @@
+"""Gathers one record for each failed test, whichever tools ran and however often they name it."""
+
+from collections.abc import Callable, Iterator
+
+from whyred.diagnosis.frameworks import compiled, python, scripting
+from whyred.diagnosis.frameworks.report import FailedTest, Report
+from whyred.diagnosis.rule import Message
+
+_READERS: dict[tuple[str, ...], Callable[[Report], Iterator[FailedTest]]] = {
+    ("pytest", "pytest-section"): python.read_pytest,
+    ("unittest", "unittest-described", "unittest-progress"): python.read_unittest,
+    ("jest",): scripting.read_jest,
+    ("vitest",): scripting.read_vitest,
+    ("playwright",): scripting.read_playwright,
+    ("numbered-test", "rspec"): scripting.read_numbered,
+    ("minitest",): scripting.read_minitest,
+    ("exunit",): scripting.read_exunit,
+    ("tap",): scripting.read_tap,
+    ("go-test", "gotestsum"): compiled.read_go,
+    ("ginkgo",): compiled.read_ginkgo,
+    ("cargo-test",): compiled.read_cargo,
+    ("surefire",): compiled.read_surefire,
+    ("gradle-test",): compiled.read_gradle,
+    ("ant-test",): compiled.read_ant,
+    ("googletest",): compiled.read_googletest,
+}
+_SELF_CONTAINED = ("phpunit", "karma", "node-test", "scala-test", "clojure-test", "dotnet-test", "xctest")
+# These name a whole program or suite, so they count only if nothing names the tests in it.
+_PROGRAMS = ("ctest", "test-target")
+
+
+def failed_tests(report: Report) -> list[FailedTest]:
+    """In the order of the log."""
+    found = [test for rules, read in _READERS.items() if any(map(report.has, rules)) for test in read(report)]
+    found += _read_lines(report, _SELF_CONTAINED)
+    if report.has("ginkgo"):
+        found = [test for test in found if test.header.rule_id != "go-test" or test.message]
+    merged: dict[tuple[str, str], FailedTest] = {}
+    for test in found or _read_lines(report, _PROGRAMS):
+        key = test.name, test.suite if test.header.rule_id == "go-test" else ""
+        if key not in merged or (test.message and not merged[key].message) or merged[key].flaky > test.flaky:
+            merged[key] = test
+    return sorted(merged.values(), key=lambda test: test.header.at)
+
+
+def _read_lines(report: Report, rule_ids: tuple[str, ...]) -> Iterator[FailedTest]:
+    for hit in (hit for rule_id in rule_ids for hit in report.hits(rule_id)):
+        fields = hit.fields()
+        below = hit.rule is not None and hit.rule.message is Message.BELOW and "message" not in fields
+        test = report.failed(fields["test"], hit, report.message_below(hit.at) if below else None)
+        if "message" in fields:
+            test.message_at, test.message = hit.at, fields["message"]
+        test.file, test.file_line = fields.get("file"), int(fields["line"]) if "line" in fields else None
+        test.title = test.name.rpartition("::")[2].partition(" with data set")[0]
+        yield test

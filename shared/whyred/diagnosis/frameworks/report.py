@@ -1,0 +1,83 @@
+"""What the readers of test reports share."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from whyred.diagnosis.lines import Lines
+from whyred.diagnosis.patterns import Pattern
+from whyred.diagnosis.rule import Role
+from whyred.diagnosis.scanning import Hit
+
+MAX_TESTS = 2000
+
+_LABEL = Pattern(
+    r"^(?:(?:Error )?[Mm]essage:|Error:|Failure(?:/Error)?:|(?:---|\.\.\.|[-=_]{3,}|(?:⎯|─)+)|Error Trace:.*"
+    r"|Stack ?[Tt]race:|\S+:\d+:?|(?:duration_ms|type|location|failureType): .*|error: \|-?|AssertionError:?)$"
+)
+
+
+@dataclass(slots=True)
+class FailedTest:
+    name: str
+    header: Hit  # the line that names it
+    message_at: int | None = None
+    message: str = ""
+    file: str | None = None
+    file_line: int | None = None
+    suite: str = ""
+    title: str = ""  # the name without its suite, as the tool's filter takes it
+    flaky: bool = False  # the tool says that it passed on a later try
+
+
+class Report:
+    """A step's lines and hits, as the readers ask for them."""
+
+    def __init__(self, lines: Lines, hits: list[Hit]) -> None:
+        self.lines = lines
+        self._by_rule: defaultdict[str, list[Hit]] = defaultdict(list)
+        self._borders: list[int] = []
+        for hit in hits:
+            if hit.rule:
+                self._by_rule[hit.rule.id].append(hit)
+                if hit.rule.role in (Role.TEST, Role.TESTS_START, Role.TESTS_END):
+                    self._borders.append(hit.at)
+
+    def has(self, rule_id: str) -> bool:
+        return bool(self._by_rule.get(rule_id))
+
+    def hits(self, rule_id: str) -> list[Hit]:
+        return self._by_rule[rule_id][: MAX_TESTS * 3]
+
+    def between(self, rule_id: str, start: int, stop: int) -> list[Hit]:
+        hits = self._by_rule[rule_id]
+        return hits[bisect_left(hits, start, key=_at) : bisect_left(hits, stop, key=_at)]
+
+    def before(self, rule_id: str, at: int) -> Hit | None:
+        position = bisect_left(self._by_rule[rule_id], at, key=_at)
+        return self._by_rule[rule_id][position - 1] if position else None
+
+    def after(self, rule_id: str, at: int) -> Hit | None:
+        hits = self._by_rule[rule_id]
+        position = bisect_right(hits, at, key=_at)
+        return hits[position] if position < len(hits) else None
+
+    def section_end(self, at: int) -> int:
+        """Where the next test's report starts, or the run ends."""
+        position = bisect_right(self._borders, at)
+        return self._borders[position] if position < len(self._borders) else len(self.lines)
+
+    def section(self, at: int, limit: int) -> Iterator[tuple[int, str]]:
+        for index, line in self.lines.filled(at + 1, min(self.section_end(at), at + 1 + limit)):
+            yield index, line.body
+
+    def message_below(self, at: int, limit: int = 12) -> int | None:
+        return next((index for index, body in self.section(at, limit) if not _LABEL.found_in(body)), None)
+
+    def failed(self, name: str, header: Hit, message_at: int | None) -> FailedTest:
+        return FailedTest(name, header, message_at, "" if message_at is None else self.lines[message_at].body)
+
+
+def _at(hit: Hit) -> int:
+    return hit.at

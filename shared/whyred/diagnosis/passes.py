@@ -1,0 +1,78 @@
+"""Tests that a log shows to have passed, spelled as `Failure.test` spells them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any
+
+from whyred.diagnosis.frameworks.compiled import junit_name
+from whyred.diagnosis.frameworks.python import unittest_name
+from whyred.diagnosis.lines import read_line
+from whyred.diagnosis.patterns import Pattern, compile_bytes, compile_set
+from whyred.diagnosis.reading import read_blocks
+from whyred.redaction import plain_text
+
+MAX_PASSED_TESTS = 500_000
+MAX_NAME_CHARACTERS = 1000
+
+_NODE_ID = r"(?P<node>[^\s:]+\.\w+::[^\s\[]+(?:\[.*\])?)"
+_PASSES = [
+    Pattern(source)
+    for source in (
+        r"^whyred: quarantined test passed: (?P<node>.+)",
+        rf"^PASSED (?:\[[\d.]+s\] )?{_NODE_ID}$",
+        rf"^{_NODE_ID} (?:<- \S+ )?PASSED\b",
+        r"^(?P<method>\w+) \((?P<suite>\w+\.[\w.]+)\) \.\.\. ok\b",
+        r"^--- PASS: (?P<test>\S+)",
+        r"^test (?P<test>.+?)(?: - should panic)? \.\.\. ok$",
+        r"^(?:TRY \d+ )?PASS \[ *[\d.]+s\] (?:\([^)]*\) )?\S+ (?P<test>\S+)$",
+        r"^(?:\d+: )?\[       OK \] (?P<test>[\w/]+\.[\w/]+)",
+        r"^\d+/\d+ Test +#\d+: (?P<test>.+?) \.* +Passed",
+        r"^(?P<suite>[\w.$][^>]*) > (?P<junit>.+) PASSED\b",
+        r"^Passed +(?P<test>[\w.+]+(?:\(.*\))?) \[[<\d]",
+        r"^ok \d+(?: -)? (?P<test>[^#]+?)(?: # time=.*| in \d+ms)?$",
+        r"^Test Case '(?P<test>.+)' passed",
+        r"^(?P<test>@?//\S+) +(?:\(cached\) )?PASSED in ",
+        r"^(?:✓|ok) +\d+ (?:\[[^\]]+\] › )?(?P<file>[^\s:]+):\d+:\d+ › (?P<title>.+?)(?: \(retry #\d+\))? \([\d.]+m?s\)$",
+        r"^✓ (?P<test>\S+\.[cm]?[jt]sx? > .+?)(?: \d+ms)?$",
+        r"^(?:✔|\(pass\)) (?P<test>.+) [(\[]\d+\.\d+ms[)\]]$",
+    )
+]
+
+
+def passed_tests(chunks: Iterable[bytes]) -> set[str]:
+    passed: set[str] = set()
+    for block in read_blocks(chunks):
+        names = [name for line in _cued_lines(block) if (name := passed_test(read_line(line).body))]
+        if names and len(passed) < MAX_PASSED_TESTS:
+            passed.update(name[:MAX_NAME_CHARACTERS] for name in plain_text("\n".join(names)).split("\n"))
+    return passed
+
+
+def passed_test(body: str) -> str | None:
+    found = _matcher()(body.encode())
+    fields = _PASSES[min(found)].fields(body) if found else None
+    if not fields:
+        return None
+    if "node" in fields:
+        file, separator, rest = fields["node"].replace("::()", "").partition("::")
+        return file.replace("\\", "/") + separator + rest
+    if "method" in fields:
+        return unittest_name(fields["method"], fields["suite"])
+    if "junit" in fields:
+        return junit_name(fields["suite"], fields["junit"])
+    return fields.get("test") or fields["file"].replace("\\", "/") + " › " + fields["title"]
+
+
+def _cued_lines(block: bytes) -> Iterator[bytes]:
+    for found in _cue().finditer(block):
+        yield block[block.rfind(b"\n", 0, found.start()) + 1 : found.end()]
+
+
+@cache
+def _cue() -> Any:
+    return compile_bytes(r"(?:PASS|[Pp]ass(?:ed|\))|ok\b| OK |✓|✔).*")
+
+
+@cache
+def _matcher() -> Callable[[bytes], list[int] | None]:
+    return compile_set([pattern.source for pattern in _PASSES], at_start=True)

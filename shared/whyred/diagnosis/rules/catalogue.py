@@ -1,0 +1,56 @@
+"""All built-in rules, in order of precedence: the first that matches a line has it."""
+
+from collections.abc import Callable
+from functools import cache
+
+from whyred.diagnosis.patterns import Pattern, compile_set
+from whyred.diagnosis.rule import Rule
+from whyred.diagnosis.rules import (
+    builds,
+    checks,
+    configuration,
+    crashes,
+    dependencies,
+    github,
+    infrastructure,
+    linters,
+    noise,
+    tests_compiled,
+    tests_scripting,
+    wrappers,
+)
+
+RULES = (
+    *github.RULES,
+    *tests_scripting.RULES,
+    *tests_compiled.RULES,
+    *noise.RULES,
+    *wrappers.RULES,
+    # A compiler or package manager that passes on a network error has not found a fault in the code.
+    *infrastructure.RULES,
+    *dependencies.RULES,
+    *linters.RULES,
+    *checks.RULES,
+    *builds.RULES,
+    *configuration.RULES,
+    *crashes.RULES,
+)
+_PATTERNS = [(rule, Pattern(source)) for rule in RULES for source in rule.patterns]
+
+
+def first_match(body: str) -> tuple[Rule, Pattern] | None:
+    data, best = body.encode(), len(_PATTERNS)
+    for match, positions in _pattern_sets():
+        if found := match(data):
+            best = min(best, positions[min(found)])
+    return _PATTERNS[best] if best < len(_PATTERNS) else None
+
+
+@cache
+def _pattern_sets() -> list[tuple[Callable[[bytes], list[int] | None], list[int]]]:
+    """Anchored patterns get an automaton of their own, which most lines leave after a few bytes."""
+    sets = []
+    for at_start in (True, False):
+        positions = [n for n, (_, one) in enumerate(_PATTERNS) if one.source.startswith("^") == at_start]
+        sets.append((compile_set([_PATTERNS[n][1].source for n in positions], at_start=at_start), positions))
+    return sets

@@ -1,0 +1,155 @@
+"""Formatters, generated files, coverage and policies, whose only evidence may be a warning or a diff."""
+
+from whyred.category import Category
+from whyred.diagnosis.rule import CROSS, FILE, LIKELY, PLACE, WEAK, Message, Rule
+
+RULES = (
+    Rule(
+        "black",
+        patterns=(r"^(?:would reformat|error: cannot format) (?P<file>\S+\.\w+)",),
+        matches=("would reformat /shop/cart.py",),
+        ignores=("3 files would be left unchanged.",),
+        category=Category.LINT,
+        reproduce="black --check {file}",
+    ),
+    Rule(
+        "ruff-format",
+        patterns=(r"^(?:Would reformat: (?P<file>\S+)|unformatted: File would be reformatted)",),
+        matches=("Would reformat: src/cart.py",),
+        ignores=("3 files already formatted",),
+        category=Category.LINT,
+        reproduce="ruff format --check {file}",
+    ),
+    Rule(
+        "isort",
+        patterns=(r"^ERROR: (?P<file>\S+) Imports are incorrectly sorted",),
+        matches=("ERROR: /shop/cart.py Imports are incorrectly sorted and/or formatted.",),
+        ignores=("Skipped 2 files",),
+        category=Category.LINT,
+        reproduce="isort --check {file}",
+    ),
+    Rule(
+        "prettier",
+        patterns=(r"^Code style issues (?:were )?found in",),
+        matches=("[warn] Code style issues found in 2 files. Run Prettier with --write to fix.",),
+        ignores=("All matched files use Prettier code style!",),
+        category=Category.LINT,
+        message=Message.ABOVE,
+        reproduce="npx prettier --check {file}",
+    ),
+    Rule(
+        "rustfmt",
+        patterns=(rf"^Diff in (?:\\\\\?\\)?{FILE}(?: at line |:)(?P<line>\d+)",),
+        matches=("Diff in /shop/src/cart.rs:3:",),
+        ignores=("Diff is empty",),
+        category=Category.LINT,
+        reproduce="cargo fmt --check",
+    ),
+    Rule(
+        "formatter",
+        patterns=(
+            rf"^{PLACE}: (?:error|warning): code should be clang-formatted",
+            rf"^{FILE}\((?P<line>\d+),\d+\): error (?:WHITESPACE|IMPORTS|FINALNEWLINE|ENDOFLINE|CHARSET"
+            r"|IDE\d+):",
+            r"(?:The following files had format violations|Formatting violations found in"
+            r"|mix format failed due to|Found \d+ not formatted file)",
+        ),
+        matches=(
+            "cart.cc:3:9: error: code should be clang-formatted [-Wclang-format-violations]",
+            "Cart.cs(3,9): error WHITESPACE: Fix whitespace formatting.",
+            "> The following files had format violations:",
+        ),
+        ignores=("Formatting 3 files",),
+        category=Category.LINT,
+    ),
+    Rule(
+        "pre-commit",
+        patterns=(r"^\S.*\.\.\.(?:Failed|FAILED)$",),
+        matches=("trim trailing whitespace.........Failed",),
+        ignores=("check for merge conflicts.........Passed",),
+        category=Category.LINT,
+        message=Message.WITHIN,
+        reproduce="pre-commit run --all-files",
+    ),
+    Rule(
+        "coverage",
+        patterns=(
+            r"(?i)required test coverage of \S+ not reached|coverage failure: total of"
+            r"|coverage threshold for \w+ .*not met|coverage checks have not been met",
+            r"(?i)coverage.{0,30}(?:does not meet|is below|below the|is less than)|^Rule violated for \w+",
+        ),
+        matches=(
+            "FAIL Required test coverage of 90% not reached. Total coverage: 81.20%",
+            "ERROR: Coverage for lines (81.2%) does not meet global threshold (90%)",
+        ),
+        ignores=("Required test coverage of 90% reached. Total coverage: 93.00%",),
+        category=Category.LINT,
+    ),
+    Rule(
+        "commit-message",
+        patterns=(
+            rf"^{CROSS} +.* \[(?:subject|type|header|body|footer|scope)-[a-z-]+\]$",
+            r'(?:No release type found in pull request title|^Unknown (?:release type|scope) "'
+            r"|[Mm]issing (?:a )?Signed-off-by)",
+        ),
+        matches=(
+            "✖   subject may not be empty [subject-empty]",
+            'No release type found in pull request title "Cart".',
+        ),
+        ignores=("✔   found 0 problems, 0 warnings",),
+        category=Category.LINT,
+    ),
+    Rule(
+        "warnings-are-errors",
+        patterns=(r"^(?:ESLint found too many warnings|Max warnings exceeded)",),
+        matches=("ESLint found too many warnings (maximum: 0).",),
+        ignores=("ESLint found no problems",),
+        category=Category.LINT,
+        weight=LIKELY,
+        message=Message.WARNING,
+    ),
+    Rule(
+        "out-of-date",
+        patterns=(
+            r"(?i)\b(?:is|are|was|were)(?: not|n't) (?:up[ -]to[ -]date|in sync|(?:properly "
+            r"|correctly )?(?:formatted|sorted)|tidy|gofmt)",
+            r"(?i)\b(?:files?|code|docs?|schemas?|snapshots?|\w+\.\w+`?) (?:is|are) (?:out[ -]of[ -](?:date"
+            r"|sync)|outdated|stale)|\bneeds? (?:to be )?(?:re)?(?:format|generat)",
+            r"(?i)\b(?:run|running) .{1,70} (?:and|then) (?:then )?(?:commit|push|check in)"
+            r"|uncommitted changes|(?:tree|directory|repo\w*|checkout) is (?:dirty|not clean)",
+            r"(?i)\b(?:incorrectly|improperly|badly|not properly) formatted|\bunformatted (?:files|code)"
+            r"|formatting (?:issues|errors|check failed)",
+        ),
+        matches=(
+            "go.mod is not up to date",
+            "Generated files are out of date",
+            "Please run 'make generate' and commit the result",
+            "Found incorrectly formatted files:",
+        ),
+        ignores=("Everything is up to date",),
+        category=Category.LINT,
+        weight=LIKELY,
+    ),
+    Rule(
+        "diff",
+        patterns=(
+            r"^diff (?:--git a/|-\w+ (?:-\w+ )*)(?P<file>\S+)",
+            r"^--- (?:a/|old/)?(?P<file>[^\s:]*[./][^\s:]+)(?::before)?(?:$|\t|  | \(original\)| \d{4}-)",
+        ),
+        matches=("diff --git a/go.sum b/go.sum", "--- src/cart.py\t2026-01-02 03:04:05"),
+        ignores=("--- FAIL: TestCart (0.00s)",),
+        category=Category.LINT,
+        weight=LIKELY,
+    ),
+    Rule(
+        "changed-files",
+        patterns=(
+            r"^(?:modified:|deleted:|M) +(?P<file>[\w./-]+\.\w+)$",
+            r"^(?:Fixing|reformatted) (?P<file>\S+)$|^Files (?P<file_2>\S+) and \S+ differ$",
+        ),
+        matches=("modified:   go.sum", "Fixing docs/cart.md"),
+        ignores=("nothing to commit, working tree clean",),
+        category=Category.LINT,
+        weight=WEAK,
+    ),
+)

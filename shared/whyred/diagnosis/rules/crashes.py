@@ -1,0 +1,96 @@
+"""Crashes and uncaught exceptions, in any language."""
+
+from whyred.category import Category
+from whyred.diagnosis.rule import LIKELY, PLACE, Message, Rule
+
+RULES = (
+    Rule(
+        "sanitizer",
+        patterns=(
+            r"(?:(?:ERROR|WARNING): (?:Address|Leak|Memory|Thread|UndefinedBehavior)Sanitizer: "
+            r"|^WARNING: DATA RACE)",
+            rf"^{PLACE}: runtime error: ",
+        ),
+        matches=(
+            "==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020",
+            "cart.c:3:9: runtime error: signed integer overflow",
+        ),
+        ignores=("Building with AddressSanitizer",),
+        category=Category.TEST,
+    ),
+    Rule(
+        "crash",
+        patterns=(
+            r"(?:Segmentation fault|\(core dumped\)|^Fatal Python error: |\bSIG(?:SEGV|ABRT|BUS|ILL|FPE)\b"
+            r"|Abort trap: 6|^Bus error|double free or corruption)",
+        ),
+        matches=("./test.sh: line 3:  2210 Segmentation fault      (core dumped) ./cart",),
+        ignores=("Installing a handler for faults",),
+        weight=LIKELY,
+        generic=True,
+    ),
+    Rule(
+        "go-panic",
+        patterns=(r"^(?:panic|fatal error): \S",),
+        matches=("panic: runtime error: index out of range [3] with length 3",),
+        ignores=("don't panic",),
+        weight=LIKELY,
+    ),
+    Rule(
+        "rust-panic",
+        patterns=(rf"^thread '.*' (?:\(\d+\) )?panicked at {PLACE}:$",),
+        matches=("thread 'main' panicked at src/cart.rs:3:9:",),
+        ignores=("thread 'main' finished",),
+        weight=LIKELY,
+        message=Message.BELOW,
+    ),
+    Rule(
+        "assertion",
+        patterns=(
+            r"(?:^thread '.*' panicked at '|Assertion [`'‘].*failed|^Assertion failed|\bCheck failed: "
+            r"|^terminate called after throwing)",
+            r"^(?:[\w.]+\.)?Assertion(?:Failed)?Error\b",
+            rf"^{PLACE}: (?:Failure|FAILED:|ERROR: (?:CHECK|REQUIRE))",
+        ),
+        matches=(
+            "cart: cart.c:3: total: Assertion `n > 0' failed.",
+            "AssertionError: 3 != 4",
+            "cart_test.cc:9: Failure",
+        ),
+        ignores=("Assertions are enabled",),
+        category=Category.TEST,
+        weight=LIKELY,
+    ),
+    Rule(
+        "import-error",
+        patterns=(r"^(?:ImportError|SyntaxError|IndentationError): \S",),
+        matches=("ImportError: cannot import name 'total' from 'shop.cart'",),
+        ignores=("except ImportError:",),
+        category=Category.BUILD,
+        weight=LIKELY,
+    ),
+    Rule(
+        "exception",
+        patterns=(
+            r'^(?:Uncaught |Unhandled exception\. |Exception in thread "[^"]*" |Caused by: '
+            r"|> )?(?:[\w$]+(?:\.|::))*[A-Z][\w$]*(?:Error|Exception)(?: \[\w+\])?(?:: +\S|$)",
+            r"^(?:Exception|(?:[a-z_]\w*\.)+[A-Z]\w+): \S",
+            r"^(?:\S+:\d+:in [`'].*': .* \([A-Z][\w:]+\)$|(?:PHP )?Fatal error: |\*\* \([\w.]+\) )",
+        ),
+        matches=(
+            "ValueError: the cart is empty",
+            "shop.errors.CartEmpty: add an item first",
+            "cart.rb:3:in `total': undefined method `sum' for nil (NoMethodError)",
+        ),
+        ignores=("class CartError(Exception):",),
+        weight=LIKELY,
+    ),
+    Rule(
+        "rust-diagnostic",
+        patterns=(r"^error: \S",),
+        matches=("error: this `if` has identical blocks",),
+        ignores=("warning: unused variable: `error`",),
+        category=Category.BUILD,
+        located=True,
+    ),
+)

@@ -1,0 +1,144 @@
+"""Networks, services and machines that failed."""
+
+from whyred.category import Category
+from whyred.diagnosis.rule import LIKELY, Rule
+
+RULES = (
+    Rule(
+        "disk-full",
+        patterns=(
+            r"(?i)no space left on device|\bENOSPC\b|not enough space on the disk|disk quota exceeded",
+        ),
+        matches=("tar: cart.a: Cannot write: No space left on device",),
+        ignores=("No space is needed before a colon",),
+        category=Category.INFRA,
+    ),
+    Rule(
+        "out-of-memory",
+        patterns=(
+            r"(?:JavaScript heap out of memory|java\.lang\.OutOfMemoryError|[Cc]annot allocate memory"
+            r"|OOMKilled|std::bad_alloc)",
+            r"(?:^MemoryError|(?:CUDA|runtime:|error:|fatal:) [Oo]ut of memory"
+            r"|Killed signal terminated program|memory exhausted)",
+        ),
+        matches=(
+            "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory",
+            "c++: fatal error: Killed signal terminated program cc1plus",
+        ),
+        ignores=("Checking out of memory-store branch",),
+        category=Category.INFRA,
+        weight=LIKELY,
+    ),
+    Rule(
+        "killed",
+        patterns=(r"(?:^(?:\S+: line \d+: +\d+ Killed\b|Killed$)|signal: (?:killed|9, SIGKILL))",),
+        matches=("./build.sh: line 4:  2210 Killed    make",),
+        ignores=("Killed 3 stale workers",),
+        category=Category.INFRA,
+        weight=LIKELY,
+        generic=True,
+    ),
+    Rule(
+        "name-lookup",
+        patterns=(
+            r"(?i)could(?: not|n't) resolve (?:host|proxy)|temporary failure (?:in name resolution"
+            r"|resolving)|name or service not known",
+            r"getaddrinfo (?:ENOTFOUND|EAI_AGAIN|failed)|: no such host|UnknownHostException"
+            r"|unable to resolve host address",
+        ),
+        matches=(
+            "fatal: unable to access 'https://example.com/': Could not resolve host: example.com",
+            "Error: getaddrinfo EAI_AGAIN example.com",
+        ),
+        ignores=('Could not resolve "./cart"',),
+        category=Category.INFRA,
+        weight=LIKELY,
+    ),
+    Rule(
+        "connection",
+        patterns=(
+            r"(?i)connection (?:was )?(?:timed out|reset|refused|closed by|aborted|broken)"
+            r"|network is unreachable|no route to host",
+            r"\bE(?:CONNRESET|CONNREFUSED|TIMEDOUT|SOCKETTIMEDOUT|HOSTUNREACH|NETUNREACH)\b|socket hang up"
+            r"|i/o timeout",
+            r"(?i)TLS handshake timeout|(?:read|connect|operation|request) timed out|failed to connect to"
+            r"|max retries exceeded with url",
+            r"(?:remote end hung up unexpectedly|RPC failed; |fatal: early EOF|Client\.Timeout exceeded"
+            r"|stream error: stream ID)",
+            r"^curl: \((?:6|7|18|28|35|52|55|56|92)\)",
+        ),
+        matches=(
+            "curl: (56) Recv failure: Connection reset by peer",
+            "npm error code ECONNRESET",
+            "net/http: TLS handshake timeout",
+            "error: RPC failed; curl 92 HTTP/2 stream 5 was not closed cleanly",
+            "curl: (52) Empty reply from server",
+        ),
+        ignores=("Opening a connection to the cart",),
+        category=Category.INFRA,
+        weight=LIKELY,
+    ),
+    Rule(
+        "service-error",
+        patterns=(
+            r"(?i)\b50[0234]\b[ :(,-]*(?:internal server error|bad gateway"
+            r"|service (?:temporarily )?unavailable|gateway time|server error)",
+            r"(?i)(?:returned error|status(?: code)?|HTTP(?: error| response)?"
+            r"|response(?: code)?)[ :=]+(?:50[0234]|429)\b",
+        ),
+        matches=("HTTP/1.1 502 Bad Gateway", "curl: (22) The requested URL returned error: 503"),
+        ignores=("Served 502 requests",),
+        category=Category.INFRA,
+        weight=LIKELY,
+    ),
+    Rule(
+        "rate-limit",
+        patterns=(
+            r"(?i)rate limit (?:exceeded|reached)|(?:secondary|pull) rate limit|too ?many ?requests"
+            r"|storage quota has been hit",
+        ),
+        matches=("toomanyrequests: You have reached your pull rate limit.",),
+        ignores=("Setting the rate limit to 10",),
+        category=Category.INFRA,
+        weight=LIKELY,
+    ),
+    Rule(
+        "certificate",
+        patterns=(
+            r"(?i)certificate (?:has expired|verify failed|signed by unknown)|SSL certificate problem"
+            r"|PKIX path \w+ failed",
+        ),
+        matches=("curl: (60) SSL certificate problem: certificate has expired",),
+        ignores=("Installing the certificate",),
+        category=Category.INFRA,
+        weight=LIKELY,
+    ),
+    Rule(
+        "machine",
+        patterns=(
+            r"(?:Cannot connect to the Docker daemon|Failed to initialize container"
+            r"|pod failed to come online|No CUDA GPUs are)",
+            r"(?:Could not get lock /var/lib|Hash Sum mismatch|Failed to download (?:action|archive)"
+            r"|Timeout waiting for emulator)",
+        ),
+        matches=(
+            "Cannot connect to the Docker daemon at unix:///var/run/docker.sock.",
+            "E: Could not get lock /var/lib/dpkg/lock-frontend.",
+        ),
+        ignores=("Connected to the Docker daemon",),
+        category=Category.INFRA,
+        weight=LIKELY,
+    ),
+    Rule(
+        "command-timeout",
+        patterns=(
+            r"^(?:Error: )?(?:Timeout of \d+ms hit|Command (?:timed out|took >)|timeout: sending signal"
+            r"|Timeout \(\d+ minutes\) reached)",
+        ),
+        matches=("Timeout of 600000ms hit",),
+        ignores=("Timeout is 10 minutes",),
+        category=Category.TIMEOUT,
+        weight=LIKELY,
+        generic=True,
+    ),
+)

@@ -1,0 +1,130 @@
+"""Lines that look like errors and are none."""
+
+from whyred.diagnosis.rule import PLACE, Role, Rule
+
+RULES = (
+    Rule(
+        "retry",
+        patterns=(
+            r"(?i)\b(?:retrying|will (?:be )?retr(?:y|ied)|trying again|rerunning|re-running"
+            r"|retry(?:ing)? in \d)",
+            r"(?i)(?:seconds before trying again|tries remaining|retries left|\bfalling back to)",
+            r"(?:^|\s)RERUN\b|run-last-failure: rerun|\(re-run \d+\)",
+        ),
+        matches=(
+            "WARNING: connection reset, retrying in 5 s",
+            "warning: spurious network error (2 tries remaining)",
+            "tests/test_cart.py::test_total RERUN",
+        ),
+        ignores=("ConnectionError: Max retries exceeded with url: /cart",),
+        role=Role.RETRY,
+    ),
+    Rule(
+        "passed",
+        patterns=(
+            r"^(?:✓|✔|√|✅|PASS(?:ED)?\b|ok\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT|NAME)|SKIP(?:PED)?\b"
+            r"|XFAIL|XPASS|○|↓)",
+            r"^(?:Passed |Skipped |\[ +(?:OK|RUN|PASSED|SKIPPED) +\]|\[\+\] |Test (?:Case"
+            r"|Suite) '.*' (?:passed|started))",
+            r"(?: (?:PASSED|SKIPPED|XFAIL|XPASS|STARTED)\b| \.\.\. ?(?:ok|skipped|ignored"
+            r"|expected failure)\b|\.\.(?: +)?(?:Passed|Skipped))",
+            r"^Tests run: \d+, Failures: 0, Errors: 0",
+        ),
+        matches=(
+            "✓ throws an error when the connection is refused",
+            "[       OK ] Cart.ReportsError (0 ms)",
+            "test_save[OSError: No space left on device] PASSED",
+            "Tests run: 3, Failures: 0, Errors: 0, Time elapsed: 1 s",
+        ),
+        ignores=("FAILED to connect",),
+        role=Role.NOISE,
+    ),
+    Rule(
+        "stack-frame",
+        patterns=(
+            r"^at (?:[\w$.<>/\[\]-]+ ?\(|async |new |/|\S+:\d+)",
+            r'^(?:File ".*", line \d+|Traceback \(most recent call last\)|from \S+:\d+:in |\.\.\. \d+ more)',
+            r"^(?:During handling of the above|The above exception was|[Ss]tack (?:back)?trace(?:back)?:"
+            r"|\d+: +(?:0x|\w+::))",
+        ),
+        matches=(
+            "at shop.Cart.fail(Cart.java:12)",
+            "Traceback (most recent call last):",
+            "During handling of the above exception, another exception occurred:",
+        ),
+        ignores=("at least one label is required, found none: error",),
+        role=Role.NOISE,
+    ),
+    Rule(
+        "quoted-source",
+        patterns=(
+            r"^(?:> *)?\d+ +(?:\||│)(?:$| ?[^ E]|  )",
+            r"^(?:raise |throw |except\b|assert |self\.assert|return |if \(|if \[|echo |def |import "
+            r"|\} catch|console\.)",
+            r"^(?:\++ |\$ |\[command\]|##\[(?:group|command|debug)\])",
+        ),
+        matches=(
+            '12 |     throw new Error("empty");',
+            'raise ValueError("the cart is empty")',
+            "+ echo 'ERROR: no cart'",
+        ),
+        ignores=("12 errors were found in the cart",),
+        role=Role.NOISE,
+    ),
+    Rule(
+        "progress",
+        patterns=(
+            r"^(?:Download(?:ing|ed)|Compiling|Collecting|Installing|Unpacking|Setting up|Selecting"
+            r"|Preparing to)\b",
+            r"^(?:Requirement already|Using cached|Fetching|Get:\d|[Cc]opying|[Cc]reating|adding|inflating"
+            r"|go: downloading)",
+            r"^(?:\[ *\d+(?:%|/\d+)\] (?:Building|Linking|Compiling|Built)|checking |-- (?:Performing"
+            r"|Looking|Check|Install))",
+            r"^(?:\S*/)?(?:cc|c\+\+|gcc|g\+\+|clang|clang\+\+|libtool:|ccache|sccache)(?:-\d+)? .*-[cWo]",
+        ),
+        matches=(
+            "Compiling thiserror v2.0.1",
+            "copying shop/errors.py -> build/lib/shop",
+            "-- Performing Test HAVE_CART - Failed",
+            "/usr/bin/c++ -Werror -c cart.cc",
+        ),
+        ignores=("Compilation of the cart failed",),
+        role=Role.NOISE,
+    ),
+    Rule(
+        "harmless",
+        patterns=(
+            r"^(?:npm (?:WARN|warn|notice)|debconf:|dpkg-preconfigure:|hint:|(?:= )?(?:note|help):"
+            r"|DEPRECATION:)",
+            r"^\S+:\d+(?::\d+)?: (?:note: .*[^\]]$|in \S+$|\w+(?:Error|Exception)$)",
+            r"^(?:\S+:\d+: )?\w*(?:Deprecation|Future|User|Runtime|Resource|Syntax|Experimental)Warning:",
+            r"^(?:ERROR: pip's dependency resolver does not currently|Exception ignored (?:in|on)"
+            r"|Error: No such (?:object|container))",
+            r"(?:\(ignored\)$|\(non-fatal\)|\bcontinuing anyway|Failed to (?:save|restore)(?: cache)?: )",
+        ),
+        matches=(
+            "npm warn deprecated error-kit@1.0.0",
+            "cart.cc:3:1: note: in error_code",
+            "cart.py:3: DeprecationWarning: failing soon",
+            "Exception ignored in: <function Cart.__del__>",
+            "make: [Makefile:3: clean] Error 1 (ignored)",
+        ),
+        ignores=("npm error code E404",),
+        role=Role.NOISE,
+    ),
+    Rule(
+        "warning",
+        patterns=(
+            rf"^{PLACE}:? +(?:warning|WARNING|Warning)\b",
+            r"^(?P<line>\d+):\d+ +(?:warning|⚠) ",
+            r"^(?:\S+: )?(?:warning|WARNING|Warning|WARN|w)(?:\[\w+\])?: ",
+        ),
+        matches=(
+            "cart.c:3:1: warning: unused variable 'total'",
+            "3:1  warning  Unexpected console statement  no-console",
+            "WARNING: cannot find the page 'cart'",
+        ),
+        ignores=("cart.c:3:1: error: a warning was expected",),
+        role=Role.WARNING,
+    ),
+)
