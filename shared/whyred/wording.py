@@ -1,5 +1,6 @@
 """The words that Slack, GitHub, the terminal and the dashboard share. All of it is plain text."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
@@ -36,12 +37,22 @@ _ENDINGS = {
     "closed": "Closed by hand",
     "withdrawn": "Withdrawn: later results show that nothing was broken",
 }
+# GitHub checks a repository out in `<work folder>/<name>/<name>`.
+_WORKSPACE = re.compile(
+    r"(?<![\w./\\:-])(?:[A-Za-z]:)?(?:[/\\][\w.-]{1,60}){0,6}?"
+    r"[/\\](?:(?:_?work|__w|a)[/\\]([\w.-]{1,100})[/\\]\1|github/workspace)[/\\]"
+)
 
 
 def one_line(text: str, limit: int | None = None) -> str:
     """Strangers' text on a single line, without credentials or control characters."""
     line = " ".join(plain_text(text).split())
     return line if limit is None or len(line) <= limit else line[: max(limit - 1, 0)].rstrip() + "…"
+
+
+def without_workspace(text: str) -> str:
+    """Paths as the repository has them: a runner's folders would fill a line before its error begins."""
+    return _WORKSPACE.sub("", text)
 
 
 def plural(count: int, noun: str, many: str | None = None) -> str:
@@ -89,21 +100,23 @@ def headline(incident: "Episode") -> str:
             return f"{name} and {plural(incident.test_count - 1, 'more test')} fail"
         return f"{name} fails"
     if cause.category in _HEADLINES:
-        return _HEADLINES[cause.category]
+        file = re.split(r"[/\\]", cause.file or "")[-1]
+        names_a_file = file and cause.category in (Category.BUILD, Category.LINT)
+        return _HEADLINES[cause.category] + (f" in {one_line(file, 60)}" if names_a_file else "")
     return f"{one_line(incident.sample.job, 70)} fails"
 
 
 def error_text(incident: "Episode") -> str:
     """The error, or an honest account of there being none."""
     if error := incident.cause.message or incident.cause.line:
-        return one_line(error)
+        return without_workspace(one_line(error))
     return "no cause is visible" + (f' in the step "{one_line(incident.step, 60)}"' if incident.step else "")
 
 
 def incident_title(incident: "Episode", limit: int = 150) -> str:
     """One line that tells this incident from the others."""
     if incident.cause.line and not incident.cause.test:
-        return one_line(_without_folders(error_text(incident)), limit)
+        return one_line(error_text(incident), limit)
     if incident.cause.line and not incident.cause.message:
         return one_line(headline(incident), limit)
     return one_line(f"{headline(incident)}: {error_text(incident)}", limit)
@@ -149,10 +162,3 @@ def blame_sentence(incident: "Incident") -> str | None:
     if incident.last_good is None:
         return "No earlier pass is known, and no commit looks related"
     return "No commit looks related"
-
-
-def _without_folders(error: str) -> str:
-    """A runner's working folder would fill a title before the error begins."""
-    place, space, rest = error.partition(" ")
-    is_absolute = place.startswith("/") or place[1:3] in (":\\", ":/")
-    return place.replace("\\", "/").rpartition("/")[2] + space + rest if is_absolute else error

@@ -1,0 +1,157 @@
+"""Keeps one GitHub issue for each branch: open while jobs fail recurrently, with a comment on each change."""
+
+import hashlib
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from whyred import branch_issue, markdown
+from whyred.branch_issue import Listed
+from whyred.github.errors import Gone, NotFound, Refused
+from whyred.messages.notices import BranchChanged
+from whyred.model.base import Model
+from whyred.model.result import Outcome
+from whyred.triage.streaks import shown_streaks
+from whyred_functions.notify.github_writes import create_comment_once, create_issue_once
+from whyred_functions.notify.incidents import wait_for_backfill
+from whyred_functions.runtime.workspace import Workspace
+
+# Every comment is an e-mail to all who watch the issue. Changes in between wait for a later notice.
+COMMENT_GAP = timedelta(minutes=20)
+
+
+class BranchIssue(Model):
+    generation: int = 0  # goes up when the issue is deleted
+    number: int | None = None
+    told: dict[str, Listed] = {}  # noqa: RUF012 - the jobs, as of the last comment
+    told_at: datetime
+    digest: str = ""  # of the title and list that GitHub has; empty while an edit is in doubt
+    # What is owed is stored before it is sent, so that a second try sends the same.
+    comments: int = 0
+    owed_comment: str | None = None
+    owed_state: str | None = None
+
+
+def show_branch(notice: BranchChanged, workspace: Workspace) -> None:
+    if workspace.config.github.branch_issues:
+        _Keeper(notice.branch, workspace).bring_up_to_date()
+
+
+class _Keeper:
+    def __init__(self, branch: str, workspace: Workspace) -> None:
+        store, repository = workspace.store, workspace.repository
+        self.branch, self.workspace = branch, workspace
+        self.issues = store.collection(BranchIssue, "branch-issues", keep=None)
+        self.troubles = {trouble.family_key: trouble for trouble in store.troubles(branch).query()}
+        head = store.branches().get(branch)
+        streaks = (
+            shown_streaks(list(self.troubles.values()), head, workspace.config.thresholds) if head else []
+        )
+        incidents = store.live_incidents(branch).query()
+        keys = {streak.family: key for key, trouble in self.troubles.items() for streak in trouble.streaks}
+        self.failing = {
+            streak.family: Listed(
+                family_key=keys[streak.family],
+                cause=branch_issue.cause_of(streak, branch_issue.incident_of(streak, incidents)),
+                since=streak.first_bad.sha,
+            )
+            for streak in streaks
+        }
+        self.title = branch_issue.issue_title(repository, branch, len(self.failing))
+        self.section = branch_issue.issue_section(repository, streaks, incidents)
+        self.digest = hashlib.sha256(f"{self.title}\n{self.section}".encode()).hexdigest()[:24]
+
+    def bring_up_to_date(self) -> None:
+        issue = self.issues.get(self.branch)
+        if issue is None and not self.failing:
+            return
+        wait_for_backfill(self.workspace)
+        issue = issue or self._begin(0)
+        if issue.number is None:
+            issue = self._create(issue)
+        try:
+            if issue.owed_comment or issue.owed_state:
+                issue = self._send(issue)
+            self._send(self._with_changes(issue))
+        except (Gone, NotFound):  # someone deleted it
+            if self.failing:
+                self._create(self._begin(issue.generation + 1))
+
+    def _begin(self, generation: int) -> BranchIssue:
+        issue = BranchIssue(generation=generation, told=self.failing, told_at=self.workspace.now())
+        self.issues.put(self.branch, issue)
+        return issue
+
+    def _create(self, issue: BranchIssue) -> BranchIssue:
+        key = f"branch#{self.branch}#{issue.generation}"
+        try:
+            created = create_issue_once(self.workspace, key, self.title, self.section)
+        except Refused:
+            if issue.generation == 0:  # or it would be opened once GitHub allows, red or not
+                self.issues.delete(self.branch)
+            raise
+        return self._record(issue, number=created.number)
+
+    def _with_changes(self, issue: BranchIssue) -> BranchIssue:
+        started = {job: entry for job, entry in self.failing.items() if job not in issue.told}
+        stopped = {job: entry for job, entry in issue.told.items() if job not in self.failing}
+        now = self.workspace.now()
+        is_due = not self.failing or not issue.told or now - issue.told_at >= COMMENT_GAP
+        if not (started or stopped) or not is_due:
+            return issue
+        why = {job: self._why_stopped(entry) for job, entry in stopped.items()}
+        return self._record(
+            issue,
+            told=self.failing,
+            told_at=now,
+            comments=issue.comments + 1,
+            owed_comment=branch_issue.change_comment(self.workspace.repository, started, stopped, why),
+            # An issue that a person closed stays closed until another job starts failing.
+            owed_state="open" if started else None if self.failing else "closed",
+        )
+
+    def _send(self, issue: BranchIssue) -> BranchIssue:
+        github, number = self.workspace.github, issue.number
+        if number is None or (
+            issue.digest == self.digest and not issue.owed_comment and not issue.owed_state
+        ):
+            return issue
+        present = github.issue(number)
+        wanted = {
+            "title": self.title if branch_issue.is_issue_title(present["title"]) else present["title"],
+            "body": branch_issue.with_section(present.get("body") or "", self.section),
+            "state": issue.owed_state or present["state"],
+        }
+        if issue.owed_comment and "open" in (present["state"], wanted["state"]):
+            with suppress(Refused):  # a locked issue takes no comments, but can still be edited
+                create_comment_once(self.workspace, f"change#{issue.comments}", number, issue.owed_comment)
+        if changes := {name: value for name, value in wanted.items() if value != present.get(name)}:
+            self._record(issue, digest="")
+            github.update_issue(number, **changes)
+        return self._record(issue, digest=self.digest, owed_comment=None, owed_state=None)
+
+    def _why_stopped(self, entry: Listed) -> str:
+        store = self.workspace.store
+        families = store.families(self.branch)
+        family = families.get(entry.family_key)
+        if family and family.renamed_to:
+            successor = families.get(family.renamed_to)
+            return f"was renamed to {markdown.code(successor.name)}" if successor else "was renamed"
+        if family and family.removed_at:
+            return "was removed from its workflow, not fixed"
+        trouble = self.troubles.get(entry.family_key)
+        if trouble and any(streak.untested for streak in trouble.streaks):
+            return "is green only because it no longer runs the step that failed"
+        if trouble and any(streak.first_bad.sha == entry.since for streak in trouble.streaks):
+            return "has no recent run of failures, but was not seen to pass"
+        newest = store.timeline(self.branch, entry.family_key).query(descending=True, limit=20)
+        broke = store.commits().get(f"{entry.since}#{self.branch}")
+        if broke is None or broke.seq is None:
+            return "failed on commits that a force push dropped"
+        if passed := next((r for r in newest if r.outcome == Outcome.PASSED and r.seq >= broke.seq), None):
+            return f"passed on {branch_issue.commit_link(self.workspace.repository, passed.sha)}"
+        return "no longer counts as failing recurrently"
+
+    def _record(self, issue: BranchIssue, **fields: object) -> BranchIssue:
+        changed = issue.model_copy(update=fields)
+        self.issues.put(self.branch, changed)
+        return changed

@@ -1,0 +1,228 @@
+"""Ways in which a diff touches what a failure names. Each can be said in words, to follow "It …"."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from whyred.category import Category
+from whyred.triage.clues import IDENTIFIER, WORD, Clues, Named, folded, is_code_shaped, stem_of
+from whyred.triage.common_words import COMMON_STEMS
+from whyred.triage.diffs import Diff, Edit
+
+# Weights run to 100. From STRONG on, a person would name the commit too; below FAIR, it is only a hint.
+STRONG = 60
+FAIR = 40
+
+_VERSION = re.compile(r"(?<![\w.])v?\d+(?:\.\d+)+[\w+-]*|(?<=[@:])v?\d+(?![\w.])")
+_LITERAL = re.compile(r"\"([^\"{}%$\\]{14,})|'([^'{}%$\\]{14,})")
+_DEFINES = (
+    r"\b(?:def|fn|func|function|fun|class|struct|enum|trait|interface|type|const|define)\b(?: \([^)]*\))? +"
+)
+
+
+class Evidence(NamedTuple):
+    weight: int
+    kind: str  # only the best of each kind counts, so that a large commit gains nothing by its size
+    reason: str
+    path: str
+
+
+def evidence_against(diff: Diff, clues: Clues) -> list[Evidence]:
+    """The best of each kind, strongest first."""
+    edits = [Edit(change) for change in diff.files]
+    found = [piece for edit in edits for piece in _addresses(edit, clues)]
+    if clues.category == Category.INFRA:
+        found += _resources(edits, clues)
+    else:
+        found += _symbols(edits, clues)
+        for finder in (_files, _relatives, _packages, _messages, _surroundings):
+            found += [piece for edit in edits for piece in finder(edit, clues)]
+    best: dict[str, Evidence] = {}
+    for piece in sorted(found, key=lambda piece: (-piece.weight, piece.reason)):
+        best.setdefault(piece.kind, piece)
+    return list(best.values())
+
+
+def _files(edit: Edit, clues: Clues) -> Iterator[Evidence]:
+    change = edit.change
+    path = change.previous or change.path
+    verb = {"removed": "deletes", "renamed": "moves", "added": "adds"}.get(change.status, "changes")
+    gone = 15 if verb in ("deletes", "moves") else 0
+    for named, weight, where in (
+        (clues.error, 70, "the error names"),
+        (clues.nearby, 50, "the output names"),
+    ):
+        for candidate in dict.fromkeys((path, change.path)):
+            if sureness := _names_file(named, candidate):
+                reason = f"{verb} `{candidate}`, which {where}"
+                yield Evidence(round(weight * sureness) + gone, "file", reason, change.path)
+
+
+def _names_file(named: Named, path: str) -> float:
+    """From 0 to 1. Tools print paths from their own working folder, and imports leave out the extension."""
+    bare = re.sub(r"(?:/(?:__init__|index|mod))?\.\w+$", "", path)
+    is_common = stem_of(path.rpartition("/")[2]).lower() in COMMON_STEMS
+    sureness = 0.0
+    for said in named.paths:
+        if said == path or ("/" in said and f"/{path}".endswith(f"/{said}")):
+            return 1
+        if said.endswith(f"/{path}") and ("/" in path or not is_common):
+            sureness = max(sureness, 1 if "/" in path else 0.5)
+        elif path.endswith(f"/{said}") and not is_common:
+            sureness = max(sureness, 0.9)
+        elif bare != path and f"/{bare}".endswith(f"/{said}") and not is_common and "." not in said:
+            sureness = max(sureness, 0.9 if "/" in said else 0.7)
+    tail = "/".join(bare.split("/")[-2:])
+    if "/" in tail and any(f"/{tail}/" in module for module in named.modules):
+        sureness = max(sureness, 0.6 if is_common else 0.9)
+    return sureness
+
+
+def _relatives(edit: Edit, clues: Clues) -> Iterator[Evidence]:
+    path = edit.change.path
+    stem = stem_of(path)
+    if edit.kind != "code" or stem.lower() in COMMON_STEMS:
+        return
+    if test := clues.subjects.get(folded(stem)):
+        yield Evidence(60, "module", f"changes `{path}`, which `{test}` tests", path)
+    folder = path.split("/")[-2] if "/" in path else ""
+    if test := clues.subjects.get(folded(folder)):
+        yield Evidence(42, "module", f"changes `{path}`, in the package that `{test}` tests", path)
+    for said in clues.error.paths:
+        name = said.rpartition("/")[2]
+        if "." in name and stem_of(said) == stem and name != path.rpartition("/")[2]:
+            yield Evidence(50, "module", f"changes `{path}`, which goes with `{name}`", path)
+        elif "/" in said and said != path and path.endswith(".go") and said.endswith(f"/{folder}"):
+            yield Evidence(42, "module", f"changes `{path}`, in the package that fails", path)
+    if any(folded(stem) == folded(name) for name in clues.error.symbols):
+        yield Evidence(50, "module", f"changes `{path}`, and the error names `{stem}`", path)
+    for test in clues.tests if len(stem) > 3 else ():
+        if stem.lower() in re.findall(r"[a-z0-9]+", re.sub(r"(?=[A-Z][a-z])", "_", test).lower()):
+            yield Evidence(35, "module", f"changes `{path}`, which `{test}` is named after", path)
+
+
+def _symbols(edits: Sequence[Edit], clues: Clues) -> Iterator[Evidence]:
+    wanted = clues.error.symbols | clues.nearby.symbols | clues.tests
+    for edit in edits:
+        removed, added, within = (
+            wanted.intersection(IDENTIFIER.findall("\n".join(lines)))
+            for lines in (edit.removed, edit.added, edit.scopes)
+        )
+        for name in removed | added | within if edit.kind != "pins" else ():
+            weight, reason = _symbol_change(edit, name, name in removed, name in added, name in clues.tests)
+            if name not in clues.error.symbols | clues.tests:
+                weight = round(weight * 0.55)
+            # A plain word is in many lines that have nothing to do with it.
+            yield Evidence(weight - (0 if is_code_shaped(name) else 15), "symbol", reason, edit.change.path)
+
+
+def _symbol_change(edit: Edit, name: str, removed: bool, added: bool, is_test: bool) -> tuple[int, str]:
+    path = edit.change.path
+    if is_test and not (removed and not added):
+        return 85, f"{'adds' if added and not removed else 'changes'} the test `{name}` in `{path}`"
+    defines = re.compile(rf"{_DEFINES}{name}\b")
+    was_defined, is_defined = (any(map(defines.search, lines)) for lines in (edit.removed, edit.added))
+    if removed and (not added or (was_defined and not is_defined)):
+        return 95 if was_defined else 85, f"removes `{name}` from `{path}`"
+    if added and not removed:
+        return 65, f"adds `{name}` to `{path}`"
+    if was_defined or not added:
+        return 85 if was_defined else 65, f"changes `{name}` in `{path}`"
+    return 55, f"changes a use of `{name}` in `{path}`"
+
+
+def _packages(edit: Edit, clues: Clues) -> Iterator[Evidence]:
+    if edit.kind in ("code", "docs"):
+        return
+    path = edit.change.path
+    before, after = _versions_by_word(edit.removed), _versions_by_word(edit.added)
+    own_words = {_package(word) for word in re.findall(r"[A-Za-z]+", path.rpartition("/")[2])}
+    for named, share in ((clues.error, 1.0), (clues.nearby, 0.65)):
+        for word in named.words:
+            old, new = before.get(_package(word)), after.get(_package(word))
+            if old and new and old != new:
+                weight, reason = 90, f"moves `{word}` from {old} to {new} in `{path}`"
+            elif (old is None) != (new is None):
+                pinned = edit.kind == "pins" or old or new
+                weight = 75 if pinned else 45
+                reason = f"removes `{word}` from `{path}`" if new is None else f"adds `{word}` to `{path}`"
+            elif old is not None:
+                weight, reason = 40, f"changes a line with `{word}` in `{path}`"
+            elif own_words & {_package(word), _package(word) + "rc"}:
+                weight, reason = 55, f"changes `{path}`, which sets up `{word}`"
+            else:
+                continue
+            yield Evidence(round(weight * share), "package", reason, path)
+
+
+def _versions_by_word(lines: Sequence[str]) -> dict[str, str]:
+    """Each word of the lines, with the version that follows it or else nothing."""
+    versions: dict[str, str] = {}
+    for line in lines:
+        for word in WORD.finditer(line):
+            version = _VERSION.search(line, word.end(), word.end() + 60)
+            key = _package(word[0])
+            versions[key] = versions.get(key) or (version[0] if version else "")
+    return versions
+
+
+def _package(word: str) -> str:
+    """A distribution is often its module's name with a prefix or suffix for the language."""
+    return folded(
+        re.sub(
+            r"^(?:python3?-|py(?=\w{3})|setup-|lib(?=\w{3}))|-(?:py|python|rs|js|dev|action)$",
+            "",
+            word.lower(),
+        )
+    )
+
+
+def _messages(edit: Edit, clues: Clues) -> Iterator[Evidence]:
+    def quoted(lines: Sequence[str]) -> set[str]:
+        texts = ("".join(pair).strip() for line in lines for pair in _LITERAL.findall(line))
+        return {text for text in texts if " " in text and len(text) >= 14 and text in clues.text}
+
+    before, after, path = quoted(edit.removed), quoted(edit.added), edit.change.path
+    if after - before:
+        yield Evidence(75, "message", f"adds text that the error quotes to `{path}`", path)
+    elif before - after:
+        yield Evidence(70, "message", f"removes text that the error quotes from `{path}`", path)
+
+
+def _addresses(edit: Edit, clues: Clues) -> Iterator[Evidence]:
+    before, after, path = "\n".join(edit.removed), "\n".join(edit.added), edit.change.path
+    for address in clues.addresses:
+        whole = re.compile(rf"(?<![\w.-]){re.escape(address)}(?![\w-])")
+        # A lock file repeats its registry's host for every package.
+        if whole.search(after) and not whole.search(before) and ("/" in address or edit.kind != "pins"):
+            yield Evidence(70, "address", f"adds `{address}` to `{path}`", path)
+
+
+def _resources(edits: Sequence[Edit], clues: Clues) -> Iterator[Evidence]:
+    """An image, runner label or the like that an infrastructure error quotes, and the set-up newly uses."""
+    names = re.findall(r"(?<![\w/.:-])\w+(?:[/.:-]\w+)+", clues.text)
+    specific = [name for name in names if re.search(r"[a-z]{3}.*[/:-].*\d|[a-z]{3}/[\w.-]+:\w", name)]
+    for edit in edits:
+        if edit.kind in ("workflow", "image", "script"):
+            before, after, path = "\n".join(edit.removed), "\n".join(edit.added), edit.change.path
+            for name in specific:
+                if name in after and name not in before:
+                    yield Evidence(65, "address", f"adds `{name}` to `{path}`", path)
+
+
+def _surroundings(edit: Edit, clues: Clues) -> Iterator[Evidence]:
+    """Changes that reach every job. They count for more where the failure is not in the project's code."""
+    path, category = edit.change.path, clues.category
+    if edit.change.patch and not (edit.added or edit.removed):
+        return
+    if path == clues.workflow_path:
+        weight = {Category.CONFIG: 60, Category.UNKNOWN: 40, Category.TIMEOUT: 40}.get(category, 30)
+        yield Evidence(weight, "setup", f"changes the failing workflow, `{path}`", path)
+    elif edit.kind == "workflow" and not path.startswith(".github/workflows/"):
+        yield Evidence(25, "setup", f"changes the action `{path}`", path)
+    elif edit.kind == "image":
+        yield Evidence(25, "setup", f"changes the image in `{path}`", path)
+    elif edit.kind == "pins":
+        yield Evidence(45 if category == Category.DEPENDENCY else 25, "setup", f"changes `{path}`", path)
+    elif edit.kind == "script" and re.match(r"\.?ci/", path):
+        yield Evidence(20, "setup", f"changes the CI script `{path}`", path)
