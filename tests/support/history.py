@@ -96,7 +96,7 @@ class History:
         return self.head
 
     def commit(self, message="Tidy up", change=None, *, author=None, pull=None):
-        """With no `change` (path -> patch), an unrelated one. `pull` numbers the pull request that it merges."""
+        """With no `change` (path -> patch), an unrelated one. It merges the pull request numbered `pull`."""
         filler = "@@ -0,0 +1 @@\n" + "\n".join(f"+row_{n} = {n}" for n in range(self.rng.randint(1, 60)))
         sha = self._commit(message, change or {self.rng.choice(CHORES): filler}, [self.head], author)
         if pull is not None:
@@ -161,7 +161,7 @@ class History:
         return self.pulls[number]
 
     def run(self, workflow, results, *, event="push", pull=None, lost=False):
-        """`results` maps a job's name to a Result. Returns the attempt: `workflow_run`, `workflow`, `jobs`."""
+        """`results` maps job names to Results. Returns the attempt: `workflow_run`, `workflow`, `jobs`."""
         head = pull["head"] if pull else {"ref": self.branch, "sha": self.head, "repo": self.repository}
         run = self._new_run(workflow, head, "pull_request" if pull else event)
         if pull and not head["repo"]["fork"]:  # GitHub lists no pull request on a fork's run

@@ -45,7 +45,7 @@ class Repository:
             if first["total_count"] > RUN_LISTING_CAP and seconds > 0:
                 middle = start + timedelta(seconds=seconds // 2)
                 spans += [(start, middle), (middle + timedelta(seconds=1), end)]
-                continue
+                pages = iter(())  # the first page still counts: a caller may want no more than it
             for page in chain([first], pages):
                 for run in page["workflow_runs"]:
                     if run["id"] not in seen:

@@ -1,24 +1,15 @@
 """A repository's commits and branches: from `commits/`, else from pushes, else from the order of runs."""
 
-import re
 from datetime import datetime
 
 from whyred_cli.recording import Delivery, Recording
 from whyred_cli.recording.folder import field
+from whyred_cli.recording.runs import MERGE_QUEUE, is_on_branch
 from whyred_cli.standins.github.answers import NEVER
 from whyred_cli.standins.github.branches import Branch, Push, read_pushes
 from whyred_cli.standins.github.graph import Graph
 from whyred_cli.standins.github.timeline import Run
 from whyred_cli.standins.server import Json
-
-MERGE_QUEUE = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-(?P<number>[0-9]+)-(?P<sha>[0-9a-f]+)")
-
-
-def is_on_branch(run: Json) -> bool:
-    """False for pull requests, merge queues and forks, whatever their branch is called."""
-    own = field(run, "head_repository", "id") in (None, field(run, "repository", "id"))
-    proposed = str(run.get("event")).startswith(("pull_request", "merge_group"))
-    return own and not proposed and isinstance(run.get("head_branch"), str)
 
 
 class History:

@@ -7,9 +7,10 @@ from datetime import datetime
 
 from whyred_cli.recording.deliveries import parse_time
 from whyred_cli.recording.folder import field
+from whyred_cli.recording.runs import MERGE_QUEUE
 from whyred_cli.standins.github.answers import ALWAYS, NEVER, Listing, not_found
 from whyred_cli.standins.github.code import Code
-from whyred_cli.standins.github.history import MERGE_QUEUE, History
+from whyred_cli.standins.github.history import History
 from whyred_cli.standins.github.timeline import Run
 from whyred_cli.standins.server import Json, Request
 

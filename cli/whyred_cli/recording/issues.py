@@ -1,0 +1,38 @@
+"""Records the issues that switch tests and jobs off, and which of their authors may do so."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+from itertools import islice
+
+from whyred.github.repository import Json
+from whyred_cli.recording.folder import field
+from whyred_cli.recording.session import Session, cleaned
+
+SWITCHES = ("DISABLED ", "UNSTABLE ")
+MOST_ISSUES_READ = 1000
+LIKELY_WRITERS = ("OWNER", "MEMBER", "COLLABORATOR")
+
+
+def record_switches(session: Session, since: datetime) -> tuple[list[Json], list[str]]:
+    """The issues that were open at some time in the recording, and those of their authors who can write."""
+
+    def switches(issues: Iterator[Json]) -> list[Json]:
+        return [
+            i for i in islice(issues, MOST_ISSUES_READ) if i["title"].strip().upper().startswith(SWITCHES)
+        ]
+
+    session.listener.stage("Issues", None)
+    listing = session.repository.issues
+    still_open = session.if_allowed("issues", lambda: switches(listing(state="open")))
+    closed = session.if_allowed("issues", lambda: switches(listing(state="closed", since=since)))
+    issues: list[Json] = cleaned([*(still_open or []), *(closed or [])])
+    writers = []
+    for login, issue in {
+        field(issue, "user", "login"): issue for issue in issues if issue.get("user")
+    }.items():
+        # Only someone with write access may ask who else has it.
+        can_write = session.if_allowed("who has write access", partial(session.repository.can_write, login))
+        if can_write or (can_write is None and issue.get("author_association") in LIKELY_WRITERS):
+            writers.append(login)
+    return issues, sorted(writers)
