@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Literal
 
 from whyred.model.base import Model
 from whyred.model.result import Cause, JobRef
@@ -65,6 +66,8 @@ class QuarantinedTest(Model):
     signatures: tuple[str, ...] = ()  # none: a person disabled it, whatever it fails with
     reasons: tuple[str, ...] = ()  # the errors behind those signatures
     passes: int = 0  # in a row, since it last failed
+    rate: float | None = None  # how often it failed when it was quarantined; None: not measured
+    families: tuple[str, ...] = ()  # of the jobs in which it is known to fail, as "<workflow> / <job>"
 
 
 class Quarantine(Model):
@@ -81,3 +84,7 @@ class Quarantine(Model):
     closed_at: datetime | None = None
     expires_at: datetime | None = None
     updated_at: datetime
+    title: str = ""
+    problem: str | None = None  # what is wrong with its `Platforms:` line
+    detached: Literal["retitled", "deleted"] | None = None  # the issue is no switch any more
+    retired: bool = False  # whyred closed it, or is about to

@@ -1,0 +1,37 @@
+"""`whyred quarantine`: the tests and jobs that issues have switched off."""
+
+import json
+from pathlib import Path
+
+import click
+
+from whyred_cli.target import open_target, target_options
+
+
+@click.group("quarantine")
+def quarantine_command() -> None:
+    """Export the list of quarantined tests."""
+
+
+@quarantine_command.command()
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["whyred", "pytorch"], case_sensitive=False),
+    default="whyred",
+    show_default=True,
+    help="PyTorch's form holds no errors, so whoever reads it excuses every failure of a listed test.",
+)
+@click.option("--repo", metavar="OWNER/NAME", help="Needed if whyred serves several repositories.")
+@click.option(
+    "--json", "_json", is_flag=True, hidden=True
+)  # as on every other command; this one is always JSON
+@target_options
+def export(form: str, repo: str | None, _json: bool, state: Path | None, stack: str | None) -> None:
+    """Print the list as JSON, for `pytest --whyred-quarantine` or another test runner."""
+    from whyred.quarantine.export import quarantine_list
+    from whyred.queries.reader import open_reader
+
+    services = open_target(state, stack)
+    reader = open_reader(services.table, services.clock, services.config, repo)
+    click.echo(json.dumps(quarantine_list(reader.store, services.clock(), form), indent=2))

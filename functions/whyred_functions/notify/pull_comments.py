@@ -1,0 +1,81 @@
+"""Keeps one comment on each failing pull request in step with its verdicts."""
+
+import hashlib
+
+from whyred.github.errors import NotFound
+from whyred.messages.notices import PullChanged
+from whyred.model.base import Model
+from whyred.model.run import PullState, Verdict
+from whyred.storage.store import KEEP_INCIDENTS, padded
+from whyred_functions.notify.github_writes import create_comment_once
+from whyred_functions.notify.pull_comments_text import render_comment
+from whyred_functions.runtime.workspace import Workspace
+
+
+class ShownComment(Model):
+    id: int | None = None
+    generation: int = 0  # rises when a person deletes the comment
+    digest: str | None = None  # of its text; None while a write may or may not have got through
+
+
+def show_pull(notice: PullChanged, workspace: Workspace) -> None:
+    if not workspace.config.github.pull_comments:
+        return
+    key = padded(notice.number)
+    state = workspace.store.pulls().get(key)
+    if state is None:
+        return
+    comments = workspace.store.collection(ShownComment, "pull-comments", keep=KEEP_INCIDENTS)
+    fails = any(summary.causes for summary in state.summaries)
+    body = render_comment(
+        state,
+        workspace.repository,
+        issues=_issues(workspace, state),
+        dashboard_url=workspace.config.dashboard_url,
+    )
+    digest = hashlib.sha256(body.encode(errors="replace")).hexdigest()[:32]
+    earlier = comments.get(key)
+    shown = earlier or ShownComment()
+    # Whatever is uncertain is settled even if all passes now: an interrupted call may have left a comment.
+    is_uncertain = earlier is not None and earlier.digest is None
+    if shown.digest == digest or not (fails or shown.id or is_uncertain):
+        return
+    comments.put(key, shown.model_copy(update={"digest": None}))
+    if shown.id is not None and not _edit(workspace, notice.number, shown.id, body, look_first=is_uncertain):
+        shown, is_uncertain = ShownComment(generation=shown.generation + 1), False
+        comments.put(key, shown if fails else shown.model_copy(update={"digest": digest}))
+        if not fails:
+            return
+    if shown.id is None:
+        created = create_comment_once(workspace, f"verdicts#{shown.generation}", notice.number, body)
+        shown = shown.model_copy(update={"id": created.number})
+        if is_uncertain:
+            _edit(workspace, notice.number, created.number, body, look_first=True)
+    comments.put(key, shown.model_copy(update={"digest": digest}))
+
+
+def _edit(workspace: Workspace, pull: int, comment_id: int, body: str, *, look_first: bool) -> bool:
+    """False if the comment has been deleted."""
+    if look_first:
+        present = next((c for c in workspace.github.comments(pull) if c["id"] == comment_id), None)
+        if present is None:
+            return False
+        if (present.get("body") or "").partition("\n\n<!-- whyred:")[0] == body:
+            return True
+    try:
+        workspace.github.update_comment(comment_id, body)
+    except NotFound:
+        return False
+    return True
+
+
+def _issues(workspace: Workspace, state: PullState) -> dict[str, int]:
+    if not any(entry.verdict is Verdict.FLAKY for summary in state.summaries for entry in summary.causes):
+        return {}
+    return {
+        signature: quarantine.issue
+        for quarantine in workspace.store.quarantines().query()
+        if quarantine.is_open
+        for test in quarantine.tests
+        for signature in test.signatures
+    }

@@ -1,0 +1,55 @@
+"""Whether two spellings name one test: an issue, a log, a report and pytest each have their own."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_UNITTEST = re.compile(r"(\w+) \(([\w.]+)\)(?: [(\[].*)?")
+_DOTTED = re.compile(r"[\w$]+(?:[.#][\w$]+)*")
+_NESTING = re.compile(r" [›>] ")
+_GO_SUBTEST = re.compile(r"((?:Test|Fuzz|Example)\w*)(/.+)")
+_ARGUMENTS = re.compile(r"(?<=\w)\([\w\[\], .]*\)")
+
+
+class Name(NamedTuple):
+    scope: tuple[str, ...]  # folders, module and classes, outermost first
+    test: str
+    case: str = ""  # a parameter set, or Go's subtest
+
+
+@lru_cache(maxsize=8192)
+def parse_name(text: str) -> Name:
+    text = text.strip()
+    if found := _UNITTEST.fullmatch(text):
+        scope = [part for part in found[2].removesuffix(f".{found[1]}").split(".") if part != "__main__"]
+        return Name(tuple(scope), found[1])
+    if "::" not in text and (found := _GO_SUBTEST.fullmatch(text)):
+        return Name((), found[1], found[2])
+    stem, bracket, case = text.partition("[")
+    if "::" in stem and not _NESTING.search(stem):
+        path, *classes, test = stem.split("::")
+        folders = re.split(r"[\\/]+", path.removesuffix(".py"))
+        return Name((*(part for part in folders if part != "."), *classes), test, bracket + case)
+    dotted = _ARGUMENTS.sub("", _NESTING.sub(".", stem)).rstrip()
+    if _DOTTED.fullmatch(dotted):
+        *scope, test = re.split(r"[.#$]", dotted)
+        return Name(tuple(scope), test, bracket + case)
+    *scope, test = _NESTING.split(text)
+    return Name(tuple(scope), test)
+
+
+def covers(listed: str, ran: str) -> bool:
+    """A name without its parameters covers every case, and one without its module covers every module."""
+    if listed == ran:
+        return True
+    wanted, actual = parse_name(listed), parse_name(ran)
+    if wanted.test != actual.test:
+        return False
+    if wanted.case not in ("", actual.case) and not actual.case.startswith(wanted.case + "/"):
+        return False
+    shared = min(len(wanted.scope), len(actual.scope))
+    return shared == 0 or wanted.scope[-shared:] == actual.scope[-shared:]
+
+
+def is_same_test(one: str, other: str) -> bool:
+    return covers(one, other) and covers(other, one)
