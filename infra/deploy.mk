@@ -15,8 +15,9 @@ build: .venv-sam/.installed ## Build the stack for Lambda, without Docker
 		--parameter-overrides Architecture=$(ARCHITECTURE)
 
 deploy: build ## Build and deploy the stack, with the usual AWS credentials
-	$(SAM) deploy --stack-name $(STACK) --resolve-s3 --s3-prefix $(STACK) --capabilities CAPABILITY_IAM \
-		--no-fail-on-empty-changeset --parameter-overrides Architecture=$(ARCHITECTURE) $(PARAMETERS)
+	$(SAM) deploy --stack-name $(STACK) --resolve-s3 --s3-prefix $(STACK) --no-progressbar \
+		--capabilities CAPABILITY_IAM --no-fail-on-empty-changeset \
+		--parameter-overrides Architecture=$(ARCHITECTURE) $(PARAMETERS)
 	@echo "For a new stack, the next step is: $(VENV)/bin/whyred setup --stack $(STACK)"
 
 test-deploy: .venv-sam/.installed .venv-ministack/.installed ## Build, deploy to a local emulator and test

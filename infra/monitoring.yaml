@@ -26,285 +26,204 @@ Resources:
     Condition: HasEmail
     Properties: {TopicArn: !Ref AlarmTopic, Protocol: email, Endpoint: !Ref AlarmEmail}
 
-  DeadLetters:
+  DeadLettersDownloadAlarm:
     Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmName: !Sub ${Stack}-DeadLetters
-      AlarmDescription: A message could not be handled. See docs/runbook.md#deadletters
-      AlarmActions: [!Ref AlarmTopic]
-      OKActions: [!Ref AlarmTopic]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-      Metrics:
-        - {Id: total, Expression: SUM(METRICS())}
-        - Id: download
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Maximum
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateNumberOfMessagesVisible
-              Dimensions: [{Name: QueueName, Value: !Ref DownloadDeadLetters}]
-        - Id: classify
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Maximum
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateNumberOfMessagesVisible
-              Dimensions: [{Name: QueueName, Value: !Ref ClassifyDeadLetters}]
-        - Id: track
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Maximum
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateNumberOfMessagesVisible
-              Dimensions: [{Name: QueueName, Value: !Ref TrackDeadLetters}]
-        - Id: notify
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Maximum
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateNumberOfMessagesVisible
-              Dimensions: [{Name: QueueName, Value: !Ref NotifyDeadLetters}]
+    Properties: {
+      AlarmName: !Sub "${Stack}-DeadLetters-download", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "A message could not be handled. See docs/runbook.md#deadletters",
+      Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Statistic: Maximum, Period: 300,
+      Dimensions: [{Name: QueueName, Value: !Ref DownloadDeadLetters}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 1}
+
+  DeadLettersClassifyAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-DeadLetters-classify", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "A message could not be handled. See docs/runbook.md#deadletters",
+      Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Statistic: Maximum, Period: 300,
+      Dimensions: [{Name: QueueName, Value: !Ref ClassifyDeadLetters}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 1}
+
+  DeadLettersTrackAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-DeadLetters-track", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "A message could not be handled. See docs/runbook.md#deadletters",
+      Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Statistic: Maximum, Period: 300,
+      Dimensions: [{Name: QueueName, Value: !Ref TrackDeadLetters}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 1}
+
+  DeadLettersNotifyAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-DeadLetters-notify", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "A message could not be handled. See docs/runbook.md#deadletters",
+      Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Statistic: Maximum, Period: 300,
+      Dimensions: [{Name: QueueName, Value: !Ref NotifyDeadLetters}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 1}
 
   # Above the ten minutes that a missing log is waited for, and the half hour that a back-fill holds posts.
-  QueueAge:
+  QueueAgeDownloadAlarm:
     Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmName: !Sub ${Stack}-QueueAge
-      AlarmDescription: Work has waited for over 35 minutes. See docs/runbook.md#queueage
-      AlarmActions: [!Ref AlarmTopic]
-      OKActions: [!Ref AlarmTopic]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 2100
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-      Metrics:
-        - {Id: total, Expression: MAX(METRICS())}
-        - Id: download
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Maximum
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateAgeOfOldestMessage
-              Dimensions: [{Name: QueueName, Value: !Ref DownloadQueue}]
-        - Id: classify
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Maximum
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateAgeOfOldestMessage
-              Dimensions: [{Name: QueueName, Value: !Ref ClassifyQueue}]
-        - Id: track
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Maximum
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateAgeOfOldestMessage
-              Dimensions: [{Name: QueueName, Value: !Ref TrackQueue}]
-        - Id: notify
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Maximum
-            Metric:
-              Namespace: AWS/SQS
-              MetricName: ApproximateAgeOfOldestMessage
-              Dimensions: [{Name: QueueName, Value: !Ref NotifyQueue}]
+    Properties: {
+      AlarmName: !Sub "${Stack}-QueueAge-download", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "Work has waited for over 35 minutes. See docs/runbook.md#queueage",
+      Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Statistic: Maximum, Period: 300,
+      Dimensions: [{Name: QueueName, Value: !Ref DownloadQueue}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 2100, EvaluationPeriods: 1}
 
-  FunctionErrors:
+  QueueAgeClassifyAlarm:
     Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmName: !Sub ${Stack}-FunctionErrors
-      AlarmDescription: Functions keep crashing or timing out. See docs/runbook.md#functionerrors
-      AlarmActions: [!Ref AlarmTopic]
-      OKActions: [!Ref AlarmTopic]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 2
-      TreatMissingData: notBreaching
-      Metrics:
-        - {Id: total, Expression: SUM(METRICS())}
-        - Id: intake
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Sum
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Errors
-              Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-intake"}]
-        - Id: download
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Sum
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Errors
-              Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-download"}]
-        - Id: classify
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Sum
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Errors
-              Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-classify"}]
-        - Id: track
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Sum
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Errors
-              Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-track"}]
-        - Id: notify
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Sum
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Errors
-              Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-notify"}]
-        - Id: reconcile
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Sum
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Errors
-              Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-reconcile"}]
-        - Id: api
-          ReturnData: false
-          MetricStat:
-            Period: 300
-            Stat: Sum
-            Metric:
-              Namespace: AWS/Lambda
-              MetricName: Errors
-              Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-api"}]
+    Properties: {
+      AlarmName: !Sub "${Stack}-QueueAge-classify", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "Work has waited for over 35 minutes. See docs/runbook.md#queueage",
+      Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Statistic: Maximum, Period: 300,
+      Dimensions: [{Name: QueueName, Value: !Ref ClassifyQueue}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 2100, EvaluationPeriods: 1}
 
-  WebhooksThrottled:
+  QueueAgeTrackAlarm:
     Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmName: !Sub ${Stack}-WebhooksThrottled
-      AlarmDescription: Lambda is turning webhooks away. See docs/runbook.md#webhooksthrottled
-      AlarmActions: [!Ref AlarmTopic]
-      OKActions: [!Ref AlarmTopic]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 2
-      TreatMissingData: notBreaching
-      Namespace: AWS/Lambda
-      MetricName: Throttles
-      Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-intake"}]
-      Statistic: Sum
-      Period: 300
+    Properties: {
+      AlarmName: !Sub "${Stack}-QueueAge-track", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "Work has waited for over 35 minutes. See docs/runbook.md#queueage",
+      Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Statistic: Maximum, Period: 300,
+      Dimensions: [{Name: QueueName, Value: !Ref TrackQueue}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 2100, EvaluationPeriods: 1}
 
-  WebhookSilence:
+  QueueAgeNotifyAlarm:
     Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmName: !Sub ${Stack}-WebhookSilence
-      AlarmDescription: No webhook has arrived. See docs/runbook.md#webhooksilence
-      AlarmActions: [!Ref AlarmTopic]
-      OKActions: [!Ref AlarmTopic]
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: !Ref SilenceHours
-      TreatMissingData: breaching
-      Namespace: AWS/Lambda
-      MetricName: Invocations
-      Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-intake"}]
-      Statistic: Sum
-      Period: 3600
+    Properties: {
+      AlarmName: !Sub "${Stack}-QueueAge-notify", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "Work has waited for over 35 minutes. See docs/runbook.md#queueage",
+      Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Statistic: Maximum, Period: 300,
+      Dimensions: [{Name: QueueName, Value: !Ref NotifyQueue}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 2100, EvaluationPeriods: 1}
 
-  WebhooksMissed:
+  ErrorsIntakeAlarm:
     Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmName: !Sub ${Stack}-WebhooksMissed
-      AlarmDescription: Events keep arriving only through reconcile. See docs/runbook.md#webhooksmissed
-      AlarmActions: [!Ref AlarmTopic]
-      OKActions: [!Ref AlarmTopic]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 10
-      EvaluationPeriods: 3
-      TreatMissingData: notBreaching
-      Namespace: whyred
-      MetricName: MissedEvents
-      Dimensions: [{Name: stack, Value: !Ref Stack}]
-      Statistic: Sum
-      Period: 3600
+    Properties: {
+      AlarmName: !Sub "${Stack}-Errors-intake", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "The function keeps crashing or timing out. See docs/runbook.md#errors",
+      Namespace: AWS/Lambda, MetricName: Errors, Statistic: Sum, Period: 600,
+      Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-intake"}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 2}
 
-  ReconcileSilence:
+  ErrorsDownloadAlarm:
     Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmName: !Sub ${Stack}-ReconcileSilence
-      AlarmDescription: reconcile has not finished a tick for half an hour. See docs/runbook.md#reconcilesilence
-      AlarmActions: [!Ref AlarmTopic]
-      OKActions: [!Ref AlarmTopic]
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 2
-      TreatMissingData: breaching
-      Namespace: whyred
-      MetricName: Heartbeat
-      Dimensions: [{Name: stack, Value: !Ref Stack}]
-      Statistic: Sum
-      Period: 900
+    Properties: {
+      AlarmName: !Sub "${Stack}-Errors-download", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "The function keeps crashing or timing out. See docs/runbook.md#errors",
+      Namespace: AWS/Lambda, MetricName: Errors, Statistic: Sum, Period: 600,
+      Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-download"}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 2}
 
-  ReconcileTroubles:
+  ErrorsClassifyAlarm:
     Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmName: !Sub ${Stack}-ReconcileTroubles
-      AlarmDescription: A repository has been out of reach for an hour. See docs/runbook.md#reconciletroubles
-      AlarmActions: [!Ref AlarmTopic]
-      OKActions: [!Ref AlarmTopic]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 2
-      EvaluationPeriods: 2
-      TreatMissingData: notBreaching
-      Namespace: whyred
-      MetricName: ReconcileTroubles
-      Dimensions: [{Name: stack, Value: !Ref Stack}]
-      Statistic: Sum
-      Period: 1800
+    Properties: {
+      AlarmName: !Sub "${Stack}-Errors-classify", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "The function keeps crashing or timing out. See docs/runbook.md#errors",
+      Namespace: AWS/Lambda, MetricName: Errors, Statistic: Sum, Period: 600,
+      Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-classify"}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 2}
 
-  SlackRefusals:
+  ErrorsTrackAlarm:
     Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmName: !Sub ${Stack}-SlackRefusals
-      AlarmDescription: Slack refused a message, so nobody saw it. See docs/runbook.md#slackrefusals
-      AlarmActions: [!Ref AlarmTopic]
-      OKActions: [!Ref AlarmTopic]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-      Namespace: whyred
-      MetricName: SlackRefusals
-      Dimensions: [{Name: stack, Value: !Ref Stack}]
-      Statistic: Sum
-      Period: 300
+    Properties: {
+      AlarmName: !Sub "${Stack}-Errors-track", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "The function keeps crashing or timing out. See docs/runbook.md#errors",
+      Namespace: AWS/Lambda, MetricName: Errors, Statistic: Sum, Period: 600,
+      Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-track"}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 2}
+
+  ErrorsNotifyAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-Errors-notify", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "The function keeps crashing or timing out. See docs/runbook.md#errors",
+      Namespace: AWS/Lambda, MetricName: Errors, Statistic: Sum, Period: 600,
+      Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-notify"}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 2}
+
+  ErrorsReconcileAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-Errors-reconcile", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "The function keeps crashing or timing out. See docs/runbook.md#errors",
+      Namespace: AWS/Lambda, MetricName: Errors, Statistic: Sum, Period: 600,
+      Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-reconcile"}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 2}
+
+  ErrorsApiAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-Errors-api", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "The function keeps crashing or timing out. See docs/runbook.md#errors",
+      Namespace: AWS/Lambda, MetricName: Errors, Statistic: Sum, Period: 600,
+      Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-api"}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 2}
+
+  WebhooksThrottledAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-WebhooksThrottled", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "Lambda is turning webhooks away. See docs/runbook.md#webhooksthrottled",
+      Namespace: AWS/Lambda, MetricName: Throttles, Statistic: Sum, Period: 300,
+      Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-intake"}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 2}
+
+  WebhookSilenceAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-WebhookSilence", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "No webhook has arrived. See docs/runbook.md#webhooksilence",
+      Namespace: AWS/Lambda, MetricName: Invocations, Statistic: Sum, Period: 3600,
+      Dimensions: [{Name: FunctionName, Value: !Sub "${Stack}-intake"}], TreatMissingData: breaching,
+      ComparisonOperator: LessThanThreshold, Threshold: 1, EvaluationPeriods: !Ref SilenceHours}
+
+  WebhooksMissedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-WebhooksMissed", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "Events keep arriving only through reconcile. See docs/runbook.md#webhooksmissed",
+      Namespace: whyred, MetricName: MissedEvents, Statistic: Sum, Period: 3600,
+      Dimensions: [{Name: stack, Value: !Ref Stack}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 10, EvaluationPeriods: 3}
+
+  ReconcileSilenceAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-ReconcileSilence", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "reconcile has not finished a tick for half an hour. See docs/runbook.md#reconcilesilence",
+      Namespace: whyred, MetricName: Heartbeat, Statistic: Sum, Period: 900,
+      Dimensions: [{Name: stack, Value: !Ref Stack}], TreatMissingData: breaching,
+      ComparisonOperator: LessThanThreshold, Threshold: 1, EvaluationPeriods: 2}
+
+  ReconcileTroublesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-ReconcileTroubles", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "A repository has been out of reach for an hour. See docs/runbook.md#reconciletroubles",
+      Namespace: whyred, MetricName: ReconcileTroubles, Statistic: Sum, Period: 1800,
+      Dimensions: [{Name: stack, Value: !Ref Stack}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 2, EvaluationPeriods: 2}
+
+  SlackRefusalsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-SlackRefusals", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "Slack refused a message, so nobody saw it. See docs/runbook.md#slackrefusals",
+      Namespace: whyred, MetricName: SlackRefusals, Statistic: Sum, Period: 300,
+      Dimensions: [{Name: stack, Value: !Ref Stack}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 1}
+
+  GitHubRefusalsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-GitHubRefusals", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "GitHub refused an issue, a comment or a re-run. See docs/runbook.md#githubrefusals",
+      Namespace: whyred, MetricName: GitHubRefusals, Statistic: Sum, Period: 3600,
+      Dimensions: [{Name: stack, Value: !Ref Stack}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 2, EvaluationPeriods: 1}
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard

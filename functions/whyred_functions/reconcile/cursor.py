@@ -65,9 +65,13 @@ class Cursor(Progress):
     cut_short: bool = False
 
 
+def stored_cursor(workspace: Workspace) -> Cursor | None:
+    return _cursors(workspace).get(_KEY)
+
+
 def load_cursor(workspace: Workspace) -> Cursor:
     # The first tick comes up to five minutes after the first webhook.
-    return _cursors(workspace).get(_KEY) or Cursor(began_at=workspace.now() - timedelta(minutes=15))
+    return stored_cursor(workspace) or Cursor(began_at=workspace.now() - timedelta(minutes=15))
 
 
 def save_cursor(workspace: Workspace, cursor: Cursor) -> None:

@@ -1,0 +1,1 @@
+"""Setting up a deployed stack and keeping it well: manifests, secrets, configuration and checks."""

@@ -1,0 +1,121 @@
+"""Checks of the AWS side: the stack, its configuration, its queues and how fresh its data is."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from whyred.storage.aws import aws_errors
+from whyred.storage.ports import QueueName, SecretName
+from whyred.storage.store import served_repositories
+from whyred.storage.stored_config import read_stored_config
+from whyred.wording import duration, plural
+from whyred_cli.operations.configuration import cautions
+from whyred_cli.operations.credentials import exact_repositories
+from whyred_cli.operations.findings import Finding, fault, ok, warning
+from whyred_cli.operations.stack import Stack
+from whyred_functions.reconcile.cursor import stored_cursor
+from whyred_functions.runtime.workspace import Workspace
+
+QUIET = timedelta(days=3)
+RECONCILE_LATE = timedelta(minutes=30)
+LONG_QUEUE = 1000
+
+
+def check_stack(stack: Stack) -> Iterator[Finding]:
+    with aws_errors():
+        status = stack.services.clients("cloudformation").describe_stacks(StackName=stack.name)["Stacks"][0][
+            "StackStatus"
+        ]
+    if status in ("CREATE_COMPLETE", "UPDATE_COMPLETE", "IMPORT_COMPLETE"):
+        yield ok("stack", f"{stack.name} is {status}")
+    else:
+        mend = "Read the stack's events in CloudFormation, then run `make deploy` again."
+        yield warning("stack", f"{stack.name} is {status}", mend)
+
+
+def check_alarms(stack: Stack) -> Iterator[Finding]:
+    clients, topic = stack.services.clients, stack.outputs["AlarmTopic"]
+    with aws_errors():
+        subscriptions = clients("sns").list_subscriptions_by_topic(TopicArn=topic)["Subscriptions"]
+        alarms = clients("cloudwatch").describe_alarms(AlarmNamePrefix=f"{stack.name}-", StateValue="ALARM")
+    if any(entry["SubscriptionArn"].startswith("arn:") for entry in subscriptions):
+        yield ok("alarms", "someone is subscribed")
+    elif subscriptions:
+        yield warning("alarms", "the subscription is not confirmed", "Open the link in the mail from AWS.")
+    else:
+        mend = 'Run `make deploy PARAMETERS="AlarmEmail=you@example.com"`.'
+        yield warning("alarms", "nobody is told when whyred itself fails", mend)
+    for alarm in alarms["MetricAlarms"]:
+        if topic in alarm.get("AlarmActions", ()):  # another stack's name may begin with this one's
+            yield warning("alarms", f"{alarm['AlarmName']} is on", alarm.get("AlarmDescription", ""))
+
+
+def check_config(stack: Stack) -> Iterator[Finding]:
+    services, push = stack.services, stack.command("config push")
+    stored = read_stored_config(services.table, services.clock)
+    if stored is None:
+        yield fault("configuration", "none is stored, so every event is dropped", f"Run {push}.")
+        return
+    problems = cautions(services.config)
+    for problem in problems:
+        yield warning("configuration", problem, f"Edit whyred.toml and run {push}.")
+    if not problems:
+        yield ok("configuration", f"pushed {duration(services.clock() - stored.written_at)} ago")
+
+
+def check_webhook_secret(stack: Stack) -> Iterator[Finding]:
+    secret = stack.secret(SecretName.WEBHOOK)
+    if not secret.get("current"):
+        mend = f"Run {stack.command('setup')}, or {stack.command('secrets set webhook')}."
+        yield fault("webhook secret", "none is stored, so every webhook is refused", mend)
+    elif secret.get("unconfirmed"):
+        yield warning(
+            "webhook secret", "a rotation broke off", f"Run {stack.command('secrets rotate webhook')}."
+        )
+    elif secret.get("previous"):
+        mend = f"Once GitHub signs with the new one, run {stack.command('secrets retire webhook')}."
+        yield warning("webhook secret", "the previous one is still accepted", mend)
+    else:
+        yield ok("webhook secret", "stored")
+
+
+def check_queues(stack: Stack) -> Iterator[Finding]:
+    findings = []
+    for queue in QueueName:
+        if dead := stack.services.queue.count_dead_letters(queue):
+            mend = f"Read them with {stack.command('dlq list')}, mend the cause, then redrive them."
+            findings.append(fault("queues", f"{queue} has {plural(dead, 'dead letter')}", mend))
+        with aws_errors():
+            attributes = stack.services.clients("sqs").get_queue_attributes(
+                QueueUrl=stack.services.resources.queues[queue],
+                AttributeNames=["ApproximateNumberOfMessages"],
+            )["Attributes"]
+        if (waiting := int(attributes["ApproximateNumberOfMessages"])) > LONG_QUEUE:
+            findings.append(
+                warning("queues", f"{waiting:,} wait for {queue}", "See docs/runbook.md#queueage")
+            )
+    yield from findings or [ok("queues", "no dead letters and no backlog")]
+
+
+def check_events(stack: Stack) -> Iterator[Finding]:
+    services = stack.services
+    now, served = services.clock(), served_repositories(services.table, services.clock).items()
+    deliveries = "Look at the webhook's Recent Deliveries on GitHub; see docs/runbook.md#webhooksilence"
+    current = [entry for entry in served.values() if services.config.repository(entry.repository.name)]
+    unheard = [name for name in exact_repositories(stack) if name.lower() not in served]
+    for name in unheard or ([] if current else ["any repository"]):
+        yield warning(
+            "events", f"nothing has come from {name}", f"Push a commit. Still nothing? {deliveries}"
+        )
+    for entry in current:
+        name, age = entry.repository.name, now - entry.last_event_at
+        detail = f"{name}: the last came {duration(age)} ago"
+        yield warning("events", detail, deliveries) if age > QUIET else ok("events", detail)
+        cursor = stored_cursor(Workspace(services, entry.repository, "doctor"))
+        if cursor is None or cursor.turn_at is None:
+            yield warning("reconcile", f"{name} has not been reconciled yet", "Wait five minutes.")
+        elif now - cursor.turn_at > RECONCILE_LATE:
+            detail = f"{name} was last reconciled {duration(now - cursor.turn_at)} ago"
+            yield fault("reconcile", detail, "See docs/runbook.md#reconcilesilence")
+        elif cursor.behind:
+            detail = f"{name} is catching up, and has reached {cursor.behind.newest:%Y-%m-%d %H:%M} UTC"
+            yield warning("reconcile", detail, "Wait, or raise limits.reconcile_share.")

@@ -1,0 +1,42 @@
+"""What `whyred doctor` reports."""
+
+from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from whyred.errors import TryLater, WhyredError
+
+
+class Health(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAULT = "fault"
+
+
+class Finding(NamedTuple):
+    check: str
+    health: Health
+    detail: str
+    mend: str | None = None
+
+
+def ok(check: str, detail: str) -> Finding:
+    return Finding(check, Health.OK, detail)
+
+
+def warning(check: str, detail: str, mend: str) -> Finding:
+    return Finding(check, Health.WARNING, detail, mend)
+
+
+def fault(check: str, detail: str, mend: str) -> Finding:
+    return Finding(check, Health.FAULT, detail, mend)
+
+
+def attempt(check: str, look: Callable[[], Iterable[Finding]], mend: str) -> Iterator[Finding]:
+    """A check that cannot be made is a fault of its own, and stops no other."""
+    try:
+        yield from look()
+    except TryLater as outage:
+        yield fault(check, str(outage), "Check the address and the network, and try again in a few minutes.")
+    except WhyredError as error:
+        yield fault(check, str(error), mend)

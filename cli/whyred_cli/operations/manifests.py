@@ -1,0 +1,66 @@
+"""What the GitHub App and the Slack app ask for: no more than the chosen features use."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from whyred.config import Config
+
+Json = dict[str, Any]
+
+
+class Feature(NamedTuple):
+    permission: str  # which it needs at "write"
+    summary: str
+
+
+# By their keys under [github] in whyred.toml.
+FEATURES = {
+    "branch_issues": Feature("issues", "keep an issue that lists a red branch's failing jobs"),
+    "flaky_issues": Feature("issues", "open an issue for each flaky test"),
+    "pull_comments": Feature("pull_requests", "tell pull requests whose fault their failures are"),
+    "reruns": Feature("actions", "re-run jobs that failed for a flake or an outage"),
+}
+# Runs and logs, annotations, commits, people's quarantine issues, who may write, and a fork's pull request.
+_READ = ("actions", "checks", "contents", "issues", "metadata", "pull_requests")
+EVENTS = ("issues", "push", "workflow_job", "workflow_run")
+# Reading lets whyred find its own message after a post whose answer was lost.
+SLACK_SCOPES = (
+    "chat:write",
+    "channels:read",
+    "channels:history",
+    "groups:read",
+    "groups:history",
+    "commands",
+)
+_DESCRIPTION = "Tells the team why CI is red."
+
+
+def features_of(config: Config) -> list[str]:
+    return [name for name in FEATURES if getattr(config.github, name)]
+
+
+def github_permissions(features: Iterable[str]) -> dict[str, str]:
+    return dict.fromkeys(_READ, "read") | {FEATURES[name].permission: "write" for name in features}
+
+
+def github_manifest(name: str, webhook_url: str, dashboard_url: str, features: Iterable[str]) -> Json:
+    return {
+        "name": name,
+        "description": _DESCRIPTION,
+        "url": dashboard_url,
+        "hook_attributes": {"url": webhook_url},
+        "public": False,
+        "default_permissions": github_permissions(features),
+        "default_events": list(EVENTS),
+    }
+
+
+def slack_manifest(dashboard_url: str) -> Json:
+    url = dashboard_url.rstrip("/") + "/slack"
+    command = {"command": "/whyred", "url": url, "description": "Ask why CI is red", "usage_hint": "status"}
+    return {
+        "display_information": {"name": "whyred", "description": _DESCRIPTION},
+        "features": {"bot_user": {"display_name": "whyred"}, "slash_commands": [command]},
+        "oauth_config": {"scopes": {"bot": list(SLACK_SCOPES)}},
+        "settings": {"interactivity": {"is_enabled": True, "request_url": url}},
+    }

@@ -1,0 +1,48 @@
+"""A deployed stack, as its operator sees it."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+
+from whyred.errors import BadInput
+from whyred.github.auth import AppAuth, TokenAuth
+from whyred.github.client import GitHub
+from whyred.storage.aws import aws_errors
+from whyred.storage.ports import SecretName
+from whyred.storage.secrets_manager import ManagedSecrets
+from whyred_cli.target import open_stack, stack_outputs
+
+
+class Stack:
+    def __init__(self, name: str) -> None:
+        self.name, self.services = name, open_stack(name)
+
+    @cached_property
+    def outputs(self) -> Mapping[str, str]:
+        return stack_outputs(self.name, self.services.clients)
+
+    def secret(self, name: SecretName) -> Mapping[str, str]:
+        """As it is now: a cached value, written back, would undo the last change."""
+        arns = self.services.resources.secrets
+        return ManagedSecrets(self.services.clients("secretsmanager"), arns, self.services.clock).get(name)
+
+    def store_secret(self, name: SecretName, values: Mapping[str, str]) -> None:
+        with aws_errors():
+            self.services.clients("secretsmanager").put_secret_value(
+                SecretId=self.services.resources.secrets[name], SecretString=json.dumps(dict(values))
+            )
+
+    def github(self, secret: Mapping[str, str], api_url: str | None = None) -> GitHub:
+        if not secret.get("token") and not is_app(secret):
+            raise BadInput("no GitHub credentials are stored")
+        auth = (
+            AppAuth(secret["app_id"], secret["private_key"]) if is_app(secret) else TokenAuth(secret["token"])
+        )
+        return GitHub(api_url or self.services.config.github.api_url, auth, self.services.clock)
+
+    def command(self, words: str) -> str:
+        return f"`whyred {words} --stack {self.name}`"
+
+
+def is_app(secret: Mapping[str, str]) -> bool:
+    return bool(secret.get("app_id") and secret.get("private_key"))
