@@ -21,6 +21,7 @@ class Host:
 
     def invoke(self, function: str, event: Event) -> Any:
         """The handler's answer, or None if it failed."""
+        handler_of(function)  # one that cannot be imported ends the run: no retry would mend it
         try:
             return self._call(function, event, self.services)
         except Exception as error:

@@ -38,7 +38,7 @@ def moto_client(service: str) -> Any:
         endpoint_url=_NOWHERE,
         aws_access_key_id="test",
         aws_secret_access_key="test",
-        config=Config(retries={"total_max_attempts": 1}, proxies={}, defaults_mode="legacy"),
+        config=Config(retries={"total_max_attempts": 1}, proxies={}),
     )
     client.meta.events.register("before-send", partial(_answer, service))
     client.meta.events.register("before-parameter-build.sqs.ReceiveMessage", _never_wait)

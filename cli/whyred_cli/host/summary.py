@@ -38,7 +38,7 @@ def print_summary(report: Report, state: Path | None) -> None:
 def _lines(report: Report, state: Path | None) -> Iterator[tuple[str, str]]:
     yield (
         "bold",
-        f"Replayed {report['deliveries']:,} {'delivery' if report['deliveries'] == 1 else 'deliveries'}.",
+        f"Replayed {plural(report['deliveries'], 'delivery', 'deliveries')}.",
     )
     incidents = sorted(report["incidents"], key=lambda incident: incident["ending"] is not None)
     for title, entries, describe in (

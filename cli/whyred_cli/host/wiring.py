@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from datetime import timedelta
+from functools import cache
 from typing import Any, NamedTuple
 
 from whyred.storage.ports import QueueName
@@ -23,6 +24,7 @@ TRIGGERS = {
 }
 
 
+@cache
 def handler_of(function: str) -> Callable[[dict[str, Any], Any], Any]:
     try:
         module = importlib.import_module(f"whyred_functions.{function}.handler")

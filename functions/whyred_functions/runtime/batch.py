@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from whyred.errors import TryLater, WhyredError
 from whyred.storage.limits import FIFO_QUEUES
 from whyred.storage.ports import QueueName
-from whyred_functions.runtime.retries import Tries, backoff
+from whyred_functions.runtime.retries import LONGEST_BACKOFF, Tries, backoff
 from whyred_functions.runtime.services import Services, current_services
 from whyred_functions.runtime.telemetry import correlate, logger, metrics
 
@@ -83,7 +83,7 @@ class _Batch:
             return wait
         except Exception as error:
             logger.error("cannot be buried", error=_summary(error))
-            raise
+            return LONGEST_BACKOFF
 
     def _try(self, record: SQSRecord, tries: Tries) -> int | None:
         try:

@@ -24,7 +24,7 @@ class _StackMetrics(AmazonCloudWatchEMFProvider):
 
     def add_metric(self, *arguments: Any, **named: Any) -> None:
         if _ON_LAMBDA:
-            self.service = None  # it would become a second dimension, which the alarms do not name
+            self.service = ""  # it would become a second dimension, which the alarms do not name
             self.dimension_set["stack"] = os.environ.get("WHYRED_STACK", NAMESPACE)
             super().add_metric(*arguments, **named)
 

@@ -1,0 +1,106 @@
+"""The pipeline as a long-running process: a thread for each queue, on the real clock."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+from whyred.clock import system_clock
+from whyred.config import parse_config
+from whyred.config.reading import read_config_text
+from whyred.errors import BadInput
+from whyred.storage.ports import QueueName, SecretName
+from whyred.storage.store import KEEP_RESULTS
+from whyred.storage.stored_config import write_config
+from whyred_cli.host.host import Host
+from whyred_cli.host.services import EmbeddedServices
+from whyred_cli.host.state import claim, session_key_of
+from whyred_cli.host.wiring import RECONCILE_EVERY, handler_of
+from whyred_functions.runtime.telemetry import logger
+
+DEFAULT_CONFIG_FILE = Path("whyred.toml")
+_WORKERS = {QueueName.DOWNLOAD: 4}  # they wait on the network; other queues get one each
+_IDLE_SECONDS = 0.2  # another process may have queued work, so idle workers poll
+_SECONDS_AFTER_FAILURE = 5
+_SWEEP_SECONDS = 24 * 3600
+_STOP_SECONDS = 5
+
+Chore = Callable[[], float]  # returns the seconds to wait before it is done again
+
+
+@contextmanager
+def served_state(
+    folder: Path, config: Path | None, secrets: Mapping[SecretName, Mapping[str, str]]
+) -> Iterator[EmbeddedServices]:
+    """Without `config`, the stored configuration stays in force; a new state takes ./whyred.toml."""
+    text = _checked_text(config) if config else None
+    with claim(folder, "serve"), closing(EmbeddedServices(folder, system_clock)) as services:
+        if text is None and not services.config.repositories:
+            if not DEFAULT_CONFIG_FILE.is_file():
+                raise BadInput("give --config FILE: a whyred.toml that names the repositories to watch")
+            text = _checked_text(DEFAULT_CONFIG_FILE)
+        if text is not None:
+            write_config(services.table, services.clock, text)
+        services.secrets.update(secrets)
+        services.secrets[SecretName.API] = {
+            **secrets.get(SecretName.API, {}),
+            "session_key": session_key_of(folder),
+        }
+        # What an earlier process had in hand when it was killed is taken up again at once.
+        services.queue.reveal()
+        services.blobs.remove_unfinished()
+        yield services
+
+
+@contextmanager
+def workers(services: EmbeddedServices) -> Iterator[None]:
+    for function in ("intake", *QueueName, "reconcile", "api"):
+        handler_of(function)  # now, so that no webhook waits for an import
+    host, stopping = Host(services), threading.Event()
+
+    def poll(queue: QueueName) -> float:
+        return 0 if host.poll(queue) else _IDLE_SECONDS
+
+    def reconcile() -> float:
+        host.reconcile()
+        return RECONCILE_EVERY.total_seconds()
+
+    def sweep() -> float:
+        services.table.remove_expired(services.clock().timestamp())
+        services.blobs.remove_older_than((services.clock() - KEEP_RESULTS).timestamp())
+        return _SWEEP_SECONDS
+
+    polls = [partial(poll, queue) for queue in QueueName for _ in range(_WORKERS.get(queue, 1))]
+    threads = [
+        threading.Thread(target=_repeat, args=(chore, stopping), daemon=True)
+        for chore in (*polls, reconcile, sweep)
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        # Work that takes longer is still in its queue, for the next start.
+        deadline = time.monotonic() + _STOP_SECONDS
+        for thread in threads:
+            thread.join(max(deadline - time.monotonic(), 0))
+
+
+def _repeat(chore: Chore, stopping: threading.Event) -> None:
+    wait = 0.0
+    while not stopping.wait(wait):
+        try:
+            wait = chore()
+        except Exception:
+            logger.exception("the store failed")
+            wait = _SECONDS_AFTER_FAILURE
+
+
+def _checked_text(path: Path) -> str:
+    text = read_config_text(path)
+    if not parse_config(text, source=str(path)).repositories:
+        raise BadInput(f'{path} names no repository: add [[repositories]] with name = "owner/name"')
+    return text
