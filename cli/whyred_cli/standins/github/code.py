@@ -3,6 +3,7 @@
 import base64
 import re
 from datetime import datetime
+from functools import lru_cache
 from itertools import islice
 
 from whyred.github.repository import timestamp
@@ -18,6 +19,7 @@ UNPAGED_COMPARISON = 250
 class Code:
     def __init__(self, recording: Recording, history: History, repository: Json) -> None:
         self._recording, self._history, self._repository = recording, history, repository
+        self._body = lru_cache(maxsize=512)(self._read_body)
 
     def resolve(self, ref: str, now: datetime) -> str | None:
         """A branch, or a commit by its whole or shortened id."""
@@ -104,7 +106,7 @@ class Code:
     def _summary(self, sha: str) -> Json:
         return {key: value for key, value in self._body(sha).items() if key not in ("files", "stats")}
 
-    def _body(self, sha: str) -> Json:
+    def _read_body(self, sha: str) -> Json:
         if (recorded := self._recording.commit(sha)) is not None:
             return recorded
         pushed = self._history.described.get(sha, {})

@@ -144,9 +144,9 @@ def _as_issue(pull: Json) -> Json:
         "created_at",
         "updated_at",
         "closed_at",
-        "locked",
     )
     issue = {key: pull.get(key) for key in shared} | {"state": pull.get("state", "open")}
+    issue["locked"] = bool(pull.get("locked"))
     return {**issue, "labels": pull.get("labels", []), "pull_request": {"html_url": pull.get("html_url")}}
 
 
