@@ -72,6 +72,12 @@ def test_a_manifests_code_gives_a_working_key_once(served):
         anonymous.convert_manifest("abc")
 
 
+def test_the_webhooks_secret_can_be_set_but_not_read(served):
+    served.app.set_webhook_secret("rotated")
+    assert (served.server.webhook_secret, served.app.webhook()["secret"]) == ("rotated", "********")
+    assert served.server.writes == []
+
+
 def test_wrong_credentials_are_refused(served):
     url, clock = served.server.url, served.clock
     for auth in (TokenAuth("wrong"), TokenAuth(None), AppAuth(1, served.server.private_key)):

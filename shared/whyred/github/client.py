@@ -35,8 +35,14 @@ class GitHub:
         return Repository(self._transport, caller, full_name)
 
     def app(self) -> Json:
-        app: Json = self._transport.call(self._auth.for_app(self._transport), "GET", "/app")
-        return app
+        return self._as_app("GET", "/app")
+
+    def webhook(self) -> Json:
+        """The App's webhook: `url`, `content_type` and a masked `secret`."""
+        return self._as_app("GET", "/app/hook/config")
+
+    def set_webhook_secret(self, secret: str) -> None:
+        self._as_app("PATCH", "/app/hook/config", {"secret": secret})
 
     def installations(self) -> list[Json]:
         caller = self._auth.for_app(self._transport)
@@ -57,3 +63,7 @@ class GitHub:
 
     def close(self) -> None:
         self._transport.close()
+
+    def _as_app(self, method: str, path: str, body: Json | None = None) -> Json:
+        answer: Json = self._transport.call(self._auth.for_app(self._transport), method, path, body)
+        return answer

@@ -31,6 +31,8 @@ PERMISSIONS = dict.fromkeys(("actions", "issues", "pull_requests"), "write") | d
 )
 APP_ROUTES = [
     Route("GET /app", "_app"),
+    Route("GET /app/hook/config", "_webhook"),
+    Route("PATCH /app/hook/config", "_webhook"),
     Route("GET /app/installations", "_installations"),
     Route("POST /app/installations/{installation}/access_tokens", "_access_token"),
     Route("GET /repos/{name*}/installation", "_repository_installation"),
@@ -61,6 +63,7 @@ class GitHubStandIn(StandIn):
         self.token, self.app_id = self._credentials.token, APP_ID
         self.permissions = dict(PERMISSIONS)  # what the App says it has
         self.events = ["issues", "push", "workflow_job", "workflow_run"]
+        self.webhook_url, self.webhook_secret = "", ""
         self.renamed: dict[str, str] = {}  # a former full name -> the recorded one
         self._quotas: defaultdict[int | None, Quota] = defaultdict(
             lambda: Quota(calls_per_hour, writes_per_minute, writes_per_hour)
@@ -177,6 +180,14 @@ class GitHubStandIn(StandIn):
         self._credentials.check_app(request)
         return self._app_body()
 
+    def _webhook(self, request: Request) -> Json:
+        self._credentials.check_app(request)
+        changes = _json_body(request)
+        self.webhook_url = changes.get("url", self.webhook_url)
+        self.webhook_secret = changes.get("secret", self.webhook_secret)
+        masked = {"secret": "********"} if self.webhook_secret else {}
+        return {"url": self.webhook_url, "content_type": "json", "insecure_ssl": "0", **masked}
+
     def _app_body(self) -> Json:
         names = {"slug": "whyred", "name": "whyred", "html_url": "https://github.com/apps/whyred"}
         return {
@@ -219,7 +230,8 @@ class GitHubStandIn(StandIn):
         if code in self._used_codes:
             raise not_found()
         self._used_codes.add(code)
-        return {**self._app_body(), "pem": self.private_key, "webhook_secret": secrets.token_hex(20)}
+        self.webhook_secret = secrets.token_hex(20)
+        return {**self._app_body(), "pem": self.private_key, "webhook_secret": self.webhook_secret}
 
 
 def _read_repositories(recording: Recording) -> dict[str, RecordedRepository]:
