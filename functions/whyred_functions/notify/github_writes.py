@@ -79,7 +79,7 @@ def _create_once(
             if not earlier:  # certainly not created, so the next try need not search
                 writes.delete(key)
             raise
-    created = Created(number=post.get("number") or post["id"], url=post.get("html_url", ""))
+    created = Created(number=_number(post), url=post.get("html_url", ""))
     writes.put(key, write.model_copy(update={"created": created}))
     return created
 
@@ -87,7 +87,11 @@ def _create_once(
 def _first_with(marker: str, posts: Iterable[Json]) -> Json | None:
     """Others learn the marker only from whyred's post: a copy is later, or was edited in afterwards."""
     marked = [post for post in posts if marker in (post.get("body") or "")]
-    return min(marked, key=lambda post: (_was_edited_by_person(post), post["id"]), default=None)
+    return min(marked, key=lambda post: (_was_edited_by_person(post), _number(post)), default=None)
+
+
+def _number(post: Json) -> int:
+    return int(post.get("number") or post["id"])
 
 
 def _was_edited_by_person(post: Json) -> bool:

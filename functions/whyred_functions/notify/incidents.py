@@ -64,6 +64,8 @@ class _Thread:
         if self.told.storm:
             self.storms.refresh(self.told.storm, self.incident)
             if not self.told.relapse_due:
+                if self._is_neglected():
+                    self.storms.remind(self.told.storm)
                 self._record(self.told.changed(posted=True, ended=self.incident.ending is not None))
                 return
             self._start_over()
@@ -144,7 +146,13 @@ class _Thread:
             Progress.FIXED,
             Progress.WAITING,
         }
-        if minutes is None or self.view.is_taken or is_mending:
+        if (
+            minutes is None
+            or self.incident.ending
+            or self.view.is_taken
+            or self.view.is_snoozed
+            or is_mending
+        ):
             return False
         return self.view.now - self.told.at >= timedelta(minutes=minutes)
 

@@ -79,6 +79,13 @@ class Storms:
             over = markup.message("✅ All the incidents that shared one message are over.")
             self._outlet.post(f"{key}#over#{len(after.lines)}", over, parent=sent)
 
+    def remind(self, storm: str) -> None:
+        """Once for all its incidents, or the reminders would be a storm of their own."""
+        sent = self._outlet.find(f"storm#{storm}")
+        if sent and not sent.deleted:
+            text = "⏰ Of the incidents that share one message, there are some that nobody has taken."
+            self._outlet.post(f"storm#{storm}#reminder", markup.message(text), parent=sent, broadcast=True)
+
     def _fold(self, storm: str, incident: Incident) -> None:
         store, slack = self._workspace.store, self._workspace.config.slack
         told, channel = announcements(store), self._outlet.channel

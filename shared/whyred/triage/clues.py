@@ -23,14 +23,16 @@ _PATH = re.compile(
     r"|[\w.@+-]*(?:/[\w.@+-]+)+|[A-Z]\w+file\b)"
 )
 _DOTTED = re.compile(r"(?<![\w.])[A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)+")
-_QUOTED = re.compile(r"(?<!\w)[`'\"‘“]([^`'\"‘’“”]{2,120})[`'\"’”]")
+_QUOTED = re.compile(r"(?<!\w)[`'\"\u2018\u201c]([^`'\"\u2018\u2019\u201c\u201d]{2,120})[`'\"\u2019\u201d]")
 # A name that the error is about, where its tool does not quote it.
 _BARE = re.compile(
-    rf"(?:undefined:|undefined symbol:|symbol:\s+\w+|(?i:unresolved reference):?|not found: \w+|no field or method"
-    rf"|uninitialized constant|declared and not used:|cannot use|in call to) +(?:\w+(?:\.|::))*({_NAME})"
+    rf"(?:undefined:|undefined symbol:|symbol:\s+\w+|(?i:unresolved reference):?|not found: \w+"
+    r"|no field or method|uninitialized constant|declared and not used:|cannot use|in call to)"
+    rf" +(?:\w+(?:\.|::))*({_NAME})"
     rf"|(?<!\w)({_NAME})(?:\(| is not (?:defined|a )| undefined\b|: (?:command not found|not found|unbound))"
 )
 _PATH_PREFIX = re.compile(r"^\S+\.\w+(?:::| > )")
+_INLINE_TESTS = re.compile(r"(\w+)::tests?::")  # Rust keeps a module's tests inside it
 _CODE_SHAPED = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z][A-Z]")
 _VENDORED = re.compile(
     r"(?:site-packages|dist-packages|node_modules|/gems|registry/src/[^/]+)/(?:@[\w.-]+/)?([\w-]+)"
@@ -84,13 +86,15 @@ def find_clues(
     names = {
         name for test in failed for name in IDENTIFIER.findall(_PATH_PREFIX.sub("", test).partition("[")[0])
     }
+    subjects = {folded(name): f"{name}::tests" for name in _INLINE_TESTS.findall("\n".join(failed))}
+    subjects |= _subjects([*sorted(error.paths), *sorted(names), *sorted(nearby.paths if failed else ())])
     return Clues(
         category=cause.category,
         text="\n".join(said),
         error=error,
         nearby=nearby,
         tests=frozenset(name for name in names if "test" in name.lower() and is_telling(name)),
-        subjects=_subjects([*sorted(names), *sorted(error.paths), *sorted(nearby.paths if failed else ())]),
+        subjects=subjects,
         addresses=_addresses(said),
         workflow_path=workflow_path.partition("@")[0] if workflow_path else None,
     )
