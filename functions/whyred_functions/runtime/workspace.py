@@ -2,9 +2,10 @@
 
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING
 
 from whyred.config.schema import RepositorySettings
+from whyred.messages.base import Envelope
 from whyred.messages.notices import IncidentChanged
 from whyred.messages.sending import send_notice, send_to_track
 from whyred.messages.work import SettleDue
@@ -17,11 +18,6 @@ from whyred_functions.runtime.services import Services
 
 if TYPE_CHECKING:
     from whyred.github.repository import Repository as GitHubRepository
-
-
-class Envelope(TypedDict):
-    correlation_id: str
-    repository: Repository
 
 
 class Workspace:

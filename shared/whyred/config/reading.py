@@ -68,7 +68,7 @@ def _with_folded_case(value: Any, section: type[BaseModel] | None) -> Any:
         return [_with_folded_case(entry, section) if isinstance(entry, dict) else entry for entry in value]
     if not isinstance(value, dict):
         return value
-    folded = {}
+    folded: dict[str, Any] = {}
     for key, child in value.items():
         name = (
             key.lower()

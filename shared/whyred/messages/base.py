@@ -1,7 +1,14 @@
-from typing import Literal
+from typing import Literal, TypedDict
 
 from whyred.model.base import Model
 from whyred.model.repository import Repository
+
+
+class Envelope(TypedDict):
+    """What a message takes over from the one that led to it."""
+
+    correlation_id: str
+    repository: Repository
 
 
 class Message(Model):

@@ -39,6 +39,12 @@ class JobPayload(Model):
             return False
         return self.started_at < self.created_at
 
+    @property
+    def is_attached_check(self) -> bool:
+        """A check run that an action attached to its job is reported as a job that never had a runner."""
+        has_run = self.conclusion in ("success", "failure", "neutral")
+        return has_run and not self.steps and not self.labels and not self.runner_id
+
 
 class Named(Model):
     full_name: str | None = None

@@ -44,6 +44,7 @@ class Span(Model):
     family: str
     workflow: str
     cause: Cause
+    rank: int = 0  # among the causes of its first sighting; 0 explains that job best
     step: str | None = None
     steps: tuple[Step, ...] = ()  # of the last sighting, while the span is open: tells renames from removals
     jobs: tuple[str, ...]
@@ -102,13 +103,12 @@ class Family(Model):
     last_trouble: Order | None = None  # a pass beyond this changes nothing unless `troubled`
     formerly: tuple[str, ...] = ()  # keys it had under earlier names, oldest first
     renamed_to: str | None = None
-    removed_at: datetime | None = None
+    removed_at: datetime | None = None  # when the first run without it was created
 
 
 class FamilyState(Model):
     spans: tuple[Span, ...] = ()
     streaks: tuple[Streak, ...] = ()  # one, unless what looked like shards are separate jobs
-    retried: tuple[str, ...] = ()  # "<key> <run id>" of failures that passed when run again
 
 
 class Trouble(Model):
@@ -116,9 +116,10 @@ class Trouble(Model):
 
     family_key: str
     workflow_id: int
-    event: str
-    last: Point  # its newest result
-    last_run_id: int
+    events: tuple[str, ...]  # that start its runs
+    job_name: str  # of its newest result
+    last: Point
+    born_red: Point | None = None  # its first result, if it has never passed
     streaks: tuple[Streak, ...] = ()
 
 

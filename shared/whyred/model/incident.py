@@ -42,6 +42,7 @@ class Episode(Model):
 
     key: str
     cause: Cause
+    rank: int = 0  # among the causes of its first failure; 0 explains that job best
     step: str | None = None
     jobs: tuple[str, ...]
     workflows: tuple[str, ...]

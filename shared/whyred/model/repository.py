@@ -12,7 +12,8 @@ class Repository(Model):
     installation_id: int | None = None
 
     def job_url(self, run_id: int, job_id: int) -> str:
-        return f"{self.run_url(run_id)}/job/{job_id}"
+        """A broken workflow file has no job: its id is 0."""
+        return self.run_url(run_id) + (f"/job/{job_id}" if job_id else "")
 
     def run_url(self, run_id: int) -> str:
         return f"{self.url}/actions/runs/{run_id}"
@@ -43,6 +44,7 @@ class Commit(Model):
 class PlacedCommit(Commit):
     branch: str
     seq: int | None  # rises along the branch and is never reused; None: not in its history
+    dropped_seq: int | None = None  # taken again if a force push is undone
 
 
 class Branch(Model):

@@ -48,6 +48,7 @@ class Result(Model):
     name: str
     sha: str
     event: str = "push"
+    branch: str | None = None  # None: its run is not watched
     outcome: Outcome
     run_created_at: datetime
     finished_at: datetime

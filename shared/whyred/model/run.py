@@ -9,9 +9,9 @@ from whyred.model.result import Cause, JobRef
 
 
 class Scope(Model):
-    """What has a single writer: a watched branch, a pull request, or a run that belongs to neither."""
+    """What has a single writer: a watched branch, a pull request, a run of neither, or an issue."""
 
-    kind: Literal["branch", "pull", "run"]
+    kind: Literal["branch", "pull", "run", "issue"]
     name: str
 
     def __str__(self) -> str:
@@ -53,6 +53,7 @@ class Run(Model):
 class ListedJob(Model):
     name: str
     ran: bool = True  # False: skipped or cancelled, so its matrix may not have been expanded
+    failed: bool = False
 
 
 class Attempt(Model):
@@ -64,6 +65,14 @@ class Attempt(Model):
     finished_at: datetime
     jobs: tuple[ListedJob, ...] | None = None  # None: not listed, because nothing needed it
     green_warnings: dict[str, int] = {}
+
+    @property
+    def has_failed(self) -> bool:
+        return self.conclusion in ("failure", "startup_failure")
+
+    @property
+    def has_broken_workflow(self) -> bool:
+        return self.has_failed and self.jobs == ()
 
 
 class Verdict(StrEnum):
@@ -96,6 +105,8 @@ class RunSummary(Model):
     run: Run
     attempt: int
     finished: bool = False
+    superseded: bool = False  # a later attempt has results
+    tolerated: bool = False  # the run passed: its failed jobs have `continue-on-error`
     causes: tuple[RunCause, ...] = ()
     cancelled: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()

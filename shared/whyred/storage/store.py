@@ -4,9 +4,10 @@ from datetime import datetime, timedelta
 
 from whyred.clock import Clock
 from whyred.model.base import Model
+from whyred.model.breakage import Breakages, PlacedSighting
 from whyred.model.diagnosis import JobDiagnosis
 from whyred.model.family import Family, FamilyState, Span, Start, Trouble
-from whyred.model.flake import Flake, Quarantine, Sighting
+from whyred.model.flake import Flake, Quarantine
 from whyred.model.incident import CauseState, Handling, Incident, IncidentRef
 from whyred.model.repository import Branch, PlacedCommit, Served
 from whyred.model.result import PlacedResult, Result
@@ -164,9 +165,13 @@ class Store:
         """By `padded(number)`; only pull requests that have failed."""
         return self.collection(PullState, "pulls")
 
-    def sightings(self, key: str) -> Collection[Sighting]:
+    def sightings(self, key: str) -> Collection[PlacedSighting]:
         """By `padded(run id)`."""
-        return self.collection(Sighting, "sightings", key, keep=KEEP_FLAKES)
+        return self.collection(PlacedSighting, "sightings", key, keep=KEEP_FLAKES)
+
+    def breakages(self, key: str) -> Collection[Breakages]:
+        """By branch."""
+        return self.collection(Breakages, "breakages", key)
 
     def flakes(self) -> Collection[Flake]:
         """By cause key; only causes that are flaky. Has many writers: use `update`."""

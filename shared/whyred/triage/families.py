@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-_SHARD_WORD = r"(?:shard|chunk|partition|split|slice|batch|bucket|part|group|ci[_ -]?node)"
+_LABEL = r"(?:(?<![a-z])(?:shard|chunk|partition|split|slice|batch|bucket|part|group)[ _:=#-]{0,3})?"
 # Patterns with a total come first. The bare pair of numbers is last: it may be two versions instead.
 _SHARD_PATTERNS = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"(?:(?<![a-z]){_SHARD_WORD}[ _:=#-]*)?(?<![\w.])(?P<index>\d{{1,4}}) ?(?:/| of ) ?(?P<total>\d{{1,4}})(?![\w./])",
-        rf"(?:(?<![a-z]){_SHARD_WORD}[ _-]*)?(?<![\d.])(?P<index>\d{{1,4}})[_-]?of[_-]?(?P<total>\d{{1,4}})(?![\d.])",
+        _LABEL + r"(?<![\w.])(?P<index>\d{1,4}) ?(?:/| of ) ?(?P<total>\d{1,4})(?![\w./])",
+        _LABEL + r"(?<![\d.])(?P<index>\d{1,4})[_-]?of[_-]?(?P<total>\d{1,4})(?![\d.])",
         r"(?<![a-z])(?:shard|chunk|partition|split|slice)[ _:=#-]*(?P<index>\d{1,4})(?![\w.])",
         r"(?:(?<=\()|(?<=, ))(?P<index>\d{1,4}), (?P<total>\d{1,4})(?=[,)])",
     )

@@ -1,0 +1,1 @@
+"""Turns a failed job's log, steps and annotations into causes."""

@@ -1,0 +1,102 @@
+"""Diagnoses one failed job, and stores what was found."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from whyred.category import Category
+from whyred.diagnosis.engine import diagnose
+from whyred.diagnosis.passes import passed_tests
+from whyred.diagnosis.result import Diagnosis
+from whyred.diagnosis.signature import SIGNATURE_VERSION
+from whyred.errors import TryLater
+from whyred.model.diagnosis import Evidence, JobDiagnosis
+from whyred.model.result import Outcome, Result
+from whyred.storage.logs import passes_key, read_compressed, write_compressed
+from whyred.storage.store import padded
+from whyred.triage.families import family_key
+from whyred_functions.classify.junit_reports import with_junit_reports
+from whyred_functions.runtime.causes import MOST_CAUSES, cause_of, leading_failures
+from whyred_functions.runtime.job_logs import read_log
+from whyred_functions.runtime.quarantine_tally import note_failed_job
+from whyred_functions.runtime.workspace import Workspace
+
+_MOST_TESTS = 200
+_TEST_CHARACTERS = 300
+_EXCERPT_LINE_CHARACTERS = 300
+_BASELINE_SEARCH = 100  # results
+
+
+def classify_job(evidence: Evidence, workspace: Workspace) -> Result:
+    result = evidence.result
+    diagnosis = _diagnose(evidence, workspace)
+    if diagnosis.wants_baseline and evidence.log_key and (green := _last_green_log(evidence, workspace)):
+        diagnosis = _diagnose(evidence, workspace, green)
+    log = _log(evidence, workspace) if diagnosis.tests else None
+    passes = passed_tests(log) if log else set()
+    if workspace.settings.junit_artifacts:
+        diagnosis, passes = with_junit_reports(workspace, evidence, diagnosis, passes)
+    note_failed_job(workspace, evidence, diagnosis)
+    if passes:
+        key = passes_key(workspace.repository.name, result.job_id)
+        write_compressed(workspace.services.blobs, key, ["\n".join(sorted(passes)).encode()])
+    workspace.store.diagnoses().put(padded(result.job_id), _stored(evidence, diagnosis))
+    if diagnosis.category is Category.CANCELLED:
+        return result.model_copy(update={"outcome": Outcome.CANCELLED, "causes": (), "failed_step": None})
+    return result.model_copy(
+        update={
+            "causes": tuple(map(cause_of, leading_failures(diagnosis.failures))) or result.causes,
+            "more_causes": len(diagnosis.failures) > MOST_CAUSES or diagnosis.truncated,
+            "test_count": len(diagnosis.tests),
+            "recovered": tuple(map(cause_of, leading_failures(diagnosis.recovered))),
+            "has_passes": bool(passes),
+        }
+    )
+
+
+def _diagnose(evidence: Evidence, workspace: Workspace, baseline: Iterator[bytes] | None = None) -> Diagnosis:
+    return diagnose(
+        _log(evidence, workspace),
+        step=evidence.step,
+        annotations=evidence.annotations,
+        baseline=baseline,
+        rules=workspace.config.diagnosis.compiled(),
+    )
+
+
+def _log(evidence: Evidence, workspace: Workspace) -> Iterator[bytes] | None:
+    return read_compressed(workspace.services.blobs, evidence.log_key) if evidence.log_key else None
+
+
+def _last_green_log(evidence: Evidence, workspace: Workspace) -> Iterator[bytes] | None:
+    run, failed = evidence.run, evidence.result
+    branch = run.pull.base_branch if run.pull else run.branch if run.watched else None
+    timeline = workspace.store.timeline(
+        branch or workspace.repository.default_branch, family_key(failed.workflow_id, failed.name)
+    )
+    greens = [
+        result
+        for result in timeline.query(descending=True, limit=_BASELINE_SEARCH)
+        if result.outcome is Outcome.PASSED and result.run_created_at <= run.created_at
+    ]
+    green = next((result for result in greens if result.name == failed.name), greens[0] if greens else None)
+    try:
+        return read_log(workspace, green.job_id, budget="baselines") if green else None
+    except TryLater:  # a diagnosis now is worth more than a better one after GitHub's outage
+        return None
+
+
+def _stored(evidence: Evidence, diagnosis: Diagnosis) -> JobDiagnosis:
+    """Cut to stay far below DynamoDB's item size."""
+    return JobDiagnosis(
+        evidence=evidence,
+        signature_version=SIGNATURE_VERSION,
+        failures=tuple(
+            replace(
+                failure,
+                excerpt_lines=tuple(line[:_EXCERPT_LINE_CHARACTERS] for line in failure.excerpt_lines),
+            )
+            for failure in leading_failures(diagnosis.failures)
+        ),
+        tests=tuple(test[:_TEST_CHARACTERS] for test in diagnosis.tests[:_MOST_TESTS]),
+        test_count=len(diagnosis.tests),
+    )

@@ -1,0 +1,1 @@
+"""Adds each run's context, and stores failed jobs' logs."""

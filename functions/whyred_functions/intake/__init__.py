@@ -1,0 +1,1 @@
+"""Checks a webhook's signature, keeps the fields that whyred needs, and queues them."""

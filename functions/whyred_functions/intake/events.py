@@ -1,0 +1,73 @@
+"""Which events become messages."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from whyred.messages import from_github
+from whyred.messages.base import Envelope
+from whyred.messages.deliveries import BranchPushed, IssueChanged, JobCompleted, RunUpdated
+from whyred.quarantine.titles import is_quarantine_title
+from whyred_functions.intake.request import Refusal, Webhook
+
+Delivered = JobCompleted | RunUpdated | BranchPushed | IssueChanged
+
+
+def message_for(webhook: Webhook) -> Delivered | None:
+    """None for `ping` and whatever else needs no work."""
+    try:
+        return _message_for(webhook)
+    except ValidationError as error:
+        problem = error.errors(include_input=False)[0]
+        field = ".".join(map(str, problem["loc"])) or "an object"
+        raise Refusal(400, f"the {webhook.event} payload is malformed at {field}: {problem['msg']}") from None
+
+
+def _message_for(webhook: Webhook) -> Delivered | None:
+    payload = webhook.payload
+    match webhook.event:
+        case "workflow_job" if _action(payload) == "completed":
+            return from_github.job_completed(_part(payload, "workflow_job"), _envelope(webhook))
+        case "workflow_run" if _action(payload) in ("requested", "completed"):
+            workflow = _text(payload, "workflow", "name")
+            return from_github.run_updated(_part(payload, "workflow_run"), _envelope(webhook), workflow)
+        case "push":
+            return from_github.branch_pushed(payload, _envelope(webhook))
+        case "issues":
+            message = from_github.issue_changed(
+                _part(payload, "issue"),
+                _envelope(webhook),
+                action=_action(payload),
+                sender=_text(payload, "sender", "login"),
+            )
+            titles = (message.issue.title, _text(payload, "changes", "title", "from") or "")
+            return message if any(map(is_quarantine_title, titles)) else None
+    return None
+
+
+def _envelope(webhook: Webhook) -> Envelope:
+    installation_id = _field(webhook.payload, "installation", "id")
+    repository = from_github.repository_of(_part(webhook.payload, "repository"), installation_id)
+    return Envelope(correlation_id=webhook.delivery, repository=repository)
+
+
+def _action(payload: dict[str, Any]) -> str:
+    if action := _text(payload, "action"):
+        return action
+    raise Refusal(400, "the payload has no `action`")
+
+
+def _part(payload: dict[str, Any], name: str) -> dict[str, Any]:
+    if isinstance(part := payload.get(name), dict):
+        return part
+    raise Refusal(400, f"the payload has no `{name}` object")
+
+
+def _text(payload: dict[str, Any], *path: str) -> str | None:
+    return value if isinstance(value := _field(payload, *path), str) else None
+
+
+def _field(value: Any, *path: str) -> Any:
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value

@@ -1,0 +1,1 @@
+"""Records results, and derives streaks, incidents, flakes and verdicts from them."""

@@ -1,0 +1,145 @@
+"""Finds out whether a troubled family that stopped reporting was renamed or removed."""
+
+from collections.abc import Collection
+from functools import cache
+
+from whyred.github.errors import Refused
+from whyred.model.family import Point, Trouble
+from whyred.model.run import Attempt, ListedJob
+from whyred.storage.store import padded
+from whyred.triage.families import family_key
+from whyred.triage.renames import find_renames, lacks
+from whyred.triage.workflow_file import WORKFLOW_FILE_JOB
+from whyred_functions.runtime.job_listing import listed_job
+from whyred_functions.track.families import FamilyChanges
+from whyred_functions.track.marks import Marks
+
+_MOST_RUNS = 10  # looked at on either side of a family's results
+_MOST_RENAMES_IN_A_ROW = 5
+
+Listing = tuple[ListedJob, ...]
+
+
+def follow_rosters(
+    families: FamilyChanges, workflows: Collection[int], marks: Marks, *, review: bool
+) -> None:
+    stored = families.workspace.store.troubles(families.branch.name)
+    listed = (
+        stored.query()
+        if review
+        else [each for workflow in workflows for each in stored.query(f"{workflow}-")]
+    )
+    troubles = {trouble.family_key: trouble for trouble in listed}
+    for key, derived in families.derived.items():
+        for name in (*derived.family.formerly, key):
+            troubles.pop(name, None)
+        if trouble := derived.trouble():
+            troubles[key] = trouble
+    rosters = _Rosters(families, marks)
+    for trouble in troubles.values():
+        rosters.follow(trouble)
+
+
+class _Rosters:
+    def __init__(self, families: FamilyChanges, marks: Marks) -> None:
+        self._families, self._marks = families, marks
+        self._workspace, self._branch = families.workspace, families.branch
+        self._stored = self._workspace.store.families(self._branch.name)
+
+    def follow(self, trouble: Trouble | None) -> None:
+        for _ in range(_MOST_RENAMES_IN_A_ROW):
+            if trouble is None or trouble.job_name == WORKFLOW_FILE_JOB:
+                return
+            owner = self._find_successor(trouble) or self._find_predecessor(trouble)
+            trouble = self._families.derived[owner].trouble() if owner else None
+
+    def _find_successor(self, trouble: Trouble) -> str | None:
+        """A run's webhook often comes before its jobs', so only its job listing proves that one is gone."""
+        later = self._runs(trouble, trouble.last, after=True)
+        if not later or not lacks(self._listing(later[-1]), trouble.job_name):
+            return None
+        without = next(entry for entry in later if lacks(self._listing(entry), trouble.job_name))
+        before = self._listing_at(trouble, trouble.last) or (ListedJob(name=trouble.job_name),)
+        renames = self._renames(trouble.workflow_id, before, self._listing(without))
+        own = family_key(trouble.workflow_id, trouble.job_name)
+        for old, new in renames.items():
+            if family_key(trouble.workflow_id, old) == own:
+                return self._link(own, family_key(trouble.workflow_id, new))
+        if family := self._families.owner(trouble.family_key):
+            self._marks.add("family", family.key)
+            self._stored.put(family.key, family.model_copy(update={"removed_at": without[1].run.created_at}))
+            self._families.derive(family.key, again=True)
+        return None
+
+    def _find_predecessor(self, trouble: Trouble) -> str | None:
+        """A job that was renamed in the commit that broke it last passed under its old name."""
+        earlier = self._runs(trouble, trouble.born_red, after=False) if trouble.born_red else []
+        if not earlier or not trouble.born_red or not (after := self._listing_at(trouble, trouble.born_red)):
+            return None
+        own = family_key(trouble.workflow_id, trouble.job_name)
+        for old, new in self._renames(trouble.workflow_id, self._listing(earlier[-1]), after).items():
+            if family_key(trouble.workflow_id, new) == own:
+                return self._link(family_key(trouble.workflow_id, old), own)
+        return None
+
+    def _link(self, old_key: str, new_key: str) -> str | None:
+        """The new name takes over the old one's results, even before it has any of its own."""
+        old = self._families.owner(old_key)
+        if old is None:
+            return None
+        new = self._families.owner(new_key) or old.model_copy(update={"key": new_key, "formerly": ()})
+        if new.key == old.key:
+            return None
+        self._marks.add("family", new.key)
+        formerly = tuple(dict.fromkeys((*old.formerly, old.key, *new.formerly)))
+        self._stored.put(new.key, new.model_copy(update={"formerly": formerly, "removed_at": None}))
+        self._stored.put(old.key, old.model_copy(update={"renamed_to": new.key}))
+        self._families.derive(new.key, again=True)
+        return new.key
+
+    def _renames(self, workflow_id: int, before: Listing, after: Listing) -> dict[str, str]:
+        def signatures(name: str) -> set[str]:
+            timeline = self._workspace.store.timeline(self._branch.name, family_key(workflow_id, name))
+            causes = (cause for result in timeline.query(descending=True, limit=5) for cause in result.causes)
+            return {cause.signature for cause in causes if cause.signature and not cause.generic}
+
+        known = cache(signatures)
+        return find_renames(before, after, lambda old, new: bool(known(old) & known(new)))
+
+    def _runs(self, trouble: Trouble, point: Point, *, after: bool) -> list[tuple[str, Attempt]]:
+        """Finished runs next to a point, oldest first, that would have listed the family."""
+        attempts = self._workspace.store.workflow_attempts(self._branch.name, trouble.workflow_id)
+        if after:
+            found = attempts.items(
+                first=padded(point.seq, point.run_number + 1), descending=True, limit=_MOST_RUNS
+            )
+        else:
+            found = attempts.items(
+                last=padded(point.seq, point.run_number - 1), descending=True, limit=_MOST_RUNS
+            )
+        return [
+            (key, attempt)
+            for key, attempt in reversed(found.items())
+            if attempt.conclusion in ("success", "failure")
+            and not attempt.has_broken_workflow
+            and attempt.run.event in trouble.events
+            and self._branch.holds(int(key.partition("#")[0]))
+        ]
+
+    def _listing_at(self, trouble: Trouble, point: Point) -> Listing:
+        key = padded(point.seq, point.run_number)
+        attempt = self._workspace.store.workflow_attempts(self._branch.name, trouble.workflow_id).get(key)
+        return self._listing((key, attempt)) if attempt else ()
+
+    def _listing(self, entry: tuple[str, Attempt]) -> Listing:
+        key, attempt = entry
+        attempts = self._workspace.store.workflow_attempts(self._branch.name, attempt.run.workflow_id)
+        if attempt.jobs is not None or (attempt := attempts.get(key) or attempt).jobs is not None:
+            return attempt.jobs or ()
+        try:
+            jobs = tuple(map(listed_job, self._workspace.github.jobs(attempt.run.id, attempt.number)))
+        except Refused:
+            return ()
+        if jobs:
+            attempts.put(key, attempt.model_copy(update={"jobs": jobs}))
+        return jobs

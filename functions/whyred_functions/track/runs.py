@@ -1,0 +1,125 @@
+"""A run's stored results and attempts, and the evidence that they hold."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from whyred.model.breakage import PlacedSighting
+from whyred.model.flake import Sign
+from whyred.model.result import Cause, Outcome, Result
+from whyred.model.run import Attempt, Run
+from whyred.storage.store import padded, stamped
+from whyred.triage.attempts import consequences, may_be_consequence, passed_on_rerun, standing_results
+from whyred.triage.families import family_key, platform_of
+from whyred.triage.spans import cause_key
+from whyred_functions.runtime.workspace import Workspace
+from whyred_functions.track.flakes import record_sighting
+from whyred_functions.track.marks import Marks
+
+_MOST_SIGHTINGS_IN_A_RUN = 40
+_PASS_SEARCH = 20  # results
+
+
+@dataclass
+class RunFacts:
+    run: Run
+    results: list[Result]
+    attempts: dict[int, Attempt]
+    workspace: Workspace
+
+    @classmethod
+    def load(cls, run_id: int, workspace: Workspace) -> "RunFacts | None":
+        store = workspace.store
+        if (run := store.runs().get(padded(run_id))) is None:
+            return None
+        attempts = {attempt.number: attempt for attempt in store.attempts().query(padded(run_id))}
+        return cls(run, store.results(run.sha).query(padded(run_id)), attempts, workspace)
+
+    @property
+    def base_branch(self) -> str:
+        if self.run.pull:
+            return self.run.pull.base_branch
+        return self.run.scope.name if self.run.watched else self.workspace.repository.default_branch
+
+    @cached_property
+    def seq(self) -> int | None:
+        """The place of its commit, or of its pull request's base, on the base branch."""
+        sha = self.run.pull.base_sha if self.run.pull else self.run.sha
+        commit = self.workspace.store.commits().get(f"{sha}#{self.base_branch}")
+        return commit.seq if commit else None
+
+    def record_sightings(self) -> set[str]:
+        """Returns the keys of the causes that were sighted."""
+        strongest: dict[str, tuple[Sign, Result, Cause]] = {}
+        for sign, result, cause in self._signs():
+            key = cause_key(cause, family_key(result.workflow_id, result.name), result.failed_step)
+            if len(strongest) < _MOST_SIGHTINGS_IN_A_RUN:
+                strongest.setdefault(key, (sign, result, cause))
+        for key, (sign, result, cause) in strongest.items():
+            record_sighting(key, self._sighting(sign, result, cause), self.workspace)
+        return set(strongest)
+
+    def settle_excuses(self, marks: Marks) -> None:
+        """A failure is no result of its family if it only followed from another, or was allowed."""
+        if self.seq is None:
+            return
+        for number in {result.attempt for result in self.results if result.outcome is Outcome.FAILED}:
+            attempt, standing = self.attempts.get(number), standing_results(self.results, number)
+            following = {result.job_id for result in consequences(standing, attempt)}
+            is_tolerated = attempt is not None and attempt.conclusion == "success"
+            for result in standing:
+                if result.outcome is Outcome.FAILED and (is_tolerated or may_be_consequence(result)):
+                    self._excuse(result, is_tolerated or result.job_id in following, self.seq, marks)
+
+    def _excuse(self, result: Result, excused: bool, seq: int, marks: Marks) -> None:
+        family = family_key(result.workflow_id, result.name)
+        timeline = self.workspace.store.timeline(self.base_branch, family)
+        key = padded(seq, result.run_number, result.attempt, result.job_id)
+        if (placed := timeline.get(key)) and placed.excused != excused:
+            marks.add("family", family)
+            timeline.put(key, placed.model_copy(update={"excused": excused}))
+
+    def _signs(self) -> Iterator[tuple[Sign, Result, Cause]]:
+        """Strongest first."""
+        yield from ((Sign.RERUN, result, cause) for result, cause in passed_on_rerun(self.results))
+        yield from ((Sign.RETRY, result, cause) for result in self.results for cause in result.recovered)
+        if self.run.pull:
+            failed = (result for result in self.results if not may_be_consequence(result))
+            yield from (
+                (Sign.PULL, result, cause) for result in failed for cause in result.causes if cause.signature
+            )
+
+    def _sighting(self, sign: Sign, result: Result, cause: Cause) -> PlacedSighting:
+        family, pull = family_key(result.workflow_id, result.name), self.run.pull
+        return PlacedSighting(
+            sign=sign,
+            cause=cause,
+            job=result.ref,
+            family_key=family,
+            at=result.finished_at,
+            sha=result.sha,
+            platform=platform_of(result.labels, result.name),
+            seconds=result.seconds,
+            branch=self.base_branch,
+            pull=pull and pull.number,
+            author=pull and pull.author,
+            fork=self.run.fork,
+            passed_before=self._last_pass(family, result) if sign is Sign.PULL else None,
+            seq=self.seq,
+            run_created_at=self.run.created_at,
+            repeated=self.failures_with(cause, result.name) > 1,
+        )
+
+    def failures_with(self, cause: Cause, job_name: str) -> int:
+        """In how many attempts a job failed with a cause."""
+        own = (result for result in self.results if result.name == job_name)
+        return sum(any(each.signature == cause.signature for each in result.causes) for result in own)
+
+    def _last_pass(self, family: str, failed: Result) -> datetime | None:
+        timeline = self.workspace.store.pull_timeline(family)
+        earlier = timeline.query(last=stamped(failed.finished_at), descending=True, limit=_PASS_SEARCH)
+        passes = (
+            result for result in earlier if result.outcome is Outcome.PASSED and result.name == failed.name
+        )
+        return next((result.finished_at for result in passes), None)

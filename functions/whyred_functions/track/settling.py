@@ -1,0 +1,67 @@
+"""Derives a scope's state from what was marked.
+
+Each stage writes what it derived, and what it compares with is written last. So after a crash the same
+differences are found again, and their notices are sent again.
+"""
+
+from whyred.messages.notices import BranchChanged
+from whyred.messages.sending import send_notice
+from whyred.model.repository import Branch
+from whyred.model.run import Scope
+from whyred_functions.runtime.workspace import Workspace
+from whyred_functions.track.causes import settle_causes
+from whyred_functions.track.families import FamilyChanges
+from whyred_functions.track.flakes import refresh_flake
+from whyred_functions.track.incidents import settle_incidents
+from whyred_functions.track.marks import Marks
+from whyred_functions.track.pulls import current_runs, settle_pull
+from whyred_functions.track.rosters import follow_rosters
+from whyred_functions.track.runs import RunFacts
+from whyred_functions.track.summaries import settle_summaries
+
+
+def settle(scope: Scope, workspace: Workspace, *, review: bool) -> None:
+    marks = Marks(scope, workspace)
+    if not marks.load() and not review:
+        return
+    run_ids = {int(name) for name in marks.names("run")}
+    if review and scope.kind == "pull":
+        run_ids |= {run.id for run in current_runs(int(scope.name), workspace)}
+    runs = [facts for run_id in sorted(run_ids) if (facts := RunFacts.load(run_id, workspace))]
+    sighted = {key for facts in runs for key in facts.record_sightings()}
+    if scope.kind == "branch" and (branch := workspace.store.branches().get(scope.name)):
+        _settle_branch(branch, runs, sighted, workspace, marks, review=review)
+    else:
+        for key in sorted(sighted):
+            refresh_flake(key, workspace, asker=scope)
+        for facts in runs:
+            settle_summaries(facts, workspace)
+        if scope.kind == "pull":
+            settle_pull(int(scope.name), workspace)
+    marks.erase()
+
+
+def _settle_branch(
+    branch: Branch,
+    runs: list[RunFacts],
+    sighted: set[str],
+    workspace: Workspace,
+    marks: Marks,
+    *,
+    review: bool,
+) -> None:
+    for facts in runs:
+        facts.settle_excuses(marks)
+    families = FamilyChanges(branch, workspace)
+    for key in marks.names("family"):
+        families.derive(key)
+    follow_rosters(families, {int(name) for name in marks.names("workflow")}, marks, review=review)
+    changed = families.write_spans()
+    causes = settle_causes(families, changed, sighted, review=review)
+    # Before the incidents, whose messages tell of the first failure's run.
+    summaries_changed = {facts.run.id for facts in runs if settle_summaries(facts, workspace)}
+    if causes or review or summaries_changed:
+        settle_incidents(families.branch, workspace, retell_runs=summaries_changed)
+    if (families.write_troubles() or causes or review) and workspace.config.github.branch_issues:
+        send_notice(workspace.services.queue, BranchChanged(**workspace.envelope, branch=branch.name))
+    families.write_states()

@@ -1,0 +1,24 @@
+"""Where a cause really broke a branch, so that its failures there are not taken for flakes."""
+
+from datetime import datetime
+
+from whyred.model.base import Model
+from whyred.model.family import Point
+from whyred.model.flake import Sighting
+
+
+class Breakage(Model):
+    first_bad: Point
+    fixed: Point | None = None
+    ended_at: datetime | None = None
+
+
+class Breakages(Model):
+    branch: str
+    breakages: tuple[Breakage, ...] = ()
+
+
+class PlacedSighting(Sighting):
+    seq: int | None = None  # of its commit, or of a pull request's base, on `branch`
+    run_created_at: datetime
+    repeated: bool = False  # it failed again when the job was re-run

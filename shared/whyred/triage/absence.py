@@ -1,0 +1,58 @@
+"""What a reading that does not show a cause proves about it."""
+
+from enum import Enum, auto
+
+from whyred.category import Category
+from whyred.model.family import Span
+from whyred.model.result import Outcome, Result
+from whyred.triage.steps import Fate, fate_of
+from whyred.triage.timeline import Reading
+
+# One step often installs, builds and tests: a failure at one stage hides those of later stages.
+_STAGE = {Category.CONFIG: 1, Category.DEPENDENCY: 1, Category.BUILD: 2, Category.LINT: 2, Category.TEST: 3}
+
+
+class Absence(Enum):
+    CLEARED = auto()  # the step passed, or the test did
+    LAPSED = auto()  # the step got as far, and failed for another reason
+    SKIPPED = auto()  # green without testing
+    REMOVED = auto()  # green without testing
+    HIDDEN = auto()  # it failed before it could show the cause
+    INCOMPLETE = auto()  # some shards have no result
+
+
+def absence_of(span: Span, reading: Reading) -> Absence:
+    if span.cause.test and any(result.passed.get(span.cause.test) for result in reading.results):
+        return Absence.CLEARED
+    if not reading.complete:
+        return Absence.INCOMPLETE
+    fates = [(result, _fate(span, result)) for result in reading.results]
+    # Shards may differ in their steps: one that never ran the step has no say, unless it showed the cause.
+    deciding = [
+        (result, fate)
+        for result, fate in fates
+        if fate not in (Fate.SKIPPED, Fate.REMOVED) or result.job in span.jobs
+    ] or fates
+    found = {fate for _, fate in deciding}
+    if found == {Fate.PASSED}:
+        return Absence.CLEARED
+    if reading.is_green:
+        return Absence.SKIPPED if Fate.SKIPPED in found else Absence.REMOVED
+    got_as_far = all(
+        fate is Fate.PASSED or (fate is Fate.FAILED and _would_have_shown(span, result))
+        for result, fate in deciding
+    )
+    return Absence.LAPSED if got_as_far else Absence.HIDDEN
+
+
+def _fate(span: Span, result: Result) -> Fate:
+    fate = fate_of(span.step, span.steps, result)
+    # A job runs out of time in whichever step it has reached.
+    if span.cause.category is Category.TIMEOUT and fate is Fate.PASSED and result.outcome is Outcome.FAILED:
+        return Fate.FAILED
+    return fate
+
+
+def _would_have_shown(span: Span, result: Result) -> bool:
+    stage = _STAGE.get(span.cause.category, 0)
+    return not result.more_causes and any(_STAGE.get(cause.category, 0) >= stage for cause in result.causes)

@@ -1,0 +1,48 @@
+"""Within one run: which results stand in an attempt, and which failures only follow from others."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from whyred.model.result import Cause, Outcome, Result
+from whyred.model.run import Attempt
+
+# Jobs that only collect the others' results, so that one check can be required.
+_GATE_NAME = re.compile(
+    r"(?i)(?<![a-z])(?:all[ _-]?(?:checks|green|jobs|tests|done|good|ok)|alls[ _-]green|conclusion|gate|"
+    r"merge[ _-]?ok|required|results?|status|success|summary|passed|ci[ _-]?(?:ok|done|complete))(?![a-z])"
+)
+_GATE_SECONDS = 60
+
+
+def standing_results(results: Sequence[Result], attempt: int) -> list[Result]:
+    """Each job's newest result up to an attempt: a partial re-run keeps the others'."""
+    so_far = [result for result in results if result.attempt <= attempt]
+    newest = {result.name: result.attempt for result in sorted(so_far, key=lambda result: result.attempt)}
+    standing = (result for result in so_far if result.attempt == newest[result.name])
+    return sorted(standing, key=lambda result: (result.name, result.job_id))
+
+
+def may_be_consequence(result: Result) -> bool:
+    if result.outcome is not Outcome.FAILED:
+        return False
+    if all(cause.consequence for cause in result.causes):
+        return True
+    is_gate = result.seconds <= _GATE_SECONDS and _GATE_NAME.search(result.name.rpartition(" / ")[2])
+    return bool(is_gate) and not any(cause.test or cause.file for cause in result.causes)
+
+
+def consequences(standing: Sequence[Result], attempt: Attempt | None) -> list[Result]:
+    """Until the attempt has finished, the failure that they follow from may still be on its way."""
+    doubtful = [result for result in standing if may_be_consequence(result)]
+    names = {result.name for result in doubtful}
+    stopped = any(r.outcome in (Outcome.FAILED, Outcome.CANCELLED) and r.name not in names for r in standing)
+    listed = attempt is None or any(job.failed and job.name not in names for job in attempt.jobs or ())
+    return doubtful if stopped or listed else []
+
+
+def passed_on_rerun(results: Sequence[Result]) -> Iterator[tuple[Result, Cause]]:
+    final = standing_results(results, max((result.attempt for result in results), default=1))
+    passed = {r.name for r in final if r.outcome is Outcome.PASSED} - {r.name for r in final if r.causes}
+    for result in results:
+        if result.name in passed and not may_be_consequence(result):
+            yield from ((result, cause) for cause in result.causes)

@@ -1,0 +1,129 @@
+"""Folds an attempt's failed, cancelled and skipped jobs into the few things that went wrong."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from whyred.model.result import Cause, Outcome, Result
+from whyred.model.run import Attempt, RepeatedWarning, Run, RunCause, RunSummary, Verdict
+from whyred.triage.attempts import consequences
+from whyred.triage.likeness import fail_alike
+
+MOST_JUDGED = 40
+_SHOWN_APART = 5  # more causes than this in the same jobs, with one verdict, are shown as one
+_MOST_TESTS = 10
+_MOST_WARNINGS = 10
+_URGENT_FIRST = (Verdict.NEW, Verdict.UNKNOWN, Verdict.BROKEN_ON_BASE, Verdict.FLAKY, Verdict.INFRA)
+_NOT_COMPARED = "there are more failures than were compared with the base, and some may be new"
+
+Judge = Callable[[Cause, Sequence[Result]], tuple[Verdict, str, str | None]]
+
+
+def summarise(
+    run: Run, number: int, standing: Sequence[Result], attempt: Attempt | None, judge: Judge
+) -> RunSummary:
+    """`judge` gives a cause's verdict, its evidence and its incident, from the results that show it."""
+    following = {result.job_id for result in consequences(standing, attempt)}
+    failed = [r for r in standing if r.outcome is Outcome.FAILED and r.job_id not in following]
+    causes = _with_siblings_merged(_with_crowds_merged(_judged(failed, judge)))
+    warnings: Counter[str] = Counter(attempt.green_warnings if attempt else {})
+    for result in standing:
+        warnings.update(result.warnings)
+    return RunSummary(
+        run=run,
+        attempt=number,
+        finished=attempt is not None,
+        tolerated=attempt is not None and attempt.conclusion == "success",
+        causes=tuple(
+            sorted(causes, key=lambda cause: (_URGENT_FIRST.index(cause.verdict), -len(cause.jobs)))
+        ),
+        cancelled=_jobs(result for result in standing if result.outcome is Outcome.CANCELLED),
+        skipped=_jobs(result for result in standing if result.outcome is Outcome.SKIPPED),
+        consequences=_jobs(result for result in standing if result.job_id in following),
+        warnings=tuple(
+            RepeatedWarning(message=message, count=count)
+            for message, count in sorted(warnings.items(), key=lambda entry: (-entry[1], entry[0]))[
+                :_MOST_WARNINGS
+            ]
+        ),
+    )
+
+
+def _judged(failed: Sequence[Result], judge: Judge) -> list[RunCause]:
+    showing: dict[object, list[tuple[Cause, Result]]] = defaultdict(list)
+    for result in failed:
+        for cause in result.causes:
+            showing[cause.signature or result.job_id].append((cause, result))  # an unknown matches no other
+    widest = sorted(showing.values(), key=len, reverse=True)
+    causes = []
+    for sightings in widest[:MOST_JUDGED]:
+        results = [result for _, result in sightings]
+        causes.append(_run_cause(sightings[0][0], results, *judge(sightings[0][0], results)))
+    # A known failure must not hide a new one among those that were left out.
+    unjudged = {
+        result.job_id: (cause, result) for sightings in widest[MOST_JUDGED:] for cause, result in sightings
+    }
+    blamed = {job.job_id for cause in causes if cause.verdict is Verdict.NEW for job in cause.jobs}
+    unjudged |= {r.job_id: (Cause(category=r.causes[0].category), r) for r in failed if r.more_causes}
+    if rest := [entry for job_id, entry in unjudged.items() if job_id not in blamed]:
+        causes.append(
+            _run_cause(rest[0][0], [result for _, result in rest], Verdict.UNKNOWN, _NOT_COMPARED, None)
+        )
+    return causes
+
+
+def _run_cause(
+    cause: Cause, results: Sequence[Result], verdict: Verdict, evidence: str, incident_id: str | None
+) -> RunCause:
+    return RunCause(
+        cause=cause,
+        jobs=tuple(result.ref for result in results),
+        step=results[0].failed_step,
+        tests=(cause.test,) if cause.test else (),
+        test_count=int(cause.test is not None),
+        verdict=verdict,
+        evidence=evidence,
+        incident_id=incident_id,
+    )
+
+
+def _with_crowds_merged(causes: Sequence[RunCause]) -> list[RunCause]:
+    crowds = defaultdict(list)
+    for cause in causes:
+        crowds[cause.jobs, cause.verdict, cause.cause.category].append(cause)
+    return [
+        cause
+        for crowd in crowds.values()
+        for cause in ([_merged(crowd)] if len(crowd) > _SHOWN_APART else crowd)
+    ]
+
+
+def _with_siblings_merged(causes: Sequence[RunCause]) -> list[RunCause]:
+    groups: list[list[RunCause]] = []
+    for cause in causes:
+        group = next((group for group in groups if any(_are_siblings(cause, other) for other in group)), None)
+        if group is None:
+            groups.append([cause])
+        else:
+            group.append(cause)
+    return [_merged(group) for group in groups]
+
+
+def _are_siblings(one: RunCause, other: RunCause) -> bool:
+    if (one.step, one.verdict) != (other.step, other.verdict) or set(one.jobs) & set(other.jobs):
+        return False
+    return fail_alike(one.jobs[0].job, one.cause, other.jobs[0].job, other.cause)
+
+
+def _merged(causes: Sequence[RunCause]) -> RunCause:
+    tests = list(dict.fromkeys(test for cause in causes for test in cause.tests))
+    return causes[0].model_copy(
+        update={
+            "jobs": tuple(dict.fromkeys(job for cause in causes for job in cause.jobs)),
+            "tests": tuple(tests[:_MOST_TESTS]),
+            "test_count": max(len(tests), *(cause.test_count for cause in causes)),
+        }
+    )
+
+
+def _jobs(results: Iterable[Result]) -> tuple[str, ...]:
+    return tuple(result.job for result in results)

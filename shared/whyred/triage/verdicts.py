@@ -1,0 +1,71 @@
+"""Is it me? One cause of a failed run, held against its base branch and the known flakes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from whyred.category import Category
+from whyred.model.family import Span
+from whyred.model.flake import Flake
+from whyred.model.result import Cause
+from whyred.model.run import Verdict
+from whyred.triage.opening import unlikely_in_a_row
+
+# A base failure that nothing has confirmed for this long says little about today's.
+_BASE_FAILURE_LIFETIME = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What is known of a cause apart from the run being judged."""
+
+    base_branch: str
+    base_seq: int | None
+    started_at: datetime
+    tests_tip: bool  # a pull request is tested merged into its base's tip, whatever base it names
+    spans: Sequence[Span] = ()
+    flake: Flake | None = None
+    is_breakage: bool = False  # an incident's cause was in the tested code
+    in_a_row: int = 1  # failures of this job with this cause on the same change
+
+
+def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
+    """The verdict, and its evidence in words."""
+    if cause.signature is None:
+        return Verdict.UNKNOWN, "no cause is visible in the log or the annotations"
+    if cause.category is Category.INFRA:
+        return Verdict.INFRA, "the error is about the network, a service or the runner"
+    on_base = min(
+        (span for span in known.spans if _holds(span, known)), key=lambda s: s.first.moment, default=None
+    )
+    flake = known.flake if not known.is_breakage else None
+    if cause.generic and (on_base or flake):
+        return (
+            Verdict.UNKNOWN,
+            "this line has been seen elsewhere, but says too little to be sure it is the same",
+        )
+    if flake and known.in_a_row < max(2, unlikely_in_a_row(flake.rate)):
+        return (
+            Verdict.FLAKY,
+            f"it comes and goes: {flake.failures} failures in its jobs' last {flake.runs} runs",
+        )
+    if on_base:
+        return (
+            Verdict.BROKEN_ON_BASE,
+            f"{known.base_branch} has failed the same way since {on_base.first.sha[:7]}",
+        )
+    if flake:
+        return Verdict.NEW, f"it is known to be flaky, but {known.in_a_row} failures in a row are not chance"
+    return Verdict.NEW, f"this failure has not been seen on {known.base_branch} at the commit it builds on"
+
+
+def _holds(span: Span, known: Knowledge) -> bool:
+    end = span.checked if span.lapsed and not span.cleared else span.cleared
+    if end is None and known.started_at - span.last.at > _BASE_FAILURE_LIFETIME:
+        return False
+    last_seq = span.last.seq if span.lapsed else end.seq - 1 if end else math.inf
+    if known.base_seq is not None and span.first.seq <= known.base_seq <= last_seq:
+        return True
+    had_begun = span.first.run_created_at <= known.started_at
+    return known.tests_tip and had_begun and (end is None or known.started_at < end.run_created_at)
