@@ -1,19 +1,24 @@
 """What a person can do about an incident, from the terminal, Slack or the API.
 
-Each may be repeated safely, and raises `WhyredError` with the reason if it cannot be done.
+Each may be repeated safely. It returns what it did in words, or raises `WhyredError` with the reason.
 `by` is a name, or `<@U012AB3CD>` for a Slack user.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
+from uuid import uuid4
 
 from whyred.errors import BadInput, WhyredError
 from whyred.messages.notices import RerunRequested
 from whyred.messages.sending import send_notice
 from whyred.model.incident import Handling, Incident, Note
 from whyred.model.run import Scope
+from whyred.queries.incidents import find_incident
+from whyred.queries.pages.elements import Line, Moment, Person, Text
+from whyred.queries.reader import Reader, ask_each
 from whyred.redaction import plain_text
 from whyred.storage.store import padded
+from whyred_functions.runtime.services import Services
 from whyred_functions.runtime.workspace import Workspace
 
 DEFAULT_SNOOZE = timedelta(hours=4)
@@ -23,72 +28,71 @@ MOST_NOTES = 50
 _MAX_NAME = 100
 _SAME_NOTE = timedelta(minutes=1)
 
+Change = Callable[[Handling], Handling]
 
-def take(workspace: Workspace, incident: Incident, by: str) -> Handling:
+
+def open_incident(services: Services, readers: Sequence[Reader], text: str) -> tuple[Workspace, Incident]:
+    """Finds the incident in whichever of the repositories has it."""
+    repository, incident = ask_each(readers, lambda reader: (reader.repository, find_incident(reader, text)))
+    return Workspace(services, repository, f"action-{uuid4()}"), incident
+
+
+def take(workspace: Workspace, incident: Incident, by: str) -> Line:
     """Takes it over if someone else had it."""
     _require_open(incident)
     name = _name(by)
+    before = (workspace.store.handling().get(incident.id) or Handling()).taken_by
+    change = _setting(taken_by=name, taken_at=workspace.now())
+    _announce(
+        workspace, incident, lambda handling: handling if handling.taken_by == name else change(handling)
+    )
+    return [
+        "Taken by ",
+        Person(name),
+        *((", from ", Person(before)) if before and before != name else ()),
+        ".",
+    ]
 
-    def change(handling: Handling) -> Handling:
-        if handling.taken_by == name:
-            return handling
-        return handling.model_copy(update={"taken_by": name, "taken_at": workspace.now()})
 
-    return _announced(workspace, incident, change)
-
-
-def release(workspace: Workspace, incident: Incident) -> Handling:
+def release(workspace: Workspace, incident: Incident) -> Line:
     _require_open(incident)
-    return _announced(workspace, incident, _setting(taken_by=None, taken_at=None))
+    _announce(workspace, incident, _setting(taken_by=None, taken_at=None))
+    return ["Nobody has it now."]
 
 
-def snooze(workspace: Workspace, incident: Incident, by: str, length: timedelta = DEFAULT_SNOOZE) -> Handling:
+def snooze(workspace: Workspace, incident: Incident, by: str, length: timedelta = DEFAULT_SNOOZE) -> Line:
     """Quiets this incident alone: another cause is another incident, and is heard of."""
     _require_open(incident)
     if not timedelta(0) < length <= LONGEST_SNOOZE:
-        raise BadInput(f"A snooze lasts {LONGEST_SNOOZE.days} days at most, and some time at least")
-    return _announced(
-        workspace, incident, _setting(snoozed_by=_name(by), snoozed_until=workspace.now() + length)
-    )
+        raise BadInput(f"A snooze lasts up to {LONGEST_SNOOZE.days} days")
+    until = workspace.now() + length
+    _announce(workspace, incident, _setting(snoozed_by=_name(by), snoozed_until=until))
+    return ["Snoozed until ", Moment(until), "."]
 
 
-def wake(workspace: Workspace, incident: Incident) -> Handling:
+def wake(workspace: Workspace, incident: Incident) -> Line:
     _require_open(incident)
-    return _announced(workspace, incident, _setting(snoozed_by=None, snoozed_until=None))
+    _announce(workspace, incident, _setting(snoozed_by=None, snoozed_until=None))
+    return ["No longer snoozed."]
 
 
-def close(workspace: Workspace, incident: Incident, by: str) -> Handling:
+def close(workspace: Workspace, incident: Incident, by: str, reason: str = "") -> Line:
     """`track` ends it when it next reviews the branch, and tells Slack."""
     _require_open(incident)
-    handling = _updated(workspace, incident, _setting(closed_by=_name(by), closed_at=workspace.now()))
+    closing = _setting(closed_by=_name(by), closed_at=workspace.now())
+    noting = _noting(workspace, by, reason) if reason else _setting()
+    _update(workspace, incident, lambda handling: closing(noting(handling)))
     workspace.request_review(Scope(kind="branch", name=incident.branch))
-    return handling
+    return ["Closed by ", Person(_name(by)), "."]
 
 
-def note(workspace: Workspace, incident: Incident, by: str, text: str) -> Handling:
+def note(workspace: Workspace, incident: Incident, by: str, text: str) -> Line:
     """Also on one that has ended, for whoever meets its cause next."""
-    added = Note(by=_name(by), at=workspace.now(), text=checked_note(text))
-
-    def change(handling: Handling) -> Handling:
-        last = handling.notes[-1] if handling.notes else None
-        if last and (last.by, last.text) == (added.by, added.text) and added.at - last.at < _SAME_NOTE:
-            return handling
-        if len(handling.notes) >= MOST_NOTES:
-            raise WhyredError(f"Incident {incident.id} has {MOST_NOTES} notes, which is the most it can hold")
-        return handling.model_copy(update={"notes": (*handling.notes, added)})
-
-    return _announced(workspace, incident, change)
+    _announce(workspace, incident, _noting(workspace, by, text))
+    return ["Noted."]
 
 
-def checked_note(text: str) -> str:
-    if len(text) > MAX_NOTE:
-        raise BadInput(f"A note holds {MAX_NOTE} characters at most; this one has {len(text)}")
-    if not (cleaned := _storable(text).strip()):
-        raise BadInput("The note is empty")
-    return cleaned
-
-
-def rerun(workspace: Workspace, incident: Incident, by: str) -> RerunRequested:
+def rerun(workspace: Workspace, incident: Incident, by: str) -> Line:
     """Asks for the failed jobs of the incident's newest run to run again."""
     _require_open(incident)
     if not workspace.config.github.reruns:
@@ -99,7 +103,29 @@ def rerun(workspace: Workspace, incident: Incident, by: str) -> RerunRequested:
         raise WhyredError(f"Run {run_id} has not finished, and GitHub re-runs only runs that have")
     request = RerunRequested(**workspace.envelope, run_id=run_id, attempt=finished[0].number, by=_name(by))
     send_notice(workspace.services.queue, request)
-    return request
+    return [
+        "Asked for the failed jobs of ",
+        Text(f"run {run_id}", url=workspace.repository.run_url(run_id)),
+        " to run again.",
+    ]
+
+
+def _noting(workspace: Workspace, by: str, text: str) -> Change:
+    if len(text) > MAX_NOTE:
+        raise BadInput(f"A note holds {MAX_NOTE:,} characters at most; this one has {len(text):,}")
+    added = Note(by=_name(by), at=workspace.now(), text=_storable(text).strip())
+    if not added.text:
+        raise BadInput("The note is empty")
+
+    def change(handling: Handling) -> Handling:
+        last = handling.notes[-1] if handling.notes else None
+        if last and (last.by, last.text) == (added.by, added.text) and added.at - last.at < _SAME_NOTE:
+            return handling
+        if len(handling.notes) >= MOST_NOTES:
+            raise WhyredError(f"The incident has {MOST_NOTES} notes, which is the most that it can hold")
+        return handling.model_copy(update={"notes": (*handling.notes, added)})
+
+    return change
 
 
 def _require_open(incident: Incident) -> None:
@@ -119,15 +145,14 @@ def _name(by: str) -> str:
     return name
 
 
-def _setting(**fields: object) -> Callable[[Handling], Handling]:
+def _setting(**fields: object) -> Change:
     return lambda handling: handling.model_copy(update=fields)
 
 
-def _updated(workspace: Workspace, incident: Incident, change: Callable[[Handling], Handling]) -> Handling:
-    return workspace.store.handling().update(incident.id, lambda old: change(old or Handling())) or Handling()
+def _update(workspace: Workspace, incident: Incident, change: Change) -> None:
+    workspace.store.handling().update(incident.id, lambda stored: change(stored or Handling()))
 
 
-def _announced(workspace: Workspace, incident: Incident, change: Callable[[Handling], Handling]) -> Handling:
-    handling = _updated(workspace, incident, change)
+def _announce(workspace: Workspace, incident: Incident, change: Change) -> None:
+    _update(workspace, incident, change)
     workspace.announce(incident)
-    return handling

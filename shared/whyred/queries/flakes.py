@@ -5,9 +5,10 @@ from datetime import datetime
 
 from whyred.errors import BadInput
 from whyred.model.flake import Flake, Quarantine, Sighting
+from whyred.quarantine.names import covers
 from whyred.queries.names import Ambiguous, NotFound, choose, typed
 from whyred.queries.reader import Answer, Reader
-from whyred.triage.quarantine import in_force, same_test
+from whyred.triage.quarantine import in_force
 
 MOST_FLAKES = 2000
 MOST_SIGHTINGS = 200
@@ -80,7 +81,7 @@ def _all_ranked(reader: Reader) -> list[RankedFlake]:
 
 
 def _ranked(flake: Flake, quarantines: Sequence[Quarantine]) -> RankedFlake:
-    covering = next((quarantine for quarantine in quarantines if _covers(quarantine, flake)), None)
+    covering = next((quarantine for quarantine in quarantines if _silences(quarantine, flake)), None)
     return RankedFlake(
         **dict(flake),
         name=flake.cause.test or next(iter(flake.jobs), flake.key),
@@ -89,9 +90,9 @@ def _ranked(flake: Flake, quarantines: Sequence[Quarantine]) -> RankedFlake:
     )
 
 
-def _covers(quarantine: Quarantine, flake: Flake) -> bool:
+def _silences(quarantine: Quarantine, flake: Flake) -> bool:
     return any(
-        same_test(entry.test, flake.cause.test or "")
+        covers(entry.test, flake.cause.test or "")
         and (not entry.signatures or flake.cause.signature in entry.signatures)
         for entry in quarantine.tests
     )

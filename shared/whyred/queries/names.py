@@ -58,6 +58,7 @@ def matching(text: str, names: Iterable[str]) -> list[str]:
     for fits in (
         lambda name: name == wanted,
         lambda name: name.endswith((f"/{wanted}", f"/ {wanted}", f"::{wanted}")),
+        lambda name: bool(words) and words_of(name) == words,
         lambda name: wanted in name,
         lambda name: bool(words) and set(words) <= set(words_of(name)),
         lambda name: bool(words) and all(word in name for word in words),

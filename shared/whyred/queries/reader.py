@@ -10,7 +10,7 @@ from whyred.config.schema import Config
 from whyred.github.addresses import parse_address
 from whyred.model.base import Model
 from whyred.model.repository import Branch, Repository, Served
-from whyred.queries.names import Ambiguous, NotFound, choose
+from whyred.queries.names import Ambiguous, NotFound, choose, typed
 from whyred.storage.collection import Collection, Document
 from whyred.storage.ports import Table
 from whyred.storage.store import Store, served_repositories
@@ -75,18 +75,22 @@ class Reader:
         return list(dict.fromkeys([self.branch_name(text), *(() if text else self.branches)]))
 
 
-def open_readers(table: Table, clock: Clock, config: Config, repository: str | None = None) -> list[Reader]:
+def open_readers(
+    table: Table, clock: Clock, config: Config, repository: str | None = None, *, exactly: bool = False
+) -> list[Reader]:
     """One for each repository that whyred has heard from, or for the one named by a name or an address."""
-    served = served_repositories(table, clock).query(limit=MOST_REPOSITORIES)
+    stored = served_repositories(table, clock)
+    address = parse_address(repository) if repository else None
+    if address or exactly:
+        # acme/shop must not be answered with acme/shop-admin.
+        name = typed(address.repository if address else repository or "", "repository")
+        if (entry := stored.get(name.lower())) is None:
+            raise NotFound(f"whyred has heard nothing from {name}")
+        return [Reader(table, clock, config, entry)]
+    served = stored.query(limit=MOST_REPOSITORIES)
     if repository and served:
         named = {entry.repository.name: entry for entry in served}
-        if address := parse_address(repository):
-            # An address is exact: acme/shop must not be answered with acme/shop-admin.
-            served = [entry for name, entry in named.items() if name.lower() == address.repository.lower()]
-            if not served:
-                raise NotFound(f"whyred has heard nothing from {address.repository}")
-        else:
-            served = [choose("repository", repository, named, f"Try {', '.join(list(named)[:10])}.")]
+        served = [choose("repository", repository, named, f"Try {', '.join(list(named)[:10])}.")]
     return [Reader(table, clock, config, entry) for entry in served]
 
 
@@ -94,11 +98,11 @@ def open_reader(table: Table, clock: Clock, config: Config, repository: str | No
     return only_reader(open_readers(table, clock, config, repository))
 
 
-def only_reader(readers: Sequence[Reader]) -> Reader:
+def only_reader(readers: Sequence[Reader], advice: str = "Name one of these repositories") -> Reader:
     if not readers:
         raise NotFound("No data yet: whyred has not heard from any repository")
     if len(readers) > 1:
-        raise Ambiguous("Name one of these repositories", (reader.repository.name for reader in readers))
+        raise Ambiguous(advice, (reader.repository.name for reader in readers))
     return readers[0]
 
 

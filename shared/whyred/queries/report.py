@@ -8,6 +8,7 @@ from whyred.model.family import Streak
 from whyred.model.flake import Flake
 from whyred.model.incident import Incident
 from whyred.model.run import RunSummary
+from whyred.queries.incidents import HandledIncident
 from whyred.storage.ports import Table
 from whyred.storage.store import Store, served_repositories
 from whyred.triage.streaks import shown_streaks
@@ -66,6 +67,16 @@ def incident_entry(incident: Incident) -> Entry:
         "tests": list(incident.tests),
         "failures": incident.failures,
         "relapses": incident.relapses,
+    }
+
+
+def handled_entry(incident: HandledIncident) -> Entry:
+    """With what depends on when news arrived and on what people did."""
+    return incident_entry(incident) | {
+        "began_at": incident.began.at,
+        "opened_at": incident.opened_at,
+        "ended_at": incident.ended_at,
+        "handling": incident.handling,
     }
 
 

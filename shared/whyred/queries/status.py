@@ -1,12 +1,14 @@
 """Is the branch broken, and by how many things?"""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 from whyred.model.family import Streak
 from whyred.model.repository import Branch, PlacedCommit
 from whyred.model.result import Outcome
 from whyred.queries.incidents import HandledIncident, open_incidents, with_handling
-from whyred.queries.reader import Answer, Reader
+from whyred.queries.names import matching
+from whyred.queries.reader import MOST_ASKED_AT_ONCE, Answer, Reader, only_reader
 from whyred.queries.results import BriefResult, Tally, results_of, standing, tally
 from whyred.triage.streaks import shown_streaks
 
@@ -77,6 +79,15 @@ def status(reader: Reader, branch: str | None = None) -> Status:
 def statuses(reader: Reader, branch: str | None = None) -> list[Status]:
     """Without a branch, one for each that is watched, the default one first."""
     return [status(reader, name) for name in reader.branch_names(branch)]
+
+
+def statuses_of(readers: Sequence[Reader], branch: str | None = None) -> list[Status]:
+    """With a branch, only of the repositories that have it."""
+    if len(readers) > MOST_ASKED_AT_ONCE:
+        only_reader(readers, f"More than {MOST_ASKED_AT_ONCE} repositories are served; name one")
+    if branch and len(readers) > 1:
+        readers = [reader for reader in readers if matching(branch, reader.branches)] or readers[:1]
+    return [each for reader in readers for each in statuses(reader, branch)]
 
 
 def _streaks(reader: Reader, branch: Branch) -> tuple[list[Streak], list[Streak]]:
