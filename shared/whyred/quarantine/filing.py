@@ -37,7 +37,9 @@ def entry_for(flake: Flake) -> QuarantinedTest | None:
     cause = trusted_cause(flake)
     if not (flake.is_flaky and flake.can_quarantine and cause.test and cause.signature) or cause.generic:
         return None
-    jobs = {sighting.job.job for sighting in trusted_evidence(flake)} or flake.jobs
+    jobs = {sighting.job.job for sighting in trusted_evidence(flake)}
+    if not jobs:
+        return None
     return QuarantinedTest(
         test=cause.test,
         signatures=(cause.signature,),

@@ -32,11 +32,11 @@ def canonical(name: str) -> str:
 
 def read_platforms(body: str | None) -> Platforms:
     names = [
-        canonical(word)
+        canonical(word.strip("._"))
         for _, text in platform_lines(body or "")
         for word in re.split(r"[,;/&\s]+", re.sub(r"[`*'\"\[\]()]", " ", text))
     ]
-    names = [name for name in dict.fromkeys(name.strip("._") for name in names) if name not in ("", "and")]
+    names = [name for name in dict.fromkeys(names) if name not in ("", "and")]
     if names and all(name in (*_EVERYWHERE, *SYSTEMS) for name in names) and {*names} & {*_EVERYWHERE}:
         return Platforms()
     known = {name for name in names if name in SYSTEMS + BUILDS}
