@@ -69,7 +69,7 @@ def with_handling(reader: Reader, incident: Incident) -> HandledIncident:
     handling = reader.store.handling().get(incident.id) or Handling()
     if handling.snoozed_until and handling.snoozed_until <= reader.now:
         handling = handling.model_copy(update={"snoozed_until": None, "snoozed_by": None})
-    return HandledIncident(**dict(incident), handling=handling)
+    return HandledIncident(**vars(incident), handling=handling)
 
 
 def index_rows(
