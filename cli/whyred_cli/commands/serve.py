@@ -47,13 +47,13 @@ def serve_command(state: Path, config: Path | None, address: str, port: int) -> 
     if not address.strip():  # an unset variable in a script must not open every interface
         raise BadInput("--host is empty; give 0.0.0.0 to listen on every address")
     secrets = secrets_from(os.environ)
-    logger.setLevel(os.environ.get("POWERTOOLS_LOG_LEVEL", "INFO").upper())
     stop = threading.Event()
     with (
         served_state(state, config, secrets) as services,
         serve_webhooks_and_dashboard(services, port, address) as server,
         workers(services),
     ):
+        logger.setLevel(os.environ.get("POWERTOOLS_LOG_LEVEL", "INFO").upper())
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())
         click.echo(f"Webhooks:  {server.url}{WEBHOOK_PATH}")

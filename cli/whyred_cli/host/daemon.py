@@ -17,7 +17,7 @@ from whyred.storage.stored_config import write_config
 from whyred_cli.host.host import Host
 from whyred_cli.host.services import EmbeddedServices
 from whyred_cli.host.state import claim, session_key_of
-from whyred_cli.host.wiring import RECONCILE_EVERY, handler_of
+from whyred_cli.host.wiring import FUNCTIONS, RECONCILE_EVERY, handler_of
 from whyred_functions.runtime.telemetry import logger
 
 DEFAULT_CONFIG_FILE = Path("whyred.toml")
@@ -56,7 +56,7 @@ def served_state(
 
 @contextmanager
 def workers(services: EmbeddedServices) -> Iterator[None]:
-    for function in ("intake", *QueueName, "reconcile", "api"):
+    for function in FUNCTIONS:
         handler_of(function)  # now, so that no webhook waits for an import
     host, stopping = Host(services), threading.Event()
 

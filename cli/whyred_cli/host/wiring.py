@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from whyred.storage.ports import QueueName
 
+FUNCTIONS = ("intake", *QueueName, "reconcile", "api")
 RECONCILE_EVERY = timedelta(minutes=5)
 
 
@@ -26,11 +27,6 @@ TRIGGERS = {
 
 @cache
 def handler_of(function: str) -> Callable[[dict[str, Any], Any], Any]:
-    try:
-        module = importlib.import_module(f"whyred_functions.{function}.handler")
-    except ModuleNotFoundError as error:
-        if f"whyred_functions.{function}.handler".startswith(error.name or "?"):
-            return lambda event, context: {"batchItemFailures": []}
-        raise
+    module = importlib.import_module(f"whyred_functions.{function}.handler")
     handler: Callable[[dict[str, Any], Any], Any] = module.handler
     return handler
