@@ -28,7 +28,7 @@ def _names_leg(word: str, twin: str, leg: set[str], strictly: bool) -> bool:
     own = _tokens(word) - _tokens(twin)
     if strictly:
         return own <= leg
-    return not own or bool(own & leg)
+    return not own or bool(_tokens(word) & leg)
 
 
 def _tokens(text: str) -> set[str]:
