@@ -118,7 +118,7 @@ def simulate(seed: int, pushes: int, rerun_share: float) -> Simulation:
 def score(simulation: Simulation, explain: bool) -> Counter[str]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        pipeline(simulation.history, Path(folder), config=CONFIG) as run,
+        pipeline(simulation.history, Path(folder), config=CONFIG, reconcile=False) as run,
     ):
         report, store = run.run().report(), run.workspace().store
         called = [flake.cause for flake in store.flakes().query()]

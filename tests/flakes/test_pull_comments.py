@@ -1,8 +1,9 @@
 import pytest
 
+from tests.support.failures import DISK_FULL
 from tests.support.flaky import after_each_fault, cause_for, writes
-from tests.support.history import CI, START, History
-from tests.support.pipeline import bare_workspace
+from tests.support.history import CI, START, History, Result, failed
+from tests.support.pipeline import bare_workspace, replay_history
 from whyred.messages.notices import PullChanged
 from whyred.model.result import Cause, JobRef
 from whyred.model.run import PullState, Run, RunCause, RunSummary, Verdict
@@ -56,7 +57,7 @@ def test_what_is_new_comes_first_with_its_evidence(run):
     body = comment_on(run, *map(failure, reversed(Verdict)))
     assert body.startswith("### 1 failure is new in this pull request")
     order = ["new", "unknown", "broken_on_base", "flaky", "infra"]
-    assert sorted(order, key=lambda verdict: body.index(f"Because it is {verdict}.")) == order
+    assert sorted(order, key=lambda verdict: body.index(f"Why: because it is {verdict}.")) == order
     assert "/actions/runs/5/job/6" in body
 
 
@@ -118,3 +119,17 @@ def test_a_write_survives_any_interruption(tmp_path, earlier):
     for run in after_each_fault(tmp_path, prepare, HISTORY):
         assert writes(run) == ["POST comments"] + ["PATCH comments"] * len(earlier)
         assert "is new" in run.github.comments(9)[0]["body"]
+
+
+def test_nobody_is_cleared_while_a_failed_jobs_result_is_still_to_come(tmp_path):
+    history = History()
+    history.step({"build": Result(), "docs": Result()})
+    # A missing log is waited for, so this job's result comes after the run's.
+    jobs = {"build": failed(DISK_FULL, minutes=5), "docs": failed(has_log=False, minutes=6)}
+    history.run(CI, jobs, pull=history.pull_request(9))
+    report = replay_history(history, tmp_path)
+    headings = [write["body"]["body"].partition("\n")[0] for write in report["github"]]
+    assert headings == [
+        "### No failure so far points to this pull request",
+        "### 1 failure could not be explained, and may come from this pull request",
+    ]

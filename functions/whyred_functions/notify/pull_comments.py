@@ -1,6 +1,8 @@
 """Keeps one comment on each failing pull request in step with its verdicts."""
 
 import hashlib
+from collections.abc import Iterator
+from datetime import timedelta
 
 from whyred.github.errors import NotFound
 from whyred.messages.notices import PullChanged
@@ -9,7 +11,11 @@ from whyred.model.run import PullState, Verdict
 from whyred.storage.store import KEEP_INCIDENTS, padded
 from whyred_functions.notify.github_writes import create_comment_once
 from whyred_functions.notify.pull_comments_text import render_comment
+from whyred_functions.runtime.job_listing import listed_job
 from whyred_functions.runtime.workspace import Workspace
+
+_SUSPECT = (Verdict.NEW, Verdict.UNKNOWN)
+_MOST_RUNS = 100
 
 
 class ShownComment(Model):
@@ -25,6 +31,10 @@ def show_pull(notice: PullChanged, workspace: Workspace) -> None:
     state = workspace.store.pulls().get(key)
     if state is None:
         return
+    if not any(entry.verdict in _SUSPECT for summary in state.summaries for entry in summary.causes):
+        state = state.model_copy(
+            update={"running": tuple(sorted({*state.running, *_unread(workspace, state)}))}
+        )
     comments = workspace.store.collection(ShownComment, "pull-comments", keep=KEEP_INCIDENTS)
     fails = any(summary.causes for summary in state.summaries)
     body = render_comment(
@@ -52,6 +62,33 @@ def show_pull(notice: PullChanged, workspace: Workspace) -> None:
         if is_uncertain:
             _edit(workspace, notice.number, created.number, body, look_first=True)
     comments.put(key, shown.model_copy(update={"digest": digest}))
+
+
+def _unread(workspace: Workspace, state: PullState) -> Iterator[str]:
+    """Workflows with a failed job whose result is still to come. Until it has, nobody is cleared."""
+    store = workspace.store
+    checked = store.collection(Model, "read-attempts", keep=timedelta(days=7))
+    for run in store.pull_runs(state.number).query(descending=True, limit=_MOST_RUNS):
+        is_open_question = run.sha == state.sha and run.workflow not in state.running
+        attempts = (
+            store.attempts().query(padded(run.id), descending=True, limit=1) if is_open_question else []
+        )
+        if (
+            not attempts
+            or not attempts[0].has_failed
+            or checked.get(key := padded(run.id, attempts[0].number))
+        ):
+            continue
+        read = {result.name for result in store.results(run.sha).query(padded(run.id))}
+        try:
+            jobs = map(listed_job, workspace.github.jobs(run.id, attempts[0].number))
+        except NotFound:  # the run was deleted
+            continue
+        missing = (job.name for job in jobs if job.failed and job.name not in read)
+        if any(not workspace.settings.ignores(run.workflow, name) for name in missing):
+            yield run.workflow
+        else:
+            checked.put(key, Model())
 
 
 def _edit(workspace: Workspace, pull: int, comment_id: int, body: str, *, look_first: bool) -> bool:

@@ -91,7 +91,7 @@ def _entry(
     if entry.test_count > 1 and (others := [test for test in entry.tests if test != cause.test]):
         names = [markdown.code(test, 120) for test in others[:_MOST_TESTS]]
         lines.append(f"Also {listed(names, _MOST_TESTS, total=entry.test_count - 1)}")
-    evidence = markdown.prose(entry.evidence[:1].upper() + entry.evidence[1:].rstrip("."), 500) + "."
+    evidence = f"Why: {markdown.prose(entry.evidence.rstrip('.'), 500)}."
     if number := issues.get(cause.signature or ""):
         evidence += f" Quarantined in #{number}."
     if entry.incident_id and dashboard_url:

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from whyred.github.errors import Refused
+from whyred.messages.from_github import name_text
 from whyred.messages.notices import RerunRequested
 from whyred.model.run import Run, RunSummary
 from whyred.storage.collection import Collection
@@ -31,7 +32,7 @@ def rerun(notice: RerunRequested, workspace: Workspace) -> None:
             _start(workspace, earlier, may_have_started=True)
         return
     summary = workspace.store.summaries().get(key)
-    if summary is None and notice.by is None:
+    if (summary is None or summary.tolerated) and notice.by is None:
         return  # it passed
     decision = Rerun(
         run_id=notice.run_id,
@@ -58,7 +59,9 @@ def _decide(workspace: Workspace, notice: RerunRequested, summary: RunSummary | 
     if notice.by or summary is None:
         return reason
     jobs = workspace.github.jobs(notice.run_id, notice.attempt)
-    if not is_fully_read(summary, [job["name"] for job in jobs if job.get("conclusion") in _UNSUCCESSFUL]):
+    if not is_fully_read(
+        summary, [name_text(job["name"]) for job in jobs if job.get("conclusion") in _UNSUCCESSFUL]
+    ):
         return Reason.NOT_READ
     limit = workspace.config.limits.reruns_per_day
     is_paid = workspace.store.spend("reruns", on=f"{notice.run_id}#{notice.attempt}", limit=limit)
