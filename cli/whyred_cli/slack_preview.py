@@ -68,8 +68,8 @@ def conversation(message: Json, writes: Sequence[Json]) -> RenderableType:
     shown, at = (early[-1]["body"], datetime.fromisoformat(early[-1]["at"])) if early else (message, posted)
     after = [_reply(reply) for reply in message.get("replies", ())]
     if shown["text"] != message["text"]:
-        lead = Text(f"After {plural(len(versions) - len(early), 'edit')}, it reads: ", style="dim")
-        after.append(Text.assemble(lead, mrkdwn_text(message["text"], at)))
+        lead = f"Edited in place {plural(len(versions) - len(early), 'time')}, and now headed "
+        after.append(Text.assemble((lead, "dim"), next(message_lines(message, at))))
     panel = Panel(
         Group(*message_lines(shown, at)),
         title=Text(f"#{_plain(message['channel_name'])}  {posted:%a %H:%M}"),

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from whyred.model.incident import Episode, Incident
 
 _HEADLINES = {
-    Category.TEST: "Tests fail",
+    Category.TEST: "The test run fails",
     Category.BUILD: "The build fails",
     Category.LINT: "A check fails",
     Category.DEPENDENCY: "A dependency does not install",
-    Category.INFRA: "Infrastructure fails",
+    Category.INFRA: "Infrastructure failure",
     Category.TIMEOUT: "A job times out",
     Category.CONFIG: "The CI set-up is broken",
     Category.CANCELLED: "A job is cancelled",
@@ -125,7 +125,10 @@ def incident_title(incident: "Episode", limit: int = 150) -> str:
 def progress_sentence(incident: "Episode") -> str:
     """`Fixed in 11 of 14 jobs, 3 have not run yet`. Shards count as one job. No full stop."""
     if incident.ending == "fixed":
-        return f"Fixed in {short(incident.fixed.sha)}" if incident.fixed else "Fixed"
+        if incident.fixed is None:
+            return "Fixed"
+        by_itself = incident.cause.category == Category.INFRA or incident.fixed.sha == incident.last_seen.sha
+        return f"{'Passing again on' if by_itself else 'Fixed in'} {short(incident.fixed.sha)}"
     if incident.ending:
         return _ENDINGS[incident.ending]
     counts = Counter(str(affected.progress) for affected in incident.affected)

@@ -35,7 +35,7 @@ def test_an_open_incident_answers_on_calls_questions_in_order():
         "tests/test_ledger.py::test_rounding",
         "  AssertionError: 9.99 != 10.0",
         "Failing in 3 jobs: CI / test (3.12), CI / test (3.13) and CI / native",
-        "Red since 05abcde, today at 11:30 (30 min ago); last good 02abcde",
+        "Red since today at 11:30 (30 min ago) · first bad 05abcde · last good 02abcde",
         "Suspect 04abcde Tidy up (#12) by dev-1",
         "▎ It removes round_half from src/ledger.py.",
         "3 commits in range; untested: 03abcde and 04abcde.",
@@ -57,7 +57,10 @@ def test_links_and_buttons_name_the_incident():
 
 
 def test_an_unknown_cause_says_so_with_the_job_and_step():
-    assert "No cause is visible. CI / test (3.12) failed at the step Test." in shown(incident(cause=Cause()))
+    assert shown(incident(cause=Cause())).splitlines()[:2] == [
+        "🔴 main: CI / test (3.12) fails",
+        "No cause is visible. The step that failed is Test.",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +105,15 @@ def test_only_a_fix_looks_like_one(ending):
     text = shown(fixed(ending=ending), buttons=True)
     assert text.startswith("✅") == ("Fixed in" in text) == (ending == Ending.FIXED)
     assert "[Take it]" not in text
+
+
+def test_an_excerpt_that_only_repeats_the_error_is_left_out():
+    excerpt = ("===== FAILURES =====", ROUNDING.line, "", "Process completed with exit code 1.")
+    assert shown(incident(excerpt=excerpt)) == shown()
+
+
+def test_no_commit_gets_the_credit_for_the_end_of_an_outage():
+    assert "Passing again after 1 h." in shown(fixed(cause=Cause(category="infra", line="no route to host")))
 
 
 def test_a_long_excerpt_is_cut_around_the_error():

@@ -129,9 +129,8 @@ class _Thread:
             )
             self._record(self.told.changed(relapse_due=False))
         if any(entry.progress == Progress.UNTESTED for entry in self.incident.affected):
-            self.outlet.post(
-                self._key("untested", episode), replies.untested_reply(view, alone=alone), parent=parent
-            )
+            key, reply = self._key("untested", episode), replies.untested_reply(view, alone=alone)
+            self.outlet.edit(key, self.outlet.post(key, reply, parent=parent), reply)
         if self._is_neglected():
             self.outlet.post(
                 self._key("reminder", episode),

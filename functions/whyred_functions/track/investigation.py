@@ -10,6 +10,7 @@ from whyred.github.errors import Refused
 from whyred.github.repository import Json
 from whyred.model.incident import Incident, Investigation, Suspect
 from whyred.model.repository import PlacedCommit
+from whyred.model.result import JobRef
 from whyred.redaction import redact
 from whyred.storage.logs import log_key, read_compressed
 from whyred.storage.store import padded
@@ -28,7 +29,7 @@ COMMITS_WITHOUT_A_PASS = 10
 DIFFS_AT_ONCE = 60  # the rest are fetched when the incident next changes
 _PULLS_LOOKED_UP = 3
 _PATCH_CHARACTERS = 20_000
-_DIFF_CHARACTERS = 200_000
+_DIFF_CHARACTERS = 80_000  # fits a table item in any script
 _KEEP_DIFFS = timedelta(days=3)
 
 
@@ -123,9 +124,8 @@ class _Inquiry:
         return suspect
 
     def changes(self, clues: Clues) -> tuple[str, ...]:
-        red, green = self.incident.sample, self.incident.last_good_job
-        # Another job's log would differ in everything.
-        if green is None or shard_of(green.job).family != shard_of(red.job).family or self._github_is_down:
+        red, green = self.incident.sample, self._last_pass()
+        if green is None or self._github_is_down:
             return ()
         with self._asking_github():
             stored = read_compressed(
@@ -136,6 +136,15 @@ class _Inquiry:
                 named = clues.error.words | clues.nearby.words
                 return tuple(one_line(change, 200) for change in changes_between(before, after, named))
         return ()
+
+    def _last_pass(self) -> JobRef | None:
+        """Of the job that failed first: another job's log would differ in everything."""
+        incident = self.incident
+        green = incident.last_good_job
+        if green is None or shard_of(green.job).family == shard_of(incident.sample.job).family:
+            return green
+        spans = self.store.spans(incident.branch, incident.key).query(f"{incident.first_bad.seq:010}#")
+        return next((span.last_good_job for span in spans if span.sample == incident.sample), None)
 
     def owners(self, accused_files: Sequence[str]) -> tuple[str, ...]:
         """Of the file that fails, or else of those that the evidence is in."""

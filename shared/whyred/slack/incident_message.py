@@ -1,5 +1,6 @@
 """An incident's message, for someone just woken: what broke, the error, since when, how wide, who."""
 
+import re
 from collections.abc import Iterator
 
 from whyred import wording
@@ -12,6 +13,9 @@ from whyred.wording import listed, plural
 _EXCERPT_LINES = 10
 _LINES_AFTER_ERROR = 3
 _SUSPECTS = 3
+_SAYS_NOTHING = re.compile(
+    r"|(?:##\[error\])?Process completed with exit code \d+\.|[=_]{5}.*[=_]{5}|[-=_ ]+"
+)
 
 
 def incident_message(view: IncidentView, *, tally: bool = True) -> Message:
@@ -25,13 +29,19 @@ def incident_message(view: IncidentView, *, tally: bool = True) -> Message:
         _lines(_excerpt(incident), _reproduce(incident)) if is_open else "",
     ]
     blocks = [
-        markup.header(f"{view.sign} {wording.one_line(incident.branch, 40)}: {wording.headline(incident)}"),
+        markup.header(_heading(view)),
         *(markup.section(part) for part in parts if part),
         *(markup.context(aside) for aside in (_asides(view) if is_open else ())),
         markup.context(_footer(view)),
         *_buttons(view),
     ]
     return markup.message(_notification(view), blocks)
+
+
+def _heading(view: IncidentView) -> str:
+    incident = view.incident
+    over = "" if incident.ending is None else "Fixed on " if incident.ending == Ending.FIXED else "Over on "
+    return f"{view.sign} {over}{wording.one_line(incident.branch, 40)}: {wording.headline(incident)}"
 
 
 def _notification(view: IncidentView) -> str:
@@ -44,8 +54,8 @@ def _notification(view: IncidentView) -> str:
 def _error(incident: Incident) -> str:
     cause = incident.cause
     if not cause.line:
-        step = f" at the step {code(incident.step, 80)}" if incident.step else ""
-        return f"*No cause is visible.* {code(incident.sample.job, 120)} failed{step}."
+        step = f" The step that failed is {code(incident.step, 80)}." if incident.step else ""
+        return f"*No cause is visible.*{step}"
     tests = list(dict.fromkeys(filter(None, (cause.test, *incident.tests))))
     error = code_block(wording.without_workspace(cause.message or cause.line), 500)
     return _lines(listed([code(test, 160) for test in tests[:3]], total=incident.test_count), error)
@@ -59,15 +69,17 @@ def _standing(view: IncidentView) -> str:
 
 def _since(view: IncidentView, tally: bool) -> str:
     incident = view.incident
-    first, last = incident.first_bad, incident.last_seen
-    label = "Red again since" if incident.relapses else "Red since"
+    first, last, good = incident.first_bad, incident.last_seen, incident.last_good
+    label = "Began" if incident.ending else "Red again since" if incident.relapses else "Red since"
     when = date(first.at, "{date_short_pretty} at {time}" + ("" if incident.ending else " ({ago})"))
-    text = f"*{'Began with' if incident.ending else label}* {view.commit(first.sha)}, {when}"
-    if incident.last_good and incident.last_good.sha != first.sha:
-        text += f"; last good {view.commit(incident.last_good.sha)}"
-    if tally and not incident.ending and last.order != first.order and last.is_after(first):
-        text += f". {plural(incident.failures, 'failure')} in {wording.duration(last.at - first.at)}"
-    return text
+    parts = [f"*{label}* {when}"]
+    if good and good.sha == first.sha:
+        parts.append(f"on {view.commit(first.sha)}")
+    else:
+        parts += [f"first bad {view.commit(first.sha)}", f"last good {view.commit(good.sha)}" if good else ""]
+    if tally and not incident.ending and last.is_after(first):
+        parts.append(f"{plural(incident.failures, 'failure')} in {wording.duration(last.at - first.at)}")
+    return " · ".join(filter(None, parts))
 
 
 def _handling(view: IncidentView) -> Iterator[str]:
@@ -120,11 +132,15 @@ def _range(view: IncidentView) -> str:
 
 
 def _excerpt(incident: Incident) -> str:
-    lines = [line.rstrip() for line in incident.excerpt if line.strip()]
-    if len(lines) < 2:
-        return ""
+    """The few lines around the error, if they say more than it does."""
+    lines = [line.rstrip() for line in incident.excerpt if not _SAYS_NOTHING.fullmatch(line.strip())]
     clues = [text.strip()[:80] for text in (incident.cause.message, incident.cause.line) if text]
-    error = next((index for clue in clues for index, line in enumerate(lines) if clue in line), len(lines))
+    errors = [index for index, line in enumerate(lines) if any(clue in line for clue in clues)]
+    if len(errors) == len(lines):
+        return ""
+    error = errors[0] if errors else len(lines)
+    if incident.cause.test:  # a runner's summary repeats the error
+        lines = lines[: errors[1]] if errors[1:] and errors[0] > 0 else lines
     start = max(0, min(error + 1 + _LINES_AFTER_ERROR, len(lines)) - _EXCERPT_LINES)
     shown = map(wording.without_workspace, lines[start : start + _EXCERPT_LINES])
     return code_block("\n".join(line if len(line) <= 160 else line[:159] + "…" for line in shown))

@@ -7,6 +7,7 @@ from datetime import datetime
 from urllib.parse import quote
 
 from whyred import wording
+from whyred.category import Category
 from whyred.model.incident import Ending, Handling, Incident, Progress, Suspect
 from whyred.model.repository import Repository
 from whyred.model.run import RunSummary
@@ -111,6 +112,9 @@ class IncidentView:
             lasted = f" after {wording.duration(end - incident.first_bad.at)}"
             if incident.fixed and incident.fixed.sha == incident.last_seen.sha:
                 return f"Passing again{lasted}, with no code change"
+            # An outage ends by itself, so the commit that passed next gets no credit.
+            if incident.cause.category == Category.INFRA and not self.accused:
+                return f"Passing again{lasted}"
             return f"Fixed{where}{lasted}"
         if incident.ending == Ending.CLOSED and self.handling.closed_by:
             return f"Closed by {actor(self.handling.closed_by)}"

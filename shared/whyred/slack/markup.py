@@ -50,9 +50,8 @@ def code(text: str, limit: int = 200) -> str:
 
 
 def code_block(text: str, limit: int = 2000) -> str:
-    inner = re.sub(
-        r"`{3,}|^`+|`+\Z", lambda run: _BACKTICK * len(run[0]), plain_text(text, limit).strip("\n")
-    )
+    inner = re.sub(r"`{3,}", lambda run: _BACKTICK * len(run[0]), plain_text(text, limit).strip("\n"))
+    inner = re.sub(r"^(?=`)|(?<=`)\Z", " ", inner)  # or it would join the fence
     return f"{_FENCE}{inner.translate(_ENTITIES)}{_FENCE}" if inner.strip() else ""
 
 
