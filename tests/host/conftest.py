@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from tests.support.failures import pytest_assertion
+from tests.support import failures
 from tests.support.history import History, Result, failed
 from whyred_cli.main import main
 
@@ -11,7 +11,7 @@ from whyred_cli.main import main
 @pytest.fixture(scope="session")
 def broken_main(tmp_path_factory):
     """A recording that ends with one cause failing on three commits, and the commit that brought it."""
-    history, cause = History(), pytest_assertion("rounding", "test_half_up")
+    history, cause = History(), failures.pytest_assertion("rounding", "test_half_up")
     history.step({"test": Result(), "lint": Result()}, times=2)
     culprit = history.commit("Round half up", cause.change)
     history.step({"test": failed(cause), "lint": Result()}, times=3)

@@ -18,14 +18,17 @@ from tests.support.history import History, Result, failed
 from whyred.access import sign_in_link
 from whyred.clock import system_clock
 from whyred.errors import BadInput
+from whyred.model.run import Scope
 from whyred.storage.ports import SecretName
+from whyred.storage.store import served_repositories
 from whyred_cli.host.environment import secrets_from
 from whyred_cli.host.http import serve_dashboard, serve_webhooks_and_dashboard
 from whyred_cli.host.services import EmbeddedServices
-from whyred_cli.host.state import session_key_of
+from whyred_cli.host.state import open_state, session_key_of
 from whyred_cli.recording import Recording
 from whyred_cli.standins.github import GitHubStandIn
 from whyred_cli.standins.slack import SlackStandIn
+from whyred_functions.runtime.workspace import Workspace
 
 ENOUGH = {"WHYRED_WEBHOOK_SECRET": "secret", "GITHUB_TOKEN": "token"}
 
@@ -57,6 +60,13 @@ def post(url, delivery, secret="secret"):
     body = json.dumps(delivery.payload).encode()
     signature = "sha256=" + hmac.digest(secret.encode(), body, "sha256").hex()
     return ask(url, "POST", body, {"X-GitHub-Event": delivery.event, "X-Hub-Signature-256": signature}).status
+
+
+def settle_now(state):
+    """Spares the test the half minute for which `track` gathers results."""
+    with closing(open_state(state)) as services:
+        for served in served_repositories(services.table, services.clock).query():
+            Workspace(services, served.repository, "test").request_review(Scope(kind="branch", name="main"))
 
 
 @contextmanager
@@ -96,7 +106,8 @@ def test_no_accepted_webhook_is_lost_when_the_process_is_killed(tmp_path, whyred
         with serving(tmp_path, environment) as (process, _):
             deadline = time.monotonic() + 90
             while not slack.messages and time.monotonic() < deadline:
-                time.sleep(0.1)
+                settle_now(tmp_path / "state")
+                time.sleep(0.3)
             [incident] = whyred("status", "--json", "--state", tmp_path / "state")["incidents"]
             process.terminate()
             assert process.wait(30) == 0
