@@ -13,6 +13,7 @@ from whyred.diagnosis.result import Annotation, Failure
 from whyred.diagnosis.rule import CERTAIN, Role
 from whyred.diagnosis.rules import github
 from whyred.diagnosis.scanning import scan
+from whyred.diagnosis.selection import select
 from whyred.diagnosis.signature import line_signature
 
 MAX_ANNOTATIONS = 100
@@ -54,7 +55,7 @@ def _read(annotation: Annotation, user_rules: UserRules | None) -> list[Failure]
     message = annotation.message.strip()[:_MAX_MESSAGE_CHARACTERS]
     lines = Lines([Passage(1, message.encode(errors="replace") + b"\n")])
     ranking = rank(lines, "", user_rules)
-    failures = [describe(one, ranking, with_excerpt_lines=False) for one in ranking.settle() if one.rule]
+    failures = [describe(one, ranking, with_excerpt_lines=False) for one in select(ranking) if one.rule]
     if not failures:
         hits = scan(lines, user_rules, closing=len(lines))
         first = next((hit for hit in hits if hit.role in (None, Role.CAUSE, Role.WRAPPER)), None)

@@ -1,7 +1,7 @@
 """Turns a step's hits into candidates for its cause, each with a score and the reasons for it."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from whyred.category import Category
 from whyred.diagnosis import evidence
@@ -9,13 +9,17 @@ from whyred.diagnosis.frameworks.report import FailedTest
 from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.places import ARROW, is_path
-from whyred.diagnosis.rule import LIKELY, SURE, WEAK, Message, Role, Rule
+from whyred.diagnosis.rule import CERTAIN, LIKELY, SURE, WEAK, Message, Role, Rule
 from whyred.diagnosis.scanning import Hit, match_line
 
 MAX_RULE_HITS = 3000
 MAX_OTHER_HITS = 150  # the last ones of the step
 _MAX_EVIDENCE = 4.5  # wording alone stays below a rule's word
+_MAX_ANNOTATED = 6.0
 _DIFF_LINE = ("+", "-", " ", "@@")
+_LOGGED = Pattern(r"^\W?(?:\d{4}[-/]\d\d|\d\d:\d\d|[A-Z]\d{4} )|\b(?:WARN(?:ING)?|INFO|DEBUG)\b")
+_BLAND = Pattern(r"(?i)^\W*(?:\w+ing\b|done|finished|checked|completed?|$)|^\S*$|^> |\.\.\.$")
+_WORDS = Pattern(r"^[^>]*\w|^> \S+ |^> \S+[./]")  # not a ruler, nor a one-word subheading
 _INTRODUCES = Pattern(r"(?i)^\W*(?:\w+ ){0,3}(?:errors?|fail\w*|exception|fatal)(?: \w+){0,3}\W*:$")
 
 
@@ -29,22 +33,18 @@ class Candidate:
     test: FailedTest | None = None
     category: Category = Category.UNKNOWN
     rejected: str = ""  # why it is not reported
-    others: list[int] = field(default_factory=list)  # the rest of its cascade
+    weight: float = 0  # its rule's, unless the context speaks against it
 
     @property
     def score(self) -> float:
         return sum(self.reasons.values())
 
     @property
-    def weight(self) -> float:
-        return self.rule.weight if self.rule else 0
-
-    @property
     def sure(self) -> bool:
         return self.weight >= SURE
 
 
-def rule_candidates(lines: Lines, hits: list[Hit]) -> tuple[list[Candidate], list[Hit]]:
+def rule_candidates(lines: Lines, hits: list[Hit], *, tests_found: bool) -> tuple[list[Candidate], list[Hit]]:
     """The candidates that rules name, and the hits left for general evidence."""
     candidates: list[Candidate] = []
     rest: list[Hit] = []
@@ -55,7 +55,11 @@ def rule_candidates(lines: Lines, hits: list[Hit]) -> tuple[list[Candidate], lis
         if in_diff and hit.line.text.startswith(_DIFF_LINE) and hit.rule_id != "diff":
             continue
         in_diff = hit.rule_id in ("diff", "rustfmt")
-        if rule is None or (rule.located and not _is_located(lines, hit)):
+        if (
+            rule is None
+            or (rule.role is Role.TEST and not tests_found)
+            or (rule.located and not _is_located(lines, hit))
+        ):
             rest.append(Hit(hit.at, hit.line))
         elif rule.role is Role.CAUSE:
             candidates.append(_from_rule(lines, hit, rule, warnings))
@@ -71,8 +75,9 @@ def general_candidates(lines: Lines, hits: list[Hit]) -> list[Candidate]:
         total = sum(reasons.values())
         if total < evidence.ENOUGH:
             continue
-        if total > _MAX_EVIDENCE + 1.5 * (hit.line.level == "annotated"):
-            reasons["limit on wording"] = _MAX_EVIDENCE + 1.5 * (hit.line.level == "annotated") - total
+        limit = _MAX_ANNOTATED if hit.line.level == "annotated" else _MAX_EVIDENCE
+        if total > limit:
+            reasons["limit on wording"] = limit - total
         below = lines.next_filled(hit.at, 2) if _INTRODUCES.found_in(hit.line.body) else None
         usable = below is not None and match_line(below, lines[below]).role in (None, Role.CAUSE)
         candidates.append(Candidate(hit, below if below and usable else hit.at, None, reasons, hit.at))
@@ -92,29 +97,62 @@ def listed_files(lines: Lines, hits: list[Hit]) -> list[Candidate]:
     ]
 
 
+def warning_candidates(lines: Lines, hits: list[Hit], *, is_check: bool) -> list[Candidate]:
+    """Many linters fail on warnings without saying so."""
+    warnings = [hit for hit in hits if hit.role is Role.WARNING and (is_check or "line" in hit.fields())][
+        -200:
+    ]
+    if not warnings or len(lines) - warnings[-1].at > 100:
+        return []
+    at = _first_warning(warnings, len(lines))
+    reasons = {"a warning, and perhaps an error here": 3.0 if is_check else 0.5}
+    hit = next(hit for hit in warnings if hit.at == at)
+    return [
+        Candidate(
+            hit, at, None, reasons, warnings[-1].at, category=Category.LINT if is_check else Category.UNKNOWN
+        )
+    ]
+
+
+def last_words(lines: Lines, hits: list[Hit]) -> list[Candidate]:
+    """What a check prints last before it fails is its complaint, however mildly put."""
+    for at, line in lines.filled(len(lines) - 1, len(lines) - 8):
+        if match_line(at, line).role is None and line.level != "echo" and not _BLAND.found_in(line.body):
+            if any(hit.at == at for hit in hits) and sum(evidence.wording(line).values()) >= 0:
+                return [
+                    Candidate(
+                        Hit(at, line),
+                        at,
+                        None,
+                        {"the last words of a check": 0.1},
+                        at,
+                        category=Category.LINT,
+                    )
+                ]
+            break
+    return []
+
+
 def _from_rule(lines: Lines, hit: Hit, rule: Rule, warnings: list[Hit]) -> Candidate:
-    candidate = Candidate(hit, hit.at, rule, {f"rule {rule.id}": rule.weight}, hit.at, category=rule.category)
+    reasons = {f"rule {rule.id}": rule.weight}
+    at = hit.at
     if rule.message is Message.BELOW:
-        candidate.at = _message_below(lines, hit.at)
+        at = _message_below(lines, hit.at)
     elif rule.message is Message.ABOVE:
-        candidate.at = _first_listed(lines, hit.at)
+        at = _first_listed(lines, hit.at)
     elif rule.message is Message.WARNING:
-        candidate.at = _first_warning(warnings, hit.at)
-    if hit.line.level == "annotated":
-        candidate.reasons["shown as annotated"] = 1.0
-    elif hit.line.level == "warning" and rule.category is not Category.LINT:
-        candidate.reasons["shown as warning"] = -LIKELY
-        candidate.rule = None
-    elif rule.weight >= LIKELY and rule.weight < SURE and _is_logged(hit):
-        candidate.reasons["a program's own logging"] = WEAK - LIKELY
-    return candidate
-
-
-_LOGGED = Pattern(r"^\W?(?:\d{4}[-/]\d\d|\d\d:\d\d|[A-Z]\d{4} )|\b(?:WARN(?:ING)?|INFO|DEBUG)\b")
-
-
-def _is_logged(hit: Hit) -> bool:
-    return _LOGGED.found_in(hit.line.body[:60])
+        at = _first_warning(warnings, hit.at)
+    if LIKELY <= rule.weight < CERTAIN:
+        if hit.line.level == "warning" and rule.category is not Category.LINT:
+            reasons["shown as warning"] = 0.5 - rule.weight
+        elif at > hit.at and match_line(at, lines[at]).role is Role.WRAPPER:
+            reasons["only says that something failed"] = WEAK - rule.weight
+        elif rule.weight < SURE and _LOGGED.found_in(hit.line.body[:60]):
+            reasons["a program's own logging"] = WEAK - rule.weight
+    weight = sum(reasons.values())
+    if hit.line.level in ("annotated", "error") and rule.weight >= WEAK:
+        reasons[f"shown as {hit.line.level}"] = 1.0
+    return Candidate(hit, at, rule, reasons, hit.at, category=rule.category, weight=weight)
 
 
 def _is_located(lines: Lines, hit: Hit) -> bool:
@@ -123,7 +161,7 @@ def _is_located(lines: Lines, hit: Hit) -> bool:
 
 def _message_below(lines: Lines, at: int) -> int:
     for _ in range(4):  # a header may introduce another
-        below = lines.next_filled(at)
+        below = next((n for n, line in lines.filled(at + 1, at + 6) if _WORDS.found_in(line.body)), None)
         if below is None:
             break
         at, rule = below, match_line(below, lines[below]).rule

@@ -13,6 +13,7 @@ from whyred.diagnosis.layout import Splitter
 from whyred.diagnosis.ranking import Ranking, rank
 from whyred.diagnosis.reading import read_blocks
 from whyred.diagnosis.result import Annotation, Diagnosis, FailedStep, Failure
+from whyred.diagnosis.selection import select
 from whyred.diagnosis.steps import failed_steps
 
 MAX_FAILURES = 100
@@ -63,8 +64,18 @@ def diagnose(
     return _with_annotations(diagnosis, annotation_failures(annotations, rules)) if annotations else diagnosis
 
 
+def recovered_tests(chunks: Iterable[bytes]) -> tuple[Failure, ...]:
+    """Tests that failed and then passed in any step, for the log of a job that passed."""
+    recovered: list[Failure] = []
+    for step in Splitter(None).split(read_blocks(chunks)):
+        if len(recovered) < MAX_FAILURES:
+            ranking = rank(step.output.lines(), step.command, None)
+            recovered += [describe(one, ranking, with_excerpt_lines=False) for one in ranking.recovered]
+    return tuple(recovered[:MAX_FAILURES])
+
+
 def _from_rankings(rankings: list[Ranking], excerpts: int) -> Diagnosis:
-    winners = [(candidate, ranking) for ranking in rankings for candidate in ranking.settle()]
+    winners = [(candidate, ranking) for ranking in rankings for candidate in select(ranking)]
     if len(rankings) > 1 and any(candidate.sure for candidate, _ in winners):
         winners.sort(key=lambda winner: not winner[0].sure)
     failures: dict[str, Failure] = {}

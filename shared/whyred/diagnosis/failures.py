@@ -24,6 +24,10 @@ MAX_EXCERPT_LINES = 40
 _ABOVE = 12  # lines of context above the cause
 _FIELD = re.compile(r"\{(\w+)\}")
 _KEY_MATERIAL = re.compile(r"(?m)^\s*(?=\S*[a-z])(?=\S*[A-Z])[A-Za-z0-9+/]{64,76}$")
+_MISSING_SYMBOL = Pattern(
+    r"(?P<what>\S+ was not declared|(?:undeclared identifier|undefined reference to|undefined:"
+    r"|cannot find (?:symbol|value|function|type)|Unresolved reference:?) \S.*)"
+)
 _VAGUE = Pattern(
     r"(?i)^\W*(?:\w*error\W+|fatal\W+)*(?:(?:an )?(?:unknown|unexpected|internal) error(?: occurred)?"
     r"|(?:request |operation )?timed? ?out|\w+ (?:failed|error)|not found|permission denied|\w+)\W*$"
@@ -42,7 +46,7 @@ def describe(candidate: Candidate, ranking: Ranking, *, with_excerpt_lines: bool
         category=_category(candidate, ranking),
         line=one_line(line.text),
         line_number=lines.number(candidate.at),
-        signature=_signature(candidate, one_line(line.body), fields),
+        signature=_signature(candidate, lines, fields),
         test=fields["test"][:MAX_NAME_CHARACTERS] if test else None,
         message=fields["message"] if test else None,
         file=fields.get("file"),
@@ -90,13 +94,22 @@ def _cause_fields(candidate: Candidate, ranking: Ranking) -> dict[str, str]:
     return fields
 
 
-def _signature(candidate: Candidate, body: str, fields: dict[str, str]) -> str:
+def _signature(candidate: Candidate, lines: Lines, fields: dict[str, str]) -> str:
     if candidate.test:
         return test_failure_signature(fields["test"], fields["message"])
+    body = one_line(lines[candidate.at].body).partition(" (from versions")[0]
     # "Missing semicolon" in two files is two causes; an exception is one cause wherever it was imported from.
     file = "" if "frame" in fields else normalise(fields.get("file", ""))
     if candidate.hit.rule_id == "diff":
         return line_signature(f"diff {file}")
+    if candidate.category is Category.BUILD and candidate.sure:
+        if body.endswith("cannot find symbol"):  # javac names it further down
+            below = (line.body for _, line in lines.filled(candidate.at + 1, candidate.at + 5))
+            body += " " + one_line(next((one for one in below if one.startswith("symbol")), file))
+        if missing := _MISSING_SYMBOL.fields(
+            body
+        ):  # a parallel build meets it in any of the files that use it
+            return line_signature(missing["what"])
     return line_signature(body if file in normalise(body) else f"{file}: {body}")
 
 
@@ -104,7 +117,7 @@ def _category(candidate: Candidate, ranking: Ranking) -> Category:
     category, lines = candidate.category, ranking.report.lines
     if candidate.test or candidate.weight >= CERTAIN or category not in (Category.UNKNOWN, Category.BUILD):
         return category
-    command = evidence.subjects(ranking.command.partition("shell: ")[0].partition(" with:")[0])
+    command = evidence.command_subjects(ranking.command)
     if category is Category.BUILD:
         return Category.LINT if _is_a_check(candidate, lines, command) else category
     if candidate.rule and candidate.rule.message is Message.BELOW:
@@ -112,9 +125,10 @@ def _category(candidate: Candidate, ranking: Ranking) -> Category:
         if inner and inner.category is not Category.UNKNOWN:
             return inner.category
     said = evidence.subjects(f"{candidate.hit.line.body} {lines[candidate.at].body}")
-    of_command = [one for one in command if one not in (Category.INFRA, Category.CONFIG)]
+    if candidate.hit.rule_id == "finding":
+        return Category.BUILD if command[:1] == [Category.BUILD] else Category.LINT
     fallback = Category.CONFIG if candidate.hit.line.level == "annotated" else Category.BUILD
-    return next(iter(said + of_command), fallback)
+    return next(iter(said + command), fallback)
 
 
 def _is_a_check(candidate: Candidate, lines: Lines, command: list[Category]) -> bool:

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.lines import Passage, read_line
-from whyred.diagnosis.patterns import compile_bytes
 from whyred.diagnosis.retention import Retained
 
 OMISSION_MARKER = b"[whyred: the middle of this log was left out"
@@ -17,31 +15,68 @@ _MAX_COMMAND_BYTES = 4000
 _TIME = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 _AFTER_GITHUB_HEADER = (b"[36;1m", b"with:", b"env:", b"shell:", b"##[endgroup]")
 
-# Service -> (how to recognise it, its markers). Each marker's group names what it means:
-# `script` opens an echoed script, `command` is a one-line script, `error` is an error that may end the step,
-# `failed` and `passed` end it, and `cleanup` starts what the service does afterwards.
+
+class Marker(NamedTuple):
+    """`script` opens an echoed script, `command` is a script of one line, `error` may end the step,
+    `failed` and `passed` do end it, and `cleanup` starts what the service does afterwards."""
+
+    meaning: str
+    text: bytes
+
+
+class Service(NamedTuple):
+    signs: tuple[bytes, ...]
+    needles: tuple[bytes, ...]  # every marker's line holds one; searching for few literals is fast
+    markers: tuple[Marker, ...]  # the first that a line holds counts
+
+
 _SERVICES = {
-    "github": (
+    "github": Service(
         (b"##[", b"Z Current runner version"),
-        r"##\[(?:(?P<script>group\]Run )|(?P<error>error\]))|(?P<cleanup>Post job cleanup\.|Cleaning up orphan proc)",
+        (b"##[", b"Post job cleanup.", b"Cleaning up orphan processes"),
+        (
+            Marker("script", b"##[group]Run "),
+            Marker("failed", b"##[error]Process completed with exit code"),
+            Marker("error", b"##[error]"),
+            Marker("cleanup", b"Post job cleanup."),
+            Marker("cleanup", b"Cleaning up orphan processes"),
+        ),
     ),
-    "travis": (
+    "travis": Service(
         (b"travis_fold:", b"travis_time:", b"Using worker: "),
-        r'(?P<command>travis_time:start:\w+\r*(?:\x1b\[0K)?\$ )|" (?:(?P<passed>exited with 0\.)'
-        r"|(?P<failed>(?:failed and )?exited with [1-9]))",
+        (b"travis_time:start:", b" exited with "),
+        (
+            Marker("passed", b'" exited with 0.'),
+            Marker("failed", b'" exited with '),
+            Marker("failed", b'" failed and exited with '),
+            Marker("cleanup", b"travis_fold:start:cache.2"),
+            Marker("command", b"[0K$ "),
+        ),
     ),
-    "gitlab": (
+    "gitlab": Service(
         (b"Running with gitlab-runner",),
-        r"(?P<command>32;1m\$ )|(?P<failed>section_end:\d+:(?:step|build)_script"
-        r"|ERROR: Job failed(?:: execution took| \(system))",
+        (b"32;1m$ ", b"section_end:", b"ERROR: Job failed"),
+        (
+            Marker("failed", b":step_script"),
+            Marker("failed", b":build_script"),
+            Marker("failed", b"ERROR: Job failed: execution took"),
+            Marker("failed", b"ERROR: Job failed (system"),
+            Marker("command", b"32;1m$ "),
+        ),
     ),
-    "circleci": (
-        (b"#!/bin/bash -eo pipefail", b"#!/bin/sh -eo pipefail", b"Build-agent version"),
-        r"(?P<command>#!/bin/(?:ba)?sh (?:--login )?-eo pipefail)|(?P<failed>Exited with code|Too long with no output)",
+    "circleci": Service(
+        (b" -eo pipefail\n", b" -eo pipefail\r\n", b"Build-agent version"),
+        (b" -eo pipefail", b"Exited with code", b"Too long with no output"),
+        (
+            Marker("command", b"#!/bin/"),
+            Marker("failed", b"Exited with code"),
+            Marker("failed", b"Too long with no"),
+        ),
     ),
-    "jenkins": (
+    "jenkins": Service(
         (b"Started by ", b"[Pipeline] "),
-        r"(?P<failed>' marked build as failure|\" skipped due to earlier failure|\[Pipeline\] \{ \(Declarative: Post)",
+        (b"' marked build as failure", b'" skipped due to earlier failure', b"{ (Declarative: Post"),
+        (Marker("failed", b""),),
     ),
 }
 
@@ -81,25 +116,21 @@ class Splitter:
 
     def _split_block(self, block: bytes) -> Iterator[Step]:
         done = self._skip_script(block, 0)
-        while self._service and (found := _markers(self._service).search(block, done)):
-            start = max(done, block.rfind(b"\n", done, found.start()) + 1)
-            end = block.find(b"\n", found.start()) + 1
-            meaning, line = found.lastgroup.decode(), block[start:end]
-            if meaning == "script" and not _opens_script(block, found.end(), end):
-                meaning = ""
-            opens = meaning in ("script", "command", "cleanup")
-            self._keep(block[done : start if opens else end])
-            done = end
-            if opens:
+        for start, end, meaning in _marked_lines(block, self._service):
+            if start < done or (meaning == "script" and not _opens_script(block, start, end)):
+                continue
+            line = block[start:end]
+            if meaning in ("error", "failed"):
+                self._step.last_error = _time_of(line) if self._service == "github" else None
+            if meaning in ("passed", "failed"):
+                self._keep(block[done:end])
+                done, self._step.exited = end, meaning == "failed"
+                yield self._begin(b"", cleanup=self._service == "github")
+            elif meaning != "error":
+                self._keep(block[done:start])
                 yield self._begin(line, cleanup=meaning == "cleanup")
                 self._in_script = meaning == "script"
                 done = self._skip_script(block, end)
-            elif meaning == "error":
-                self._step.last_error = _time_of(line)
-                self._step.exited |= b"Process completed with exit code" in line
-            elif meaning:
-                self._step.exited = meaning == "failed"
-                yield self._begin(b"", cleanup=False)
         self._keep(block[done:])
 
     def _begin(self, header: bytes, *, cleanup: bool) -> Step:
@@ -136,10 +167,27 @@ class Splitter:
             self.whole.output.add(passage, count)
 
 
-def _opens_script(block: bytes, title_start: int, line_end: int) -> bool:
+def _marked_lines(block: bytes, service: str) -> Iterator[tuple[int, int, str]]:
+    if not service:
+        return
+    lines = set()
+    for needle in _SERVICES[service].needles:
+        end = 0
+        while (found := block.find(needle, end)) >= 0:
+            end = block.find(b"\n", found) + 1
+            lines.add((block.rfind(b"\n", 0, found) + 1, end))
+    for start, end in sorted(lines):
+        line = block[start:end]
+        for meaning, text in _SERVICES[service].markers:
+            if text in line:
+                yield start, end, meaning
+                break
+
+
+def _opens_script(block: bytes, line_start: int, line_end: int) -> bool:
     """Scripts open groups called "Run ..." too. The runner's is followed by the script or the action's inputs."""
     following = block[line_end : block.find(b"\n", line_end) + 1]
-    title = block[title_start:line_end].strip()
+    title = block[line_start:line_end].partition(b"##[group]Run ")[2].strip()
     return not following or title in following or any(sign in following for sign in _AFTER_GITHUB_HEADER)
 
 
@@ -149,13 +197,8 @@ def _time_of(line: bytes) -> str:
 
 
 def _service_of(block: bytes) -> str:
-    for head in (block[:4096], block):
-        for name, (signs, _) in _SERVICES.items():
-            if any(sign in head for sign in signs):
+    for head in (block[:2048], block[:65536]):
+        for name, service in _SERVICES.items():
+            if any(sign in head for sign in service.signs):
                 return name
     return "github" if _TIME.match(block.removeprefix(b"\xef\xbb\xbf")) else ""
-
-
-@cache
-def _markers(service: str) -> Any:
-    return compile_bytes(_SERVICES[service][1])

@@ -20,7 +20,7 @@ _FOLD = re.compile(r"(?:travis_(?:time|fold)|section_(?:start|end)):[^\r]*\r")
 _COMMAND = re.compile(r"##\[(error|warning)\]|::(error|warning)(?: [^:]*(?::[^:]+)*)?::")
 _PREFIXES = re.compile(
     r"(?:#\d+ (?:\d+\.\d+ )?|\d+\.\d{2,3} (?=\D)"  # BuildKit, and its replay of the failed command
-    r"|[A-Za-z][\w.-]*[-_]\d+ +\| ?|updater \| |[@\w/.-]+:(?:build|test|lint|check|type|e2e|format)[\w:-]*: "  # compose, turbo
+    r"|[A-Za-z][\w.-]*[-_]\d+ +\| ?|updater \| |│ (?=Error: )|[@\w/.-]+:(?:build|test|lint|check|type|e2e|format)[\w:-]*: "  # compose, turbo
     r"|[@\w/.-]+/[\w.-]+ (?:build|test|lint|check|type)[\w:-]*: "  # pnpm
     r"|\[gw\d+\] (?:\[ *\d+%\] )?|\[rank\d+\]: ?| *\d+>(?=\S)|\[\d{1,2}\] |\(\d\d:\d\d:\d\d\) "  # xdist, MSBuild, Bazel
     r"|\[?\d\d:\d\d:\d\d(?:\.\d+)?\]?:? +| *\[(?:junit|javac|java|exec|javadoc|testng|checkstyle)\] ?|\[INFO\] ?|\[info\] ?"

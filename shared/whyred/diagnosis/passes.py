@@ -1,19 +1,19 @@
 """Tests that a log shows to have passed, spelled as `Failure.test` spells them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
 
 from whyred.diagnosis.frameworks.compiled import junit_name
-from whyred.diagnosis.frameworks.python import unittest_name
+from whyred.diagnosis.frameworks.python import node_id, unittest_name
 from whyred.diagnosis.lines import read_line
-from whyred.diagnosis.patterns import Pattern, compile_bytes, compile_set
+from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
 from whyred.diagnosis.reading import read_blocks
 from whyred.redaction import plain_text
 
 MAX_PASSED_TESTS = 500_000
 MAX_NAME_CHARACTERS = 1000
 
+_CUE = Pattern(r"PASS|[Pp]ass(?:ed|\))|ok\b| OK |✓|✔")
 _NODE_ID = r"(?P<node>[^\s:]+\.\w+::[^\s\[]+(?:\[.*\])?)"
 _PASSES = [
     Pattern(source)
@@ -54,8 +54,7 @@ def passed_test(body: str) -> str | None:
     if not fields:
         return None
     if "node" in fields:
-        file, separator, rest = fields["node"].replace("::()", "").partition("::")
-        return file.replace("\\", "/") + separator + rest
+        return node_id(fields["node"])
     if "method" in fields:
         return unittest_name(fields["method"], fields["suite"])
     if "junit" in fields:
@@ -64,15 +63,10 @@ def passed_test(body: str) -> str | None:
 
 
 def _cued_lines(block: bytes) -> Iterator[bytes]:
-    for found in _cue().finditer(block):
-        yield block[block.rfind(b"\n", 0, found.start()) + 1 : found.end()]
+    for end in _CUE.line_ends(block):
+        yield block[block.rfind(b"\n", 0, end) + 1 : end]
 
 
 @cache
-def _cue() -> Any:
-    return compile_bytes(r"(?:PASS|[Pp]ass(?:ed|\))|ok\b| OK |✓|✔).*")
-
-
-@cache
-def _matcher() -> Callable[[bytes], list[int] | None]:
+def _matcher() -> Matcher:
     return compile_set([pattern.source for pattern in _PASSES], at_start=True)

@@ -4,17 +4,16 @@ RE2 reads bytes here (Latin-1), which keeps its automata small. A character outs
 in a pattern, but not in a class or before a quantifier: write `(?:✖|✗)`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-import re2
+# The package's wrappers cost more for each match than the matching does, so this module goes beneath them.
+from re2 import _re2
 
+Matcher = Callable[[bytes], list[int]]
 
-def compile_bytes(pattern: str, *, capture: bool = True) -> Any:
-    options = _options()
-    options.never_capture = not capture
-    return re2.compile(pattern.encode(), options)
+_SEARCH, _AT_START = _re2.RE2.Anchor.UNANCHORED, _re2.RE2.Anchor.ANCHOR_START
 
 
 class Pattern:
@@ -22,42 +21,66 @@ class Pattern:
         self.source = source
 
     def found_in(self, text: str) -> bool:
-        return self._finder(text.encode()) is not None
+        data = text.encode()
+        return bool(self._plain.Match(_SEARCH, data, 0, len(data))[0][0] >= 0)
 
     def fields(self, text: str) -> dict[str, str] | None:
         """The named groups that took part, or None without a match. `name_2` is reported as `name`."""
-        found = self._compiled.search(text.encode())
-        if found is None:
+        data = text.encode()
+        spans = self._capturing.Match(_SEARCH, data, 0, len(data))
+        if spans[0][0] < 0:
             return None
-        return {name: value.decode(errors="replace") for name, n in self._groups if (value := found[n])}
+        found = ((name, data[slice(*spans[n])]) for name, n in self._groups)
+        return {name: value.decode(errors="replace") for name, value in found if value}
+
+    def line_ends(self, data: bytes) -> Iterator[int]:
+        """The offset of the newline that ends each line with a match."""
+        match, position, size = self._through_line.Match, 0, len(data)
+        while (position := match(_AT_START, data, position, size)[0][1]) >= 0:
+            yield position - 1
 
     @cached_property
-    def _finder(self) -> Callable[[bytes], list[int] | None]:
-        return compile_set([self.source])
+    def _plain(self) -> Any:
+        return _compile(self.source, capture=False)
 
     @cached_property
-    def _compiled(self) -> Any:
-        return compile_bytes(self.source)
+    def _capturing(self) -> Any:
+        return _compile(self.source, capture=True)
+
+    @cached_property
+    def _through_line(self) -> Any:
+        # Anchored, so that RE2 need not run backwards to find where the match began.
+        return _compile(f"(?s:.*?)(?m:{self.source}).*\n", capture=False)
 
     @cached_property
     def _groups(self) -> list[tuple[str, int]]:
-        return [(name.decode().rstrip("_0123456789"), n) for name, n in self._compiled.groupindex.items()]
+        return [
+            (name.decode().rstrip("_0123456789"), n) for name, n in self._capturing.NamedCapturingGroups()
+        ]
 
 
-def compile_set(patterns: Sequence[str], *, at_start: bool = False) -> Callable[[bytes], list[int] | None]:
+def compile_set(patterns: Sequence[str], *, at_start: bool = False) -> Matcher:
     """A function that tells in one pass which of the patterns match."""
-    options = _options()
-    options.never_capture = True
-    options.max_mem = 32 << 20
-    compiled = re2.Set.MatchSet(options) if at_start else re2.Set.SearchSet(options)
+    compiled = _re2.Set(_AT_START if at_start else _SEARCH, _options(capture=False))
     for pattern in patterns:
-        compiled.Add(pattern)
-    compiled.Compile()
-    match: Callable[[bytes], list[int] | None] = compiled.Match
+        if compiled.Add(pattern.encode()) < 0:
+            raise ValueError(f"not a pattern: {pattern}")
+    if not compiled.Compile():
+        raise ValueError("the patterns do not fit in RE2's memory")
+    match: Matcher = compiled.Match
     return match
 
 
-def _options() -> Any:
-    options = re2.Options()
-    options.encoding = re2.Options.Encoding.LATIN1
+def _compile(pattern: str, *, capture: bool) -> Any:
+    compiled = _re2.RE2(pattern.encode(), _options(capture=capture))
+    if not compiled.ok():
+        raise ValueError(f"not a pattern: {pattern}")
+    return compiled
+
+
+def _options(*, capture: bool) -> Any:
+    options = _re2.RE2.Options()
+    options.encoding = _re2.RE2.Options.Encoding.LATIN1
+    options.never_capture = not capture
+    options.max_mem = 24 << 20
     return options

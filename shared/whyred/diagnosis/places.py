@@ -26,6 +26,8 @@ def place_of(lines: Lines, at: int, rule_id: str) -> dict[str, str]:
     for below in (lines[at + 1].body, lines[at + 2].body):
         if ARROW.found_in(below):
             return ARROW.fields(below) or {}
+    if rule_id == "bundler-error":
+        body = f"{body} {lines[at + 2].body}"
     if rule_id in _UNDER_A_HEADING:
         for _, line in lines.filled(at - 1, at - 60):
             if _HEADING.found_in(line.body):

@@ -57,6 +57,8 @@ class Rule:
     role: Role = Role.CAUSE
     weight: float = SURE
     message: Message = Message.HERE
+    summary: bool = False  # sums up or shows what another line may say better
+    cascades: bool = False  # the first of a run stands for all, as for every sure rule
     located: bool = False  # counts only if a `--> file:line` follows, or the line itself names a file
     reproduce: str | None = None
     generic: bool = False

@@ -1,12 +1,11 @@
 """Finds the lines of a step that deserve a look, and the rule for each."""
 
 from collections.abc import Iterator
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.lines import Line, Lines
-from whyred.diagnosis.patterns import Pattern, compile_bytes
+from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import Role, Rule
 from whyred.diagnosis.rules.catalogue import first_match
 from whyred.diagnosis.rules.cues import CUE
@@ -53,13 +52,7 @@ def match_line(at: int, line: Line) -> Hit:
 
 def cued_indexes(data: bytes) -> Iterator[int]:
     index = counted = 0
-    for found in _cue_to_line_end().finditer(data):
-        end = found.end()
+    for end in CUE.line_ends(data):
         index += data.count(b"\n", counted, end)
         counted = end
         yield index
-
-
-@cache
-def _cue_to_line_end() -> Any:
-    return compile_bytes(f"(?m:{CUE}).*", capture=False)

@@ -167,6 +167,16 @@ def read_ant(report: Report) -> Iterator[FailedTest]:
             yield _junit_test(report, hit, owner.fields()["suite"] if owner else "", above[1])
 
 
+def read_junit_console(report: Report) -> Iterator[FailedTest]:
+    for hit in report.hits("junit-console"):
+        fields = hit.fields()
+        test = _junit_test(report, hit, fields["suite"], fields["test"])
+        for at, body in report.section(hit.at, 3):
+            if body.startswith("=> "):
+                test.message_at, test.message = at, body[3:]
+        yield test
+
+
 def _junit_test(report: Report, hit: Hit, suite: str, method: str) -> FailedTest:
     test = report.failed(junit_name(suite, method), hit, report.message_below(hit.at, 3))
     test.suite, test.title = suite, method.partition("(")[0].partition("[")[0]

@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from whyred.diagnosis.frameworks.report import FailedTest, Report
+from whyred.diagnosis.lines import read_line
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import Hit, match_line
@@ -12,6 +13,7 @@ from whyred.diagnosis.signature import repository_path
 
 _PLACE = Pattern(r"^(?P<file>(?:[A-Za-z]:)?[^\s:]+\.\w+):(?P<line>\d+):(?: in \S+| \w+)?$")
 _FRAME = Pattern(r'^File "(?P<file>[^"]+)", line (?P<line>\d+)')
+_RERUN = Pattern(r"^RERUN (?P<test>\S+::.*)|^(?P<test_2>\S+::.*?) RERUN")
 _DOCTEST = ("Expected", "UNEXPECTED EXCEPTION", "Differences", "[XPASS(strict)]")
 _LIBRARY = ("site-packages", "dist-packages", "/lib/python", "\\lib\\", "<")
 _TRACEBACK = "Traceback (most recent call last)"
@@ -28,9 +30,7 @@ def read_pytest(report: Report) -> Iterator[FailedTest]:
     results: dict[str, FailedTest] = {}
     for hit in report.hits("pytest"):
         fields = hit.fields()
-        name = fields["test"].replace("::()", "")
-        file, separator, rest = name.partition("::")
-        name = file.replace("\\", "/") + separator + rest
+        name = node_id(fields["test"])
         if name not in results or (fields.get("message") and not results[name].message):
             results[name] = FailedTest(name, hit, None, fields.get("message", ""), name.partition("::")[0])
     waiting: defaultdict[str, deque[FailedTest]] = defaultdict(deque)
@@ -45,6 +45,21 @@ def read_pytest(report: Report) -> Iterator[FailedTest]:
         elif waiting[key]:
             _read_section(report, hit, waiting[key].popleft())
     yield from results.values()
+    yield from (test for test in _rerun_tests(report) if test.name not in results)
+
+
+def _rerun_tests(report: Report) -> Iterator[FailedTest]:
+    """pytest-rerunfailures reports a test that passed in the end as RERUN alone, without its error."""
+    for hit in report.hits("retry")[:200]:
+        if "RERUN" in hit.line.body and (fields := _RERUN.fields(hit.line.body)):
+            name, mentions = node_id(fields["test"]), report.lines.containing(fields["test"])
+            if any(at > hit.at and "PASSED" in report.lines[at].body for at in mentions):
+                yield FailedTest(name, hit, file=name.partition("::")[0], flaky=True)
+
+
+def node_id(printed: str) -> str:
+    file, separator, rest = printed.replace("::()", "").partition("::")
+    return file.replace("\\", "/") + separator + rest
 
 
 def _unlisted_pytest(report: Report, hit: Hit, title: str) -> Iterator[FailedTest]:
@@ -67,6 +82,8 @@ def _read_section(report: Report, header: Hit, test: FailedTest) -> None:
     if errors:
         test.message_at = _last_exception(errors)
         test.message = report.lines[test.message_at].body[1:].strip()
+        if match_line(0, read_line(test.message.encode())).role is Role.WRAPPER:
+            _read_captured_exception(report, test, end)
     else:
         test.message_at = _without_error_lines(report, header, end)
         test.message = test.message or ("" if test.message_at is None else report.lines[test.message_at].body)
@@ -76,6 +93,15 @@ def _read_section(report: Report, header: Hit, test: FailedTest) -> None:
             if not any(part in file for part in _LIBRARY) and (test.file is None or file.endswith(test.file)):
                 test.file, test.file_line = test.file or file, int(place["line"])
                 break
+
+
+def _read_captured_exception(report: Report, test: FailedTest, captured: int) -> None:
+    """The test only saw a child's exit code. The child's own exception is in the captured output."""
+    end = report.section_end(test.header.at)
+    for at, line in report.lines.filled(captured, min(end, captured + _MAX_TRACEBACK_LINES)):
+        if _TRACEBACK in line.body and (found := exception_of(report, at, end)):
+            test.message_at, test.message = found, report.lines[found].body
+            return
 
 
 def _last_exception(errors: list[Hit]) -> int:

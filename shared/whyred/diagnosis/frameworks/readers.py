@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 
 from whyred.diagnosis.frameworks import compiled, python, scripting
-from whyred.diagnosis.frameworks.report import FailedTest, Report
+from whyred.diagnosis.frameworks.report import FailedTest, Report, only_a_place
 from whyred.diagnosis.rule import Message
 
 _READERS: dict[tuple[str, ...], Callable[[Report], Iterator[FailedTest]]] = {
-    ("pytest", "pytest-section"): python.read_pytest,
+    ("pytest", "pytest-section", "retry"): python.read_pytest,
     ("unittest", "unittest-described", "unittest-progress"): python.read_unittest,
     ("jest",): scripting.read_jest,
     ("vitest",): scripting.read_vitest,
@@ -22,9 +22,24 @@ _READERS: dict[tuple[str, ...], Callable[[Report], Iterator[FailedTest]]] = {
     ("surefire",): compiled.read_surefire,
     ("gradle-test",): compiled.read_gradle,
     ("ant-test",): compiled.read_ant,
+    ("junit-console",): compiled.read_junit_console,
     ("googletest",): compiled.read_googletest,
+    ("phpt",): scripting.read_phpt,
 }
-_SELF_CONTAINED = ("phpunit", "karma", "node-test", "scala-test", "clojure-test", "dotnet-test", "xctest")
+_SELF_CONTAINED = (
+    "phpunit",
+    "karma",
+    "node-test",
+    "scala-test",
+    "clojure-test",
+    "dotnet-test",
+    "xctest",
+    "erlang-test",
+    "busted",
+    "testthat",
+    "named-failure",
+    "boost-test",
+)
 # These name a whole program or suite, so they count only if nothing names the tests in it.
 _PROGRAMS = ("ctest", "test-target")
 
@@ -38,7 +53,7 @@ def failed_tests(report: Report) -> list[FailedTest]:
     merged: dict[tuple[str, str], FailedTest] = {}
     for test in found or _read_lines(report, _PROGRAMS):
         key = test.name, test.suite if test.header.rule_id == "go-test" else ""
-        if key not in merged or (test.message and not merged[key].message) or merged[key].flaky > test.flaky:
+        if key not in merged or _detail(test) > _detail(merged[key]):
             merged[key] = test
     return sorted(merged.values(), key=lambda test: test.header.at)
 
@@ -51,5 +66,16 @@ def _read_lines(report: Report, rule_ids: tuple[str, ...]) -> Iterator[FailedTes
         if "message" in fields:
             test.message_at, test.message = hit.at, fields["message"]
         test.file, test.file_line = fields.get("file"), int(fields["line"]) if "line" in fields else None
+        if test.file is None and "message" in fields:  # xcpretty's summary has the place on the next line
+            test.file, test.file_line = _place_below(report, hit.at)
         test.title = test.name.rpartition("::")[2].partition(" with data set")[0]
         yield test
+
+
+def _detail(test: FailedTest) -> tuple[bool, bool, bool]:
+    return not test.flaky, bool(test.message), bool(test.file)
+
+
+def _place_below(report: Report, at: int) -> tuple[str | None, int | None]:
+    below = report.lines.next_filled(at, 2)
+    return (None, None) if below is None else only_a_place(report.lines[below].body)

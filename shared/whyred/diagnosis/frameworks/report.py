@@ -12,6 +12,7 @@ from whyred.diagnosis.scanning import Hit
 
 MAX_TESTS = 2000
 
+_PLACE = Pattern(r"^(?P<file>\S+):(?P<line>\d{1,9})$")
 _LABEL = Pattern(
     r"^(?:(?:Error )?[Mm]essage:|Error:|Failure(?:/Error)?:|(?:---|\.\.\.|[-=_]{3,}|(?:⎯|─)+)|Error Trace:.*"
     r"|Stack ?[Tt]race:|\S+:\d+:?|(?:duration_ms|type|location|failureType): .*|error: \|-?|AssertionError:?)$"
@@ -77,6 +78,11 @@ class Report:
 
     def failed(self, name: str, header: Hit, message_at: int | None) -> FailedTest:
         return FailedTest(name, header, message_at, "" if message_at is None else self.lines[message_at].body)
+
+
+def only_a_place(body: str) -> tuple[str | None, int | None]:
+    place = _PLACE.fields(body)
+    return (place["file"], int(place["line"])) if place else (None, None)
 
 
 def _at(hit: Hit) -> int:

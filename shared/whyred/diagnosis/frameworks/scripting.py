@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from whyred.diagnosis.frameworks.report import FailedTest, Report
+from whyred.diagnosis.frameworks.report import FailedTest, Report, only_a_place
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.scanning import Hit
 
 _MINITEST = Pattern(r"^(?P<test>[\w:]+.*#\w.*?)(?: \[(?P<file>[^\]]+):(?P<line>\d+)\])?:$")
-_PLACE = Pattern(r"^(?P<file>\S+):(?P<line>\d+)$")
+_FRAME = Pattern(r"^(?:at |❯ )(?:.*[ (])?(?P<file>\S+\.[cm]?[jt]sx?):(?P<line>\d{1,9}):\d+\)?$")
 _TAP_MESSAGE = Pattern(r"^(?:(?:error|message): [^|>]|operator: |\w*Error\b|# +(?:got|\(in test file|`))")
 
 
@@ -20,7 +20,7 @@ def read_jest(report: Report) -> Iterator[FailedTest]:
         whole_file = name == "Test suite failed to run"
         test = report.failed(file if file and whole_file else name, hit, report.message_below(hit.at))
         test.file, test.title = file, "" if whole_file else name.replace(" › ", " ")
-        yield test
+        yield _located(report, test)
 
 
 def read_vitest(report: Report) -> Iterator[FailedTest]:
@@ -32,7 +32,7 @@ def read_vitest(report: Report) -> Iterator[FailedTest]:
         title = fields.get("test", "")
         test = report.failed(f"{fields['file']} > {title}" if title else fields["file"], hit, message_at)
         test.file, test.title = fields["file"], title.replace(" > ", " ")
-        yield test
+        yield _located(report, test)
 
 
 def read_playwright(report: Report) -> Iterator[FailedTest]:
@@ -71,7 +71,7 @@ def read_numbered(report: Report) -> Iterator[FailedTest]:
         test = report.failed(name, hit, message_at)
         if listed := places.pop(name, None):
             _as_rspec(report, test, listed)
-        yield test
+        yield _located(report, test) if is_mocha else test
     for name, listed in places.items():
         test = FailedTest(name, listed)
         _as_rspec(report, test, listed)
@@ -109,8 +109,7 @@ def read_minitest(report: Report) -> Iterator[FailedTest]:
 def read_exunit(report: Report) -> Iterator[FailedTest]:
     for hit in report.hits("exunit"):
         test = report.failed(hit.fields()["test"], hit, report.message_below(hit.at))
-        if place := _PLACE.fields(report.lines[hit.at + 1].body):
-            test.file, test.file_line = place["file"], int(place["line"])
+        test.file, test.file_line = only_a_place(report.lines[hit.at + 1].body)
         yield test
 
 
@@ -127,3 +126,25 @@ def read_tap(report: Report) -> Iterator[FailedTest]:
         if message_at is None:
             message_at = next((at + 1 for at, body in below if body.startswith("error: |")), None)
         yield report.failed(hit.fields()["test"], hit, message_at)
+
+
+def read_phpt(report: Report) -> Iterator[FailedTest]:
+    """The difference from the expected output comes before the test's name."""
+    for hit in report.hits("phpt"):
+        fields, message_at = hit.fields(), None
+        if report.lines[hit.at - 1].body.endswith("==DONE========"):
+            above = report.lines.filled(hit.at - 2, hit.at - 200)
+            message_at = next((at + 1 for at, line in above if line.body.endswith("==DIFF========")), None)
+        test = report.failed(fields["test"], hit, message_at)
+        test.file = fields["file"]
+        yield test
+
+
+def _located(report: Report, test: FailedTest) -> FailedTest:
+    """Adds the place of the first stack frame that is in the test's file, or else outside the libraries."""
+    for _, body in report.section(test.message_at or test.header.at, 30):
+        frame = _FRAME.fields(body) if body.startswith(("at ", "❯ ")) and "node_modules" not in body else None
+        if frame and frame["file"].endswith(test.file or ""):
+            test.file, test.file_line = test.file or frame["file"], int(frame["line"])
+            break
+    return test

@@ -38,6 +38,7 @@ RULES = (
         ignores=("MSBuild version 17.8",),
         category=Category.BUILD,
         weight=LIKELY,
+        summary=True,
     ),
     Rule(
         "compiler-header",
@@ -72,8 +73,8 @@ RULES = (
     Rule(
         "linker",
         patterns=(
-            r"(?:undefined reference to [`'‘]|multiple definition of [`'‘]|error: (?:undefined"
-            r"|duplicate) symbol|ld(?:\.\w+)?: (?:cannot find|library .*not found))",
+            r"(?:undefined reference to \W|multiple definition of \W|error: (?:undefined|duplicate) symbol"
+            r"|ld(?:\.\w+)?: (?:cannot find|library \S* ?not found))",
         ),
         matches=("cart.c:(.text+0x9): undefined reference to `total'",),
         ignores=("Linking CXX executable cart",),
@@ -150,6 +151,7 @@ RULES = (
         ignores=("Compiled successfully.",),
         category=Category.BUILD,
         weight=LIKELY,
+        summary=True,
         message=Message.BELOW,
     ),
     Rule(
@@ -176,6 +178,7 @@ RULES = (
         ignores=("INFO: Analyzed 3 targets",),
         category=Category.BUILD,
         weight=LIKELY,
+        summary=True,
     ),
     Rule(
         "docs",
@@ -221,6 +224,7 @@ RULES = (
         ignores=("#4 DONE 0.1s",),
         category=Category.BUILD,
         weight=LIKELY,
+        summary=True,
     ),
     Rule(
         "gradle",
@@ -231,6 +235,7 @@ RULES = (
         matches=("Execution failed for task ':cart:checkFormat'.",),
         ignores=("> Task :cart:compileJava",),
         weight=LIKELY,
+        summary=True,
         message=Message.BELOW,
     ),
     Rule(
@@ -242,6 +247,7 @@ RULES = (
         ),
         ignores=("[INFO] Executing goal check",),
         weight=LIKELY,
+        summary=True,
     ),
     Rule(
         "failed-target",

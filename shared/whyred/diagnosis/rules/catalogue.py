@@ -1,9 +1,8 @@
 """All built-in rules, in order of precedence: the first that matches a line has it."""
 
-from collections.abc import Callable
 from functools import cache
 
-from whyred.diagnosis.patterns import Pattern, compile_set
+from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
 from whyred.diagnosis.rule import Rule
 from whyred.diagnosis.rules import (
     builds,
@@ -15,15 +14,19 @@ from whyred.diagnosis.rules import (
     infrastructure,
     linters,
     noise,
+    policies,
     tests_compiled,
+    tests_other,
     tests_scripting,
     wrappers,
 )
 
 RULES = (
     *github.RULES,
+    *tests_other.RULES,
     *tests_scripting.RULES,
     *tests_compiled.RULES,
+    *policies.RULES,
     *noise.RULES,
     *wrappers.RULES,
     # A compiler or package manager that passes on a network error has not found a fault in the code.
@@ -47,7 +50,7 @@ def first_match(body: str) -> tuple[Rule, Pattern] | None:
 
 
 @cache
-def _pattern_sets() -> list[tuple[Callable[[bytes], list[int] | None], list[int]]]:
+def _pattern_sets() -> list[tuple[Matcher, list[int]]]:
     """Anchored patterns get an automaton of their own, which most lines leave after a few bytes."""
     sets = []
     for at_start in (True, False):

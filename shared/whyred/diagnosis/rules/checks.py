@@ -1,7 +1,7 @@
 """Formatters, generated files, coverage and policies, whose only evidence may be a warning or a diff."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import CROSS, FILE, LIKELY, PLACE, WEAK, Message, Rule
+from whyred.diagnosis.rule import FILE, LIKELY, PLACE, WEAK, Message, Rule
 
 RULES = (
     Rule(
@@ -53,11 +53,17 @@ RULES = (
             r"|IDE\d+):",
             r"(?:The following files had format violations|Formatting violations found in"
             r"|mix format failed due to|Found \d+ not formatted file)",
+            r"^(?:Diff in (?P<file>\S+):|Changed (?P<file_2>\S+\.dart)|(?P<file_3>\S+) (?:is"
+            r"|was) not formatted.*)$",
+            r"^(?:(?:error: )?\d+ files? (?:must be|need to be|not) formatted"
+            r"|Found [1-9]\d* of \d+ files that can be fixed|Format issues found in)",
         ),
         matches=(
             "cart.cc:3:9: error: code should be clang-formatted [-Wclang-format-violations]",
             "Cart.cs(3,9): error WHITESPACE: Fix whitespace formatting.",
             "> The following files had format violations:",
+            "Diff in lua/cart.lua:",
+            "2 files must be formatted",
         ),
         ignores=("Formatting 3 files",),
         category=Category.LINT,
@@ -74,29 +80,15 @@ RULES = (
     Rule(
         "coverage",
         patterns=(
-            r"(?i)required test coverage of \S+ not reached|coverage failure: total of"
-            r"|coverage threshold for \w+ .*not met|coverage checks have not been met",
-            r"(?i)coverage.{0,30}(?:does not meet|is below|below the|is less than)|^Rule violated for \w+",
+            r"(?i)required test coverage of [\d.]+% not reached|coverage failure: total of"
+            r"|coverage threshold for \w+ \S+ not met|coverage checks have not been met",
+            r"^(?:.*(?i:coverage).*(?:does not meet|is below|below the|is less than)|Rule violated for \w+)",
         ),
         matches=(
             "FAIL Required test coverage of 90% not reached. Total coverage: 81.20%",
             "ERROR: Coverage for lines (81.2%) does not meet global threshold (90%)",
         ),
         ignores=("Required test coverage of 90% reached. Total coverage: 93.00%",),
-        category=Category.LINT,
-    ),
-    Rule(
-        "commit-message",
-        patterns=(
-            rf"^{CROSS} +.* \[(?:subject|type|header|body|footer|scope)-[a-z-]+\]$",
-            r'(?:No release type found in pull request title|^Unknown (?:release type|scope) "'
-            r"|[Mm]issing (?:a )?Signed-off-by)",
-        ),
-        matches=(
-            "✖   subject may not be empty [subject-empty]",
-            'No release type found in pull request title "Cart".',
-        ),
-        ignores=("✔   found 0 problems, 0 warnings",),
         category=Category.LINT,
     ),
     Rule(
@@ -113,10 +105,10 @@ RULES = (
         patterns=(
             r"(?i)\b(?:is|are|was|were)(?: not|n't) (?:up[ -]to[ -]date|in sync|(?:properly "
             r"|correctly )?(?:formatted|sorted)|tidy|gofmt)",
-            r"(?i)\b(?:files?|code|docs?|schemas?|snapshots?|\w+\.\w+`?) (?:is|are) (?:out[ -]of[ -](?:date"
+            r"(?i)(?:files?|code|docs?|schemas?|snapshots?|\.[a-z]+`?) (?:is|are) (?:out[ -]of[ -](?:date"
             r"|sync)|outdated|stale)|\bneeds? (?:to be )?(?:re)?(?:format|generat)",
-            r"(?i)\b(?:run|running) .{1,70} (?:and|then) (?:then )?(?:commit|push|check in)"
-            r"|uncommitted changes|(?:tree|directory|repo\w*|checkout) is (?:dirty|not clean)",
+            r"(?i) (?:and|then) commit (?:the|any|your|them|it)\b|uncommitted changes|(?:tree|directory"
+            r"|repo\w*|checkout) is (?:dirty|not clean)",
             r"(?i)\b(?:incorrectly|improperly|badly|not properly) formatted|\bunformatted (?:files|code)"
             r"|formatting (?:issues|errors|check failed)",
         ),
@@ -129,6 +121,7 @@ RULES = (
         ignores=("Everything is up to date",),
         category=Category.LINT,
         weight=LIKELY,
+        summary=True,
     ),
     Rule(
         "diff",
@@ -140,6 +133,8 @@ RULES = (
         ignores=("--- FAIL: TestCart (0.00s)",),
         category=Category.LINT,
         weight=LIKELY,
+        summary=True,
+        cascades=True,
     ),
     Rule(
         "changed-files",

@@ -36,7 +36,7 @@ RULES = (
             r"|Input required and not supplied|The template is not valid)",
             r"(?:Invalid workflow file|Unable to process file command|uses a deprecated version of"
             r"|Unrecognized named-value|is not allowed to be used in)",
-            r"(?:with architecture .* was not found|Unable to find \w+ version"
+            r"(?:with architecture '\w+' was not found|Unable to find \w+ version"
             r"|Dependencies lock file is not found|Some specified paths were not resolved)",
             r"^An error occurred trying to start process",
         ),
@@ -93,8 +93,8 @@ RULES = (
     Rule(
         "missing-setting",
         patterns=(
-            r"""\b[A-Z]+_[A-Z_]+[`'"]? (?:environment variable |secret |env var )?(?:is not set|not set"""
-            r"|must be set|is required|is missing|is empty)",
+            r"""_[A-Z]+[`'"]? (?:environment variable |secret |env var )?(?:is not set|not set|must be set"""
+            r"|is required|is missing|is empty)",
             r": unbound variable$",
         ),
         matches=("Error: DEPLOY_TOKEN is not set", "./deploy.sh: line 4: REGION: unbound variable"),

@@ -1,7 +1,7 @@
 """Crashes and uncaught exceptions, in any language."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import LIKELY, PLACE, Message, Rule
+from whyred.diagnosis.rule import FILE, LIKELY, PLACE, Message, Rule
 
 RULES = (
     Rule(
@@ -47,8 +47,8 @@ RULES = (
     Rule(
         "assertion",
         patterns=(
-            r"(?:^thread '.*' panicked at '|Assertion [`'‘].*failed|^Assertion failed|\bCheck failed: "
-            r"|^terminate called after throwing)",
+            r"^(?:thread '.*' panicked at '|.*: Assertion `.*failed|Assertion failed|.*\] Check failed: "
+            r"|terminate called after throwing)",
             r"^(?:[\w.]+\.)?Assertion(?:Failed)?Error\b",
             rf"^{PLACE}: (?:Failure|FAILED:|ERROR: (?:CHECK|REQUIRE))",
         ),
@@ -72,12 +72,15 @@ RULES = (
     Rule(
         "exception",
         patterns=(
+            r"^(?:Error in \S.* : |\S.* at \S+ line \d+(?:, <\w+> line \d+)?\.$|(?:\S*/)?lua(?:jit"
+            r"|5\.\d)?: \S+:\d+: )",
             r'^(?:Uncaught |Unhandled exception\. |Exception in thread "[^"]*" |Caused by: '
             r"|> )?(?:[\w$]+(?:\.|::))*[A-Z][\w$]*(?:Error|Exception)(?: \[\w+\])?(?:: +\S|$)",
             r"^(?:Exception|(?:[a-z_]\w*\.)+[A-Z]\w+): \S",
             r"^(?:\S+:\d+:in [`'].*': .* \([A-Z][\w:]+\)$|(?:PHP )?Fatal error: |\*\* \([\w.]+\) )",
         ),
         matches=(
+            "Cannot open the cart at lib/Cart.pm line 3.",
             "ValueError: the cart is empty",
             "shop.errors.CartEmpty: add an item first",
             "cart.rb:3:in `total': undefined method `sum' for nil (NoMethodError)",
@@ -87,10 +90,19 @@ RULES = (
     ),
     Rule(
         "rust-diagnostic",
-        patterns=(r"^error: \S",),
+        patterns=(r"^(?:error:|ERROR) \S",),
         matches=("error: this `if` has identical blocks",),
         ignores=("warning: unused variable: `error`",),
         category=Category.BUILD,
         located=True,
+    ),
+    # Most linters and compilers that have no rule of their own print this shape.
+    Rule(
+        "finding",
+        patterns=(rf"^{FILE}:(?P<line>\d+):\d+:? +\S",),
+        matches=("/shop/cart.js:3:9: Extra semicolon.",),
+        ignores=("cart.js:3:9",),
+        weight=LIKELY,
+        cascades=True,
     ),
 )

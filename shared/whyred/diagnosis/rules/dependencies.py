@@ -43,7 +43,7 @@ RULES = (
         "python-lock",
         patterns=(
             r"(?:The lockfile at `\S+` needs to be updated|pyproject\.toml changed significantly since"
-            r"|Your Pipfile\.lock .* is out of date)",
+            r"|Your Pipfile\.lock \S+ is out of date)",
             r"(?:version solving failed|Could not solve for environment specs|^(?:PackagesNotFound"
             r"|Unsatisfiable|LibMambaUnsatisfiable)Error)",
             r"^error: (?:Distribution `.*` can't be installed|No interpreter found for)",
@@ -114,7 +114,7 @@ RULES = (
         "go-modules",
         patterns=(
             r"(?:missing go\.sum entry|no required module provides package|updates to go\.mod needed"
-            r"|: unknown revision|go\.mod requires go >=)",
+            r"|invalid version: unknown revision|go\.mod requires go >=)",
             r"^(?:go: .*(?:invalid version|inconsistent vendoring|cannot find module|errors parsing)"
             r"|verifying .* checksum mismatch)",
         ),
@@ -181,9 +181,8 @@ RULES = (
     Rule(
         "dependabot",
         patterns=(
-            r"^(?:\| +|.*Handled error whilst updating \S+ )(?:dependency_file_not_\w+"
-            r"|security_update_not_\w+|private_source_\w+|\w+_error|\w+_not_(?:found|reachable|supported"
-            r"|possible))\b",
+            r"^(?:\| +|.*Handled error whilst updating \S+ )(?:dependency_file_not|security_update_not"
+            r"|private_source|git_dependencies_not|tool_version_not|unknown_error)",
             r"^(?:\| \S+ +\| (?:unknown_error|dependency_file_not_\w+)|.*ERROR <job_\d+> Error (?:processing"
             r"|during))",
         ),

@@ -61,8 +61,8 @@ RULES = (
             r"|network is unreachable|no route to host",
             r"\bE(?:CONNRESET|CONNREFUSED|TIMEDOUT|SOCKETTIMEDOUT|HOSTUNREACH|NETUNREACH)\b|socket hang up"
             r"|i/o timeout",
-            r"(?i)TLS handshake timeout|(?:read|connect|operation|request) timed out|failed to connect to"
-            r"|max retries exceeded with url",
+            r"(?i)TLS handshake timeout|(?:read|connect|operation|request) timed out|connect timeout"
+            r"|failed to connect to|max retries exceeded with url",
             r"(?:remote end hung up unexpectedly|RPC failed; |fatal: early EOF|Client\.Timeout exceeded"
             r"|stream error: stream ID)",
             r"^curl: \((?:6|7|18|28|35|52|55|56|92)\)",
@@ -105,8 +105,8 @@ RULES = (
     Rule(
         "certificate",
         patterns=(
-            r"(?i)certificate (?:has expired|verify failed|signed by unknown)|SSL certificate problem"
-            r"|PKIX path \w+ failed",
+            r"(?i)no (?:alternative )?certificate subject|certificate (?:has expired|verify failed"
+            r"|signed by unknown)|SSL certificate problem|PKIX path \w+ failed",
         ),
         matches=("curl: (60) SSL certificate problem: certificate has expired",),
         ignores=("Installing the certificate",),

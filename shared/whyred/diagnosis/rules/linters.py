@@ -1,7 +1,7 @@
 """Findings of linters and type checkers."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import CROSS, FILE, LIKELY, PLACE, Rule
+from whyred.diagnosis.rule import CROSS, FILE, PLACE, Rule
 
 RULES = (
     Rule(
@@ -189,34 +189,5 @@ RULES = (
         matches=("README.md:3: recieve ==> receive", "error: `recieve` should be `receive`"),
         ignores=("Spelling is fine",),
         category=Category.LINT,
-    ),
-    Rule(
-        "security-audit",
-        patterns=(
-            r"^(?:>> Issue: \[B\d+|Vulnerability #\d+: |Found \d+ known vulnerabilit"
-            r"|error: \d+ vulnerabilit\w+ found|.*\bleaks found: \d)",
-        ),
-        matches=(">> Issue: [B602:subprocess_popen_with_shell_equals_true] subprocess call with shell=True",),
-        ignores=("found 0 vulnerabilities",),
-        category=Category.LINT,
-    ),
-    Rule(
-        "npm-audit",
-        patterns=(r"^(?:Severity: (?:critical|high|moderate)$|Total: [1-9]\d* \(.*(?:HIGH|CRITICAL): )",),
-        matches=("Severity: high",),
-        ignores=("Total: 0 (HIGH: 0, CRITICAL: 0)",),
-        category=Category.LINT,
-        weight=LIKELY,
-    ),
-    Rule(
-        "broken-link",
-        patterns=(
-            r"^(?:\[(?:✖|40[0-9]|410|ERR|ERROR)\] \[?(?:https?|file):|ERROR: \d+ dead links? found"
-            r"|\(.*line +\d+\) broken )",
-        ),
-        matches=("[✖] https://example.com/cart → Status: 404",),
-        ignores=("[✓] https://example.com/errors",),
-        category=Category.LINT,
-        weight=LIKELY,
     ),
 )

@@ -22,12 +22,12 @@ RULES = (
     Rule(
         "passed",
         patterns=(
-            r"^(?:✓|✔|√|✅|PASS(?:ED)?\b|ok\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT|NAME)|SKIP(?:PED)?\b"
-            r"|XFAIL|XPASS|○|↓)",
+            r"^(?:✓|✔|√|✅|PASS(?:ED)?\b|OK\b|ok\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT|NAME)"
+            r"|SKIP(?:PED)?\b|XFAIL|XPASS|○|↓)",
             r"^(?:Passed |Skipped |\[ +(?:OK|RUN|PASSED|SKIPPED) +\]|\[\+\] |Test (?:Case"
             r"|Suite) '.*' (?:passed|started))",
-            r"(?: (?:PASSED|SKIPPED|XFAIL|XPASS|STARTED)\b| \.\.\. ?(?:ok|skipped|ignored"
-            r"|expected failure)\b|\.\.(?: +)?(?:Passed|Skipped))",
+            r"(?: (?:PASSED|SKIPPED|XFAIL|XPASS|STARTED)\b|[ .]OK(?: \([\d.]+ ?m?s\))?$| \.\.\. ?(?:ok"
+            r"|skipped|ignored|expected failure)\b|\.\.(?: +)?(?:Passed|Skipped))",
             r"^Tests run: \d+, Failures: 0, Errors: 0",
         ),
         matches=(
@@ -44,8 +44,8 @@ RULES = (
         patterns=(
             r"^at (?:[\w$.<>/\[\]-]+ ?\(|async |new |/|\S+:\d+)",
             r'^(?:File ".*", line \d+|Traceback \(most recent call last\)|from \S+:\d+:in |\.\.\. \d+ more)',
-            r"^(?:During handling of the above|The above exception was|[Ss]tack (?:back)?trace(?:back)?:"
-            r"|\d+: +(?:0x|\w+::))",
+            r"^(?:Node\.js v\d|During handling of the above|The above exception was"
+            r"|[Ss]tack (?:back)?trace(?:back)?:|\d+: +(?:0x|\w+::))",
         ),
         matches=(
             "at shop.Cart.fail(Cart.java:12)",
@@ -61,7 +61,7 @@ RULES = (
             r"^(?:> *)?\d+ +(?:\||│)(?:$| ?[^ E]|  )",
             r"^(?:raise |throw |except\b|assert |self\.assert|return |if \(|if \[|echo |def |import "
             r"|\} catch|console\.)",
-            r"^(?:\++ |\$ |\[command\]|##\[(?:group|command|debug)\])",
+            r"^(?:\++ (?:[^A-Z]|\w+=)|\$ |\[command\]|##\[(?:group|command|debug)\])",
         ),
         matches=(
             '12 |     throw new Error("empty");',
@@ -94,12 +94,12 @@ RULES = (
     Rule(
         "harmless",
         patterns=(
-            r"^(?:npm (?:WARN|warn|notice)|debconf:|dpkg-preconfigure:|hint:|(?:= )?(?:note|help):"
-            r"|DEPRECATION:)",
+            r"^(?:npm (?:WARN|warn|notice)|Node(?:\.js)? \d+ (?:actions are|is being) deprecated|debconf:"
+            r"|dpkg-preconfigure:|hint:|(?:= )?(?:note|help):|DEPRECATION:)",
             r"^\S+:\d+(?::\d+)?: (?:note: .*[^\]]$|in \S+$|\w+(?:Error|Exception)$)",
             r"^(?:\S+:\d+: )?\w*(?:Deprecation|Future|User|Runtime|Resource|Syntax|Experimental)Warning:",
             r"^(?:ERROR: pip's dependency resolver does not currently|Exception ignored (?:in|on)"
-            r"|Error: No such (?:object|container))",
+            r"|Error(?: response from daemon)?: No such (?:object|container))",
             r"(?:\(ignored\)$|\(non-fatal\)|\bcontinuing anyway|Failed to (?:save|restore)(?: cache)?: )",
         ),
         matches=(
@@ -115,8 +115,8 @@ RULES = (
     Rule(
         "warning",
         patterns=(
-            rf"^{PLACE}:? +(?:warning|WARNING|Warning)\b",
-            r"^(?P<line>\d+):\d+ +(?:warning|⚠) ",
+            rf"^{PLACE}:? +\[?(?:warning|WARNING|Warning)\b",
+            r"^(?P<line>\d+):\d+ +(?:[Ww]arning:?|⚠) ",
             r"^(?:\S+: )?(?:warning|WARNING|Warning|WARN|w)(?:\[\w+\])?: ",
         ),
         matches=(

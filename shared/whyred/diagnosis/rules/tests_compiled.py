@@ -160,7 +160,7 @@ RULES = (
     ),
     Rule(
         "googletest",
-        patterns=(r"^(?:\d+: )?\[  FAILED  \] (?P<test>[\w/]+\.[\w/]+)",),
+        patterns=(r"^(?:\d+: )?\[  FAILED  \] (?P<test>[\w/]+\.[\w/]+)(?:$|,| \()",),
         matches=("[  FAILED  ] Cart.AddsAnItem (0 ms)",),
         ignores=("[  FAILED  ] 1 test, listed below:",),
         category=Category.TEST,
@@ -183,7 +183,7 @@ RULES = (
         "xctest",
         patterns=(
             rf"^{PLACE}: error: (?P<test>-\[[^\]]+\]|\w+\.test\w+) : (?P<message>.*)",
-            rf"^{CROSS} (?P<test>test\w+), (?P<message>.*)",
+            rf"^(?:{CROSS} )?(?P<test>test\w+), (?P<message>.*fail.*)",
             rf"^{CROSS} Test (?P<test>.+) recorded an issue at {PLACE}: (?P<message>.*)",
         ),
         matches=(
@@ -201,7 +201,7 @@ RULES = (
         patterns=(
             r"^(?P<test>@?//\S+) +(?:FAILED|TIMEOUT) in ",
             r"^\d+/\d+ (?P<test>\S.*?) +(?:FAIL|TIMEOUT|ERROR) +[\d.]+ ?s",
-            r"^FAIL: (?P<test>[\w/-]+)$",
+            r"^FAIL: (?P<test>[\w/-]+)(?: \(exit: \d+\))?$",
         ),
         matches=(
             "//cart:cart_test     FAILED in 0.4s",
@@ -239,6 +239,8 @@ RULES = (
             r"^\d+ (?:tests?|examples?|runs|specs?|doctests?)(?: completed)?, (?:\d+ \w+, )*\d+ fail",
             r"^(?:\d+% tests passed, \d+ tests? failed|\d+ FAILED TESTS?$|Failed! +- Failed:"
             r"|Tests: \d+, Assertions)",
+            r"^(?:Result: FAIL$|Failed \d+/\d+ (?:subtests|test programs)|\d+ out of \d+ tests failed"
+            r"|# fail +\d+$)",
         ),
         matches=(
             "===== 1 failed, 30 passed in 2.10s =====",
@@ -248,6 +250,7 @@ RULES = (
             "[ERROR] Tests run: 9, Failures: 1, Errors: 0, Skipped: 0",
             "9 examples, 1 failure",
             "89% tests passed, 1 tests failed out of 9",
+            "Failed 1/2 subtests",
         ),
         ignores=("3 files failed to upload",),
         role=Role.TESTS_END,

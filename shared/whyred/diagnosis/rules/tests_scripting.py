@@ -6,7 +6,7 @@ from whyred.diagnosis.rule import PLACE, Message, Role, Rule
 RULES = (
     Rule(
         "pytest-quarantined",
-        patterns=(r"^whyred: quarantined test",),
+        patterns=(r"^whyred: (?:quarantined test |warning)",),
         matches=("whyred: quarantined test failed: tests/test_cart.py::test_total",),
         ignores=("whyred: cannot read the log",),
         role=Role.NOISE,
@@ -54,8 +54,8 @@ RULES = (
     Rule(
         "unittest",
         patterns=(
-            r"^(?:FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: (?P<test>[\w.]+) \("
-            r"(?P<suite>\w+\.[\w.<>]+)\)",
+            r"^(?:FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: (?P<test>\S+) \("
+            r"(?P<suite>\w+\.[^\s()]+)\)",
         ),
         matches=("FAIL: test_total (__main__.CartTest.test_total)",),
         ignores=("ERROR: cannot open file (cart.txt)",),
@@ -65,7 +65,7 @@ RULES = (
     # Nose, and tests that are named by their docstring. Only a rule of "=" above tells them from prose.
     Rule(
         "unittest-described",
-        patterns=(r"^(?:FAIL|ERROR): (?P<test>\w+(?:\.\w+)+(?:\(.*\))?|Failure: .*)$",),
+        patterns=(r"^(?:FAIL|ERROR): (?P<test>\w+(?:\.\w+)+(?:\(.*\))?|Failure: .*|test\w+ .*)$",),
         matches=("FAIL: tests.cart_tests.test_total",),
         ignores=("ERROR: the cart is empty",),
         category=Category.TEST,

@@ -12,9 +12,9 @@ RULES = (
             r"|Your build has been stopped)",
             r"^(?:(?i:error)[: ] *)?(?:exit status|[Ee]xit code:?|[Ee]xited with (?:exit )?(?:code"
             r"|status):?) \d+\.?$",
-            r"(?i)\b(?:failed|exited|exiting|returned|finished|terminated|completed"
-            r"|ended)(?: process)? with (?:an? )?(?:non-?zero )?(?:exit|error|return|status)? ?(?:code"
-            r"|status|value)",
+            r"(?i)\b(?:failed|exited|exiting|exit|returned|finished|terminated|completed"
+            r"|ended)(?: process)? with (?:an? )?(?:non-?zero|exit |error |return )*(?:code|status"
+            r"|value)[: =]*-?(?:\d\d?|[12]\d\d)\b",
             r"(?i)(?:non-?zero (?:exit|return|status)|did not (?:complete|exit|run) successfully"
             r"|didn't exit successfully|exited \(\d+\)$)",
             r"^(?:\w*Error: |error |ERROR: )?(?:Command failed|Job failed|InvocationError|Recipe `.*` failed"
@@ -89,12 +89,21 @@ RULES = (
             r"^(?:[^\w\s]*ELIFECYCLE|[^\w\s]*ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|info Visit https"
             r'|ERROR: ".*" exited with \d)',
             r"^(?:Failed: +\S+#|NX +Running target.* failed|Failed tasks:|Aborted due to warnings)",
+            r'^(?:argv "|node +v\d|npm +v\d|(?:Linux|Darwin|System) \S+$|\S+@\S+ [\w:-]+: `|path /'
+            r"|location /|workspace \S+@|cwd /)",
+            r"^(?:not with npm itself|Tell the author that|You can get (?:information on how|their info)"
+            r"|npm (?:bugs|owner ls) |Or if that isn't)",
+            r"^(?:There is likely additional logging|Please include the following file"
+            r"|Make sure you have the latest version of node|If you do, this is)",
         ),
         matches=(
             "npm ERR! code ELIFECYCLE",
             "npm error A complete log of this run can be found in: debug.log",
             "ELIFECYCLE  Command failed.",
             "Failed:    cart#build",
+            "npm ERR! cart@1.0.0 test: `jest`",
+            "npm ERR! Tell the author that this fails on your system:",
+            "npm ERR! There is likely additional logging output above.",
         ),
         ignores=("npm error code ERESOLVE",),
         role=Role.WRAPPER,
@@ -141,6 +150,20 @@ RULES = (
         role=Role.WRAPPER,
     ),
     Rule(
+        "linter-verdict",
+        patterns=(
+            r"^(?:issues found$|reviewdog: found at least one|pre-commit hook\(s\) made changes"
+            r"|Some errors were emitted)",
+            r"^(?:.*(?:Found errors|Errors found) in \[?[\w-]+\]?(?: linter!)?$"
+            r"|.*Super-linter detected linting errors|Done linting! |Your code has been rated)",
+            r"^(?:Execution halted$|Dubious, test returned|Parse errors: |# Looks like you"
+            r"|Compilation failed in require|BEGIN failed--)",
+        ),
+        matches=("##[error]issues found", "[ERROR] Found errors in [yamllint] linter!", "Execution halted"),
+        ignores=("golangci-lint has version 2.1",),
+        role=Role.WRAPPER,
+    ),
+    Rule(
         "tally",
         patterns=(
             rf"^(?:Found |{CROSS} )?\d+ (?:errors?|problems?|issues?|warnings? and \d+ errors?)(?: generated"
@@ -162,12 +185,13 @@ RULES = (
     Rule(
         "bare-verdict",
         patterns=(
-            r"(?i)^\W*(?:\w*(?:error|exception|fatal)\W+)?(?:(?:the|some|one or more"
-            r"|\d+) )?(?:[\w-]+ )?(?:tests?|builds?|checks?|lint(?:ing|er)?|steps?|job|scripts?|commands?"
-            r"|tasks?|run|ci|compilation|install(?:ation)?|deploy(?:ment)?|setup|suite|stage"
-            r"|pipeline) (?:has |have )?failed\W*$",
-            r"(?i)^\W*(?:error:? +[\w./-]+ failed|fail(?:ed|ure)?|errors?|aborting|exiting"
-            r"|something went wrong)\W*$",
+            r"(?i)^\W*(?:\w*(?:error|exception|fatal)\W+)?(?:(?:the|some|one or more|\d+) )?(?:(?:unit"
+            r"|integration|functional|e2e|smoke|all|run|release|docker|docs?|\w+ing) )?(?:tests?|builds?"
+            r"|checks?|lint(?:ing|er)?|steps?|job|scripts?|commands?|tasks?|run|ci|compilation"
+            r"|install(?:ation)?|deploy(?:ment)?|setup|suite|stage|pipeline) (?:has "
+            r"|have )?failed(?: with errors?(?:: \d+)?|[.,] (?:see|please|check|exiting|aborting).*)?\W*$",
+            r"(?i)^\W*(?:\w*error:? +(?:[\w./-]+ ){1,3}failed!|error: +(?:[\w./-]+ ){1,2}failed|fail(?:ed"
+            r"|ure)?|errors?|aborting|exiting|something went wrong)\W*$",
         ),
         matches=("ERROR: Test failed", "ERROR: Package failed"),
         ignores=("ERROR: the checksum test failed for cart.zip",),

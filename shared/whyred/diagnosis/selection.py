@@ -1,0 +1,59 @@
+"""Decides which candidates are failures of their own beside the best one."""
+
+from whyred.category import Category
+from whyred.diagnosis.candidates import Candidate
+from whyred.diagnosis.patterns import Pattern
+from whyred.diagnosis.ranking import Ranking
+from whyred.diagnosis.rule import CERTAIN, LIKELY, Role
+
+_VERDICTS = (Role.WRAPPER, Role.TESTS_END, Role.TESTS_START)
+_NEAR = 60  # lines
+_PASSES_IT_ON = Pattern(r"(?i): .*\b(?:fail|error|compil|build|test|command|exit|abort)")
+
+
+def select(ranking: Ranking) -> list[Candidate]:
+    """The failures, best first. Every other candidate is given the reason why it is none."""
+    ranking.candidates.sort(key=lambda candidate: (bool(candidate.rejected), -candidate.score, candidate.at))
+    kept: list[Candidate] = []
+    for candidate in ranking.candidates:
+        if kept and not candidate.rejected and not candidate.test:
+            candidate.rejected = _why_not_also(candidate, kept[-50:], ranking)
+        if not candidate.rejected:
+            kept.append(candidate)
+    return kept
+
+
+def _why_not_also(candidate: Candidate, kept: list[Candidate], ranking: Ranking) -> str:
+    rule = candidate.rule
+    if rule is None or candidate.weight < LIKELY or candidate.score < candidate.weight:
+        return "a better line was found"
+    if candidate.weight >= CERTAIN:
+        return "a better line was found" if rule.generic else ""
+    if candidate.sure:
+        verdict = ranking.marks.after(Role.WRAPPER, candidate.last) or len(ranking.report.lines)
+        followers = [verdict, *(other.hit.at for other in kept)]
+        return "" if any(0 < at - candidate.last < _NEAR for at in followers) else "the step went on after it"
+    if rule.generic or rule.summary or any(_tells_of(candidate, other, ranking) for other in kept):
+        return "tells of the same failure"
+    return "" if _ends_a_command(candidate, kept, ranking) else "the step went on after it"
+
+
+def _tells_of(candidate: Candidate, other: Candidate, ranking: Ranking) -> bool:
+    follows = candidate.hit.at > other.hit.at
+    if candidate.hit.rule_id == "exception" and follows and _PASSES_IT_ON.found_in(candidate.hit.line.body):
+        return True
+    if other.test or ranking.marks.between(candidate.last, other.hit.at, *_VERDICTS):
+        return False
+    # A program that cannot start has nothing to do with a linter's or a compiler's findings.
+    if candidate.hit.rule_id in ("import-error", "missing-module") and other.sure:
+        return other.category is Category.DEPENDENCY and not follows
+    return max(candidate.hit.at - other.last, other.hit.at - candidate.last) < _NEAR
+
+
+def _ends_a_command(candidate: Candidate, kept: list[Candidate], ranking: Ranking) -> bool:
+    following = ranking.report.lines.next_filled(candidate.last, 2)
+    if following is None or ranking.marks.between(
+        following - 1, following + 1, Role.WRAPPER, Role.TESTS_START
+    ):
+        return True
+    return any(0 <= other.hit.at - following <= 3 and other.sure and not other.test for other in kept)
