@@ -209,6 +209,8 @@ def test_replaying_the_recording_gives_the_same_incidents(served, tmp_path):
         done = CliRunner().invoke(main, ["replay", str(folder), "--json"], catch_exceptions=False)
         report = json.loads(done.stdout)
         incidents = [{**each, "id": None} for each in report["incidents"] if each["ending"] != "withdrawn"]
+        for cause in (cause for run in report["runs"] for cause in run["causes"]):
+            cause.pop("evidence", None)  # it counts the results that had arrived by then
         parts = incidents, report["streaks"], report["runs"]
         return [sorted(json.dumps(entry, sort_keys=True) for entry in part) for part in parts]
 

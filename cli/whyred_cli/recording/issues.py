@@ -22,11 +22,12 @@ def record_switches(session: Session, since: datetime) -> tuple[list[Json], list
             i for i in islice(issues, MOST_ISSUES_READ) if i["title"].strip().upper().startswith(SWITCHES)
         ]
 
-    session.listener.stage("Issues", None)
-    listing = session.repository.issues
-    still_open = session.if_allowed("issues", lambda: switches(listing(state="open")))
-    closed = session.if_allowed("issues", lambda: switches(listing(state="closed", since=since)))
-    issues: list[Json] = cleaned([*(still_open or []), *(closed or [])])
+    def read(state: str) -> list[Json]:
+        listing = partial(session.repository.issues, state=state, since=since if state == "closed" else None)
+        return session.if_allowed("issues", lambda: switches(listing())) or []
+
+    still_open, closed = session.each("Issues", ("open", "closed"), read)
+    issues: list[Json] = cleaned([*still_open, *closed])
     writers = []
     for login, issue in {
         field(issue, "user", "login"): issue for issue in issues if issue.get("user")
