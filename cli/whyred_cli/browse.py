@@ -1,0 +1,97 @@
+"""Serves the dashboard on this machine, and brings a browser to it."""
+
+import getpass
+import os
+import secrets
+import signal
+import sys
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from whyred import access
+from whyred.storage.ports import SecretName
+from whyred.wording import duration
+from whyred_cli.host.http import serve_dashboard
+from whyred_cli.host.services import LocalServices, SettableClock
+from whyred_functions.api.message_preview import Post, Preview, Thread
+
+if TYPE_CHECKING:
+    from whyred_cli.replay import Replay
+
+
+def open_dashboard(session: "Replay", *, port: int = 0, browser: bool = True) -> None:
+    """Serves a finished replay, with the Slack messages that it sent, until the user stops it."""
+    keep_slack_messages(session)
+    serve_until_stopped(session.services, port=port, browser=browser)
+
+
+def keep_slack_messages(session: "Replay") -> None:
+    writes = [write for write in session.slack.writes if write["method"] != "chat.update"]
+    posted = [write["body"] for write in writes if not write["body"].get("thread_ts")]
+    threads = [
+        Thread(
+            channel=message["channel_name"],
+            first=_post({"at": message["at"], **first}),
+            edits=message["edits"],
+            edited=_post(message) if message["edits"] else None,
+            replies=tuple(map(_post, message["replies"])),
+        )
+        for message, first in zip(session.slack.messages, posted, strict=True)
+    ]
+    Preview(session.services.table, session.services.clock).keep(threads)
+
+
+def serve_until_stopped(services: LocalServices, *, port: int = 0, browser: bool = True) -> None:
+    # A replay's clock stands still, so its links would never expire: they end with this key instead.
+    key = secrets.token_hex(32)
+    services.secrets[SecretName.API] = {"session_key": key}
+    is_replay = isinstance(services.clock, SettableClock)
+    lifetime = "while this runs" if is_replay else f"for {duration(access.LINK_LIFETIME)}"
+    # As Ctrl-C does, so that a replay's temporary store is removed.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with serve_dashboard(services, port) as server, suppress(KeyboardInterrupt):
+            click.echo(
+                f"The dashboard is served until you press Ctrl-C. This link signs in {lifetime}:", err=True
+            )
+            show_link(access.sign_in_link(server.url, key, user_name(), services.clock()), browser=browser)
+            while True:
+                time.sleep(3600)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def show_link(link: str, *, browser: bool) -> None:
+    click.echo(link)
+    if browser and _has_screen():
+        # With some browsers, opening returns only when the window is closed.
+        opening = threading.Thread(target=webbrowser.open, args=(link,), daemon=True)
+        opening.start()
+        opening.join(timeout=3)
+
+
+def user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "someone"
+
+
+def _has_screen() -> bool:
+    """Without one, Python would start a text browser in this terminal."""
+    told = any(os.environ.get(name) for name in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"))
+    return told or sys.platform in ("darwin", "win32")
+
+
+def _post(message: dict[str, Any]) -> Post:
+    return Post(
+        at=message["at"],
+        text=message.get("text") or "",
+        blocks=tuple(message.get("blocks") or ()),
+        broadcast=bool(message.get("reply_broadcast")),
+    )

@@ -1,0 +1,40 @@
+"""The style sheet and the icon. They are open, because the page that refuses a caller needs them."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from whyred.queries.names import NotFound
+from whyred_functions.api.exchange import Response
+from whyred_functions.api.routing import Call, Needs, Parameters, Routes
+
+ROUTES = Routes()
+
+_FOLDER = Path(__file__).parent / "static"
+_ASSETS = {
+    "whyred.css": ("text/css; charset=utf-8", ("base.css", "parts.css", "figures.css")),
+    "icon.svg": ("image/svg+xml", ("icon.svg",)),
+}
+
+
+class Asset(Parameters):
+    name: str
+
+
+@ROUTES.add("/assets/{name}", Needs.NOTHING)
+def asset(call: Call, asked: Asset) -> Response:
+    if asked.name not in _ASSETS:
+        raise NotFound("There is no such file")
+    forever = {"cache-control": "public, max-age=31536000, immutable"}
+    return Response(_text(asked.name), _ASSETS[asked.name][0], headers=forever)
+
+
+@cache
+def asset_url(name: str) -> str:
+    """Changes with the content, so that browsers may keep it for ever."""
+    return f"/assets/{name}?v={hashlib.sha256(_text(name).encode()).hexdigest()[:10]}"
+
+
+@cache
+def _text(name: str) -> str:
+    return "\n".join((_FOLDER / part).read_text(encoding="utf-8") for part in _ASSETS[name][1])

@@ -1,0 +1,71 @@
+"""From a request to its route's answer, or to an error in the form that the caller reads."""
+
+from http import HTTPStatus
+from typing import Any
+
+from whyred.access import NoSessionKey
+from whyred.errors import BadInput, TryLater, WhyredError
+from whyred.queries.names import NotFound
+from whyred.redaction import plain_text
+from whyred_functions.api import assets, guard, json_api, pages
+from whyred_functions.api.exchange import Refusal, Request, Response, json_response
+from whyred_functions.api.rendering import render
+from whyred_functions.api.routing import Call, Needs, route_for
+from whyred_functions.runtime.services import Services
+from whyred_functions.runtime.telemetry import logger
+
+ROUTES = (*assets.ROUTES, *guard.ROUTES, *json_api.ROUTES, *pages.ROUTES)
+
+_RETRY_SECONDS = 10
+
+
+def dispatch(request: Request, services: Services) -> dict[str, Any]:
+    try:
+        return _answer(request, services).for_lambda(request)
+    except Exception as error:
+        return _refuse(request, _refusal_for(error)).for_lambda(request)
+
+
+def _answer(request: Request, services: Services) -> Response:
+    route = route_for(ROUTES, request)
+    if isinstance(route, Refusal):
+        guard.admit(request, Needs.ANY_TOKEN if _wants_json(request) else Needs.SESSION, services)
+        raise route
+    user = guard.admit(request, route.needs, services)
+    answer = route.answer(Call(request, services, user), route.read(request))
+    return answer if isinstance(answer, Response) else Response(answer.model_dump_json(), "application/json")
+
+
+def _refusal_for(error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case NotFound():
+            return Refusal(HTTPStatus.NOT_FOUND, str(error))
+        case BadInput():
+            return Refusal(HTTPStatus.BAD_REQUEST, str(error))
+        case NoSessionKey():
+            return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+    # These can name the stack's resources, and the caller may not be signed in.
+    logger.error("a request could not be answered", exc_info=error)
+    if isinstance(error, TryLater):
+        wait = {"retry-after": str(round(error.seconds or _RETRY_SECONDS))}
+        return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "whyred's storage is busy or down: try again", wait)
+    hint = "`whyred doctor` or the api function's log" if isinstance(error, WhyredError) else "its log"
+    return Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, f"whyred could not answer; {hint} will say why")
+
+
+def _refuse(request: Request, refusal: Refusal) -> Response:
+    text = plain_text(str(refusal), 2_000)
+    if _wants_json(request):
+        response = json_response({"status": refusal.status.value, "error": text}, refusal.status)
+    elif refusal.status is HTTPStatus.UNAUTHORIZED:
+        response = Response(render("signed_out.html", text=text), cookies=guard.remember_page(request))
+    else:
+        response = Response(render("error.html", status=refusal.status, text=text))
+    response.status, response.headers = refusal.status, refusal.headers
+    return response
+
+
+def _wants_json(request: Request) -> bool:
+    return request.path.startswith("/api/")

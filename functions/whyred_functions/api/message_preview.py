@@ -1,0 +1,102 @@
+"""The Slack messages that a replay would have sent, kept for the dashboard to show.
+
+Block Kit is parsed into spans, which a template escapes like any other text.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from whyred.clock import Clock
+from whyred.model.base import Model
+from whyred.storage.collection import Collection
+from whyred.storage.ports import Table
+from whyred.storage.store import padded
+
+PAGE = 20
+
+_MARKUP = re.compile(
+    r"\n?```(?P<pre>.+?)```\n?|`(?P<code>[^`\n]+)`|<(?P<target>[^<>|\n]+)(?:\|(?P<label>[^<>\n]*))?>"
+    # The joiner is how whyred keeps a stranger's star or underscore from formatting.
+    r"|(?<![\w\u2060])(?P<sign>[*_~])(?P<inner>(?:`[^`\n]+`|<[^<>\n]+>|[^\n`<])+?)"
+    r"(?<![ \u2060])(?P=sign)(?!\w)",
+    re.DOTALL,
+)
+_STYLES = {"*": "bold", "_": "italic", "~": "struck"}
+
+
+class Post(Model):
+    at: datetime
+    text: str = ""
+    blocks: tuple[dict[str, Any], ...] = ()
+    broadcast: bool = False  # a reply that the channel sees too
+
+
+class Thread(Model):
+    channel: str
+    first: Post
+    edits: int = 0
+    edited: Post | None = None  # as the last edit left it
+    replies: tuple[Post, ...] = ()
+
+
+class _Size(Model):
+    threads: int
+
+
+class Span(NamedTuple):
+    kind: str  # text, code, pre, link, mention, bold, italic or struck
+    text: str = ""
+    url: str = ""
+    inner: tuple["Span", ...] = ()
+
+
+class Preview:
+    """Only a replay writes it, so a deployed dashboard has no such page."""
+
+    def __init__(self, table: Table, clock: Clock) -> None:
+        self._threads = Collection(table, clock, Thread, "slack-preview")
+        self._size = Collection(table, clock, _Size, "slack-preview-size")
+
+    def keep(self, threads: Sequence[Thread]) -> None:
+        for index, thread in enumerate(threads):
+            self._threads.put(padded(index), thread)
+        self._size.put("all", _Size(threads=len(threads)))
+
+    def total(self) -> int | None:
+        size = self._size.get("all")
+        return size.threads if size else None
+
+    def page(self, offset: int) -> list[Thread]:
+        """Newest first."""
+        last = (self.total() or 0) - 1 - offset
+        return self._threads.query(last=padded(last), descending=True, limit=PAGE) if last >= 0 else []
+
+
+def spans(mrkdwn: str) -> Iterator[Span]:
+    end = 0
+    for found in _MARKUP.finditer(mrkdwn):
+        if found.start() > end:
+            yield Span("text", _unescaped(mrkdwn[end : found.start()]))
+        end = found.end()
+        if found["sign"]:
+            yield Span(_STYLES[found["sign"]], inner=tuple(spans(found["inner"])))
+        elif found["target"]:
+            yield _reference(_unescaped(found["target"]), _unescaped(found["label"] or ""))
+        else:
+            yield Span("pre" if found["pre"] else "code", _unescaped(found["pre"] or found["code"]))
+    if end < len(mrkdwn):
+        yield Span("text", _unescaped(mrkdwn[end:]))
+
+
+def _reference(target: str, label: str) -> Span:
+    if target.startswith(("https://", "http://")):
+        return Span("link", label or target, target)
+    if target.startswith(("@", "!")) and not target.startswith("!date^"):
+        return Span("mention", label or "@" + target[1:].removeprefix("subteam^"))
+    return Span("text", label or target)
+
+
+def _unescaped(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

@@ -1,0 +1,133 @@
+"""The templates' environment. Everything is escaped; nothing in a template is marked safe."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import quote, urlencode
+
+from whyred import wording
+from whyred.diagnosis.result import Failure
+from whyred.model.incident import Incident
+from whyred.model.repository import Repository
+from whyred_functions.api import grid_view, message_preview
+from whyred_functions.api.assets import asset_url
+from whyred_functions.api.routing import Parameters
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+# Control characters, and those that would turn the rest of a line around.
+_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_RUNNER_MARK = re.compile(r"##\[(group|endgroup|error|warning|command|notice|debug)\]")
+
+
+class Line(NamedTuple):
+    number: int | None
+    text: str
+    kind: str  # "cause", one of the runner's marks, or nothing
+
+
+@dataclass(frozen=True)
+class Links:
+    """Addresses on the dashboard, with every part encoded."""
+
+    repository: Repository
+    asked: Parameters | None = None
+
+    def to(self, *parts: object, **query: object) -> str:
+        segments = (*self.repository.name.split("/"), *parts)
+        return "/r/" + "/".join(quote(str(segment), safe="") for segment in segments) + _query(query)
+
+    def again(self, **changes: object) -> str:
+        """This page's query, changed."""
+        kept = self.asked.model_dump(exclude_defaults=True) if self.asked else {}
+        in_path = ("owner", "name", "job_id", "run_id")
+        return _query({key: value for key, value in (kept | changes).items() if key not in in_path}) or "?"
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def marked_line(number: int | None, text: str, is_cause: bool) -> Line:
+    mark = _RUNNER_MARK.match(text)
+    kind = "cause" if is_cause else mark[1] if mark else ""
+    return Line(number, text[mark.end() :] if mark else text, kind)
+
+
+def excerpt_of(failure: Failure | None, incident: Incident | None = None) -> list[Line]:
+    """Numbered while the log's diagnosis is kept. An incident keeps the text for longer."""
+    if failure and failure.excerpt and failure.excerpt_lines:
+        numbered = enumerate(failure.excerpt_lines, failure.excerpt[0])
+        return [marked_line(number, text, number == failure.line_number) for number, text in numbered]
+    cause = (incident.cause.line or "").strip() if incident else ""
+    lines = incident.excerpt if incident else ()
+    return [marked_line(None, text, bool(cause) and cause[:200] in text) for text in lines]
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals |= {
+        "asset_url": asset_url,
+        "cause_key": grid_view.cause_key,
+        "cause_title": grid_view.cause_title,
+        "excerpt_of": excerpt_of,
+        "plural": wording.plural,
+        "slack_spans": message_preview.spans,
+        "wording": wording,
+    }
+    environment.filters |= {
+        "actor": _actor,
+        "duration": wording.duration,
+        "outside": _outside,
+        "percent": lambda share: f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}",
+        "quoted_parts": _quoted_parts,
+        "short": wording.short,
+        "tidy": wording.without_workspace,
+        "utc": _utc,
+    }
+    return environment
+
+
+def _query(values: dict[str, object]) -> str:
+    text = urlencode({key: value for key, value in values.items() if value}, errors="replace")
+    return f"?{text}" if text else ""
+
+
+def _visible(value: object) -> object:
+    # Exactly `str`: a macro's output is a subclass that must stay markup.
+    return _UNSEEN.sub("", value) if type(value) is str else value
+
+
+def _outside(url: str) -> str:
+    return url if url.startswith(("https://", "http://")) else "#"
+
+
+def _actor(name: str) -> str:
+    """Slack's buttons record a mention, which only Slack can turn into a name."""
+    return re.sub(r"^<@(\w+)>$", r"Slack user \1", name)
+
+
+def _quoted_parts(text: str) -> Iterator[tuple[bool, str]]:
+    """whyred's sentences quote names in backticks. Yields whether each part was quoted, and the part."""
+    return ((bool(index % 2), part) for index, part in enumerate(re.split(r"`([^`]+)`", text)))
+
+
+def _utc(moment: datetime) -> str:
+    moment = moment.astimezone(UTC)
+    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
