@@ -50,7 +50,9 @@ def print_page(elements: page.Page, console: Console | None = None) -> None:
         for element in elements:
             if previous and _stands_apart(previous, element):
                 console.print()
-            console.print(*_drawn(element, console.width), sep="\n")
+            for drawn in _drawn(element, console):
+                # The terminal itself wraps an address, so that it can be copied whole.
+                console.print(drawn, soft_wrap=_is_address(element))
             previous = element
     # Tables pad their last column.
     text = "".join(f"{line.rstrip(' ')}\n" for line in captured.get().split("\n")[:-1])
@@ -70,23 +72,38 @@ def _stands_apart(previous: page.Element, element: page.Element) -> bool:
     return not (isinstance(previous, page.Aside) and isinstance(element, page.Aside))
 
 
-def _drawn(element: page.Element, width: int) -> Iterator[RenderableType]:
+def _is_address(element: page.Element) -> bool:
+    return (
+        isinstance(element, page.Aside) and len(element.line) == 1 and isinstance(element.line[0], page.Text)
+    )
+
+
+def _hanging(text: RichText, indent: int, console: Console) -> Iterator[RenderableType]:
+    """What wraps is indented, so that it cannot be taken for the next entry."""
+    if text.cell_len <= console.width:
+        yield text
+        return
+    first, *rest = text.wrap(console, max(console.width - indent, 1))
+    yield first
+    yield from (Padding.indent(line, indent) for line in rest)
+
+
+def _drawn(element: page.Element, console: Console) -> Iterator[RenderableType]:
     match element:
         case page.Title(line, tone):
-            yield _line(
-                [f"{_SIGNS.get(tone, '?')} ", *line], f"bold {_STYLES[tone] if tone in _SIGNS else ''}"
-            )
+            colour = _STYLES[tone] if tone in _SIGNS else ""
+            yield from _hanging(_line([f"{_SIGNS.get(tone, '?')} ", *line], f"bold {colour}"), 2, console)
         case page.Heading(text):
             yield _line([text], "bold underline")
         case page.Entry(line, details):
-            yield _line(line)
+            yield from _hanging(_line(line), 4, console)
             yield from (Padding.indent(_line(detail), 2) for detail in details if detail)
         case page.Facts():
             yield _facts(element)
         case page.Excerpt():
             yield _excerpt(element)
         case page.Listing():
-            yield from _listing(element, width)
+            yield from _listing(element, console.width)
         case page.Aside(line):
             yield _line(line, "dim")
 

@@ -61,6 +61,11 @@ def flake_history(reader: Reader, text: str) -> FlakeHistory:
     )
 
 
+def quarantines_in_force(reader: Reader) -> list[Quarantine]:
+    stored = reader.store.quarantines().query(descending=True, limit=MOST_QUARANTINES)
+    return [quarantine for quarantine in stored if in_force(quarantine, reader.now)]
+
+
 def _find(text: str, flakes: list[RankedFlake]) -> RankedFlake:
     if not flakes:
         raise NotFound("Nothing is known to be flaky")
@@ -75,8 +80,7 @@ def _find(text: str, flakes: list[RankedFlake]) -> RankedFlake:
 def _all_ranked(reader: Reader) -> list[RankedFlake]:
     flakes = [flake for flake in reader.store.flakes().query(limit=MOST_FLAKES) if flake.is_flaky]
     flakes.sort(key=lambda flake: (-flake.minutes_lost, -flake.pulls_hit, -flake.failures, flake.key))
-    stored = reader.store.quarantines().query(descending=True, limit=MOST_QUARANTINES) if flakes else []
-    quarantines = [quarantine for quarantine in stored if in_force(quarantine, reader.now)]
+    quarantines = quarantines_in_force(reader) if flakes else []
     return [_ranked(flake, quarantines) for flake in flakes]
 
 

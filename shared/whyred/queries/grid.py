@@ -1,9 +1,9 @@
 """A branch's newest commits by its job families."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache
 
 from whyred.category import Category
 from whyred.errors import BadInput
@@ -12,18 +12,19 @@ from whyred.model.incident import Ending, Incident
 from whyred.model.repository import PlacedCommit
 from whyred.model.result import Cause, Outcome
 from whyred.queries.incidents import MOST_LIVE, index_rows
+from whyred.queries.jobs import families_of, under_present_name
 from whyred.queries.names import matching, typed
 from whyred.queries.reader import Answer, Reader
 from whyred.queries.results import BriefResult, results_of, standing
 from whyred.storage.store import padded
-from whyred.triage.families import family_name, shard_of
+from whyred.triage.families import family_key, family_name, shard_of
 
 MOST_COMMITS = 100
 _MOST_ENDED_INCIDENTS = 100
 # An incident that opened longer than this before the grid's first commit, and is long over, is not named.
 _INCIDENT_REACH = timedelta(days=7)
 
-_family_name = lru_cache(maxsize=8192)(family_name)
+RowKey = Callable[[int, str], str]
 
 
 class Shade(StrEnum):
@@ -84,7 +85,7 @@ def grid(
     shown = placed[:commits]
     columns = [results_of(reader, commit.sha, name) for commit in shown]
     incidents = _incidents(reader, name, columns)
-    rows = _rows(shown, columns, incidents)
+    rows = _rows(shown, columns, incidents, _row_keys(reader, name))
     kept = sorted(_filtered(rows, wanted or GridFilter()), key=_order)
     named = {cell.incident_id for row in kept if row.failures for cell in row.cells if cell}
     return Grid(
@@ -100,15 +101,30 @@ def grid(
     )
 
 
+def _row_keys(reader: Reader, branch: str) -> RowKey:
+    """Shards share a row, and so do the names that a renamed job has had."""
+    families = {family.key: family for family in families_of(reader, branch)}
+
+    @cache
+    def row_key(workflow_id: int, job: str) -> str:
+        key = family_key(workflow_id, job)
+        return under_present_name(families[key], families).key if key in families else key
+
+    return row_key
+
+
 def _rows(
-    commits: Sequence[PlacedCommit], columns: Sequence[list[BriefResult]], incidents: Sequence[Incident]
+    commits: Sequence[PlacedCommit],
+    columns: Sequence[list[BriefResult]],
+    incidents: Sequence[Incident],
+    row_key: RowKey,
 ) -> list[Row]:
-    cells: dict[tuple[int, str], list[Cell | None]] = {}
-    newest: dict[tuple[int, str], BriefResult] = {}
+    cells: dict[str, list[Cell | None]] = {}
+    newest: dict[str, BriefResult] = {}
     for index, (commit, results) in enumerate(zip(commits, columns, strict=True)):
-        families: dict[tuple[int, str], list[BriefResult]] = {}
+        families: dict[str, list[BriefResult]] = {}
         for result in results:
-            families.setdefault((result.workflow_id, shard_of(result.name).family), []).append(result)
+            families.setdefault(row_key(result.workflow_id, result.name), []).append(result)
         present = [each for each in incidents if each.began.seq <= (commit.seq or 0) <= each.last_seen.seq]
         for family, shards in families.items():
             if family not in cells:
@@ -116,7 +132,7 @@ def _rows(
             cells[family][index] = _cell(shards, present)
     return [
         Row(
-            family=_family_name(result.workflow, result.name),
+            family=family_name(result.workflow, result.name),
             workflow=result.workflow,
             failures=sum(1 for cell in cells[family] if cell and cell.cause),
             cells=tuple(cells[family]),

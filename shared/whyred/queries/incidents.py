@@ -114,7 +114,9 @@ def list_incidents(
 
 def find_incident(reader: Reader, text: str) -> Incident:
     """By its id, the start of it, or its page on the dashboard."""
-    prefix = typed(text, "incident id").partition("?")[0].rstrip("/").rpartition("/")[2].lstrip("#").lower()
+    prefix = (
+        typed(text, "incident id").partition("?")[0].rstrip("/").rpartition("/")[2].lstrip("#").lower()[:100]
+    )
     found = reader.store.incidents().items(prefix, limit=11) if prefix else {}
     if prefix in found or len(found) == 1:
         return found.get(prefix) or next(iter(found.values()))

@@ -1,5 +1,6 @@
 """How has one job been doing?"""
 
+from collections.abc import Mapping
 from datetime import datetime
 
 from whyred.errors import BadInput
@@ -47,6 +48,14 @@ def families_of(reader: Reader, branch: str) -> list[Family]:
     return reader.store.families(branch).query(limit=MOST_FAMILIES)
 
 
+def under_present_name(family: Family, families: Mapping[str, Family]) -> Family:
+    followed = {family.key}
+    while family.renamed_to and family.renamed_to in families and family.renamed_to not in followed:
+        family = families[family.renamed_to]
+        followed.add(family.key)
+    return family
+
+
 def job_history(reader: Reader, text: str, branch: str | None = None, *, limit: int = 20) -> JobHistory:
     if not 1 <= limit <= MOST_RESULTS:
         raise BadInput(f"A job's history holds 1 to {MOST_RESULTS} results, not {limit}")
@@ -85,11 +94,7 @@ def _find_family(reader: Reader, text: str, branch: str) -> Family:
             raise NotFound(f"That job has no result on {branch}")
     else:
         family = _named_family(typed(text, "job"), list(families.values()))
-    followed = {family.key}
-    while family.renamed_to in families and family.renamed_to not in followed:
-        family = families[family.renamed_to]
-        followed.add(family.key)
-    return family
+    return under_present_name(family, families)
 
 
 def _named_family(text: str, families: list[Family]) -> Family:

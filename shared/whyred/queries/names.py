@@ -77,9 +77,10 @@ def nearest_names(text: str, names: Iterable[str]) -> list[str]:
     return [parts[part] for part in get_close_matches(text.casefold(), parts, n=1, cutoff=0.6)]
 
 
-def choose(kind: str, text: str, named: Mapping[str, Named], hint: str = "") -> Named:
+def choose(kind: str, text: str, named: Mapping[str, Named], hint: str = "", *, whole: bool = False) -> Named:
+    """`whole` is for names whose parts name other things: release/10 must not answer for release/1."""
     text = typed(text, kind)
-    found = matching(text, named)
+    found = [name for name in matching(text, named) if not whole or name.casefold() == text.casefold()]
     if len(found) > 1:
         raise Ambiguous(f"More than one {kind} matches {text!r}", found)
     if not found:

@@ -62,9 +62,8 @@ class Reader:
         default = self.repository.default_branch
         if text:
             names = {name: name for name in (default, *self.branches)}
-            return choose(
-                "watched branch", text.removeprefix("refs/heads/"), names, f"Try {', '.join(names)}."
-            )
+            hint = f"Try {', '.join(list(names)[:10])}."
+            return choose("watched branch", text.removeprefix("refs/heads/"), names, hint, whole=True)
         settings = self.config.repository(self.repository.name)
         if settings is None or settings.watches(default, default):
             return default
@@ -90,7 +89,8 @@ def open_readers(
     served = stored.query(limit=MOST_REPOSITORIES)
     if repository and served:
         named = {entry.repository.name: entry for entry in served}
-        served = [choose("repository", repository, named, f"Try {', '.join(list(named)[:10])}.")]
+        hint = f"Try {', '.join(list(named)[:10])}."
+        served = [choose("repository", repository, named, hint, whole="/" in repository)]
     return [Reader(table, clock, config, entry) for entry in served]
 
 

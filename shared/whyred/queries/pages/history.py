@@ -74,7 +74,9 @@ def log_page(log: JobLog) -> Page:
             ("Step", [log.failed_step] if log.failed_step else []),
             (
                 "Error",
-                [Text(best.line, code=True), f" ({best.category}{place})"] if best else [phrases.NO_CAUSE],
+                [Text(wording.without_workspace(best.line), code=True), f" ({best.category}{place})"]
+                if best
+                else [phrases.NO_CAUSE],
             ),
             ("Tests", [phrases.names(log.tests, 5, log.test_count)] if log.tests else []),
             ("Reproduce", [Text(best.reproduce, code=True)] if best and best.reproduce else []),
@@ -177,8 +179,8 @@ def _job_state(answer: JobHistory) -> tuple[Tone, str]:
 
 def _result(result: JobResult) -> Text:
     shard = shard_of(result.name)
-    text = result.outcome.value + (f" #{shard.number}" if shard.number is not None else "")
-    text += f" try {result.attempt}" if result.attempt > 1 else ""
+    text = result.outcome.value + (f", shard {shard.number}" if shard.number is not None else "")
+    text += f", attempt {result.attempt}" if result.attempt > 1 else ""
     return Text(text, Tone.BAD if result.outcome is Outcome.FAILED else Tone.GOOD)
 
 

@@ -46,7 +46,7 @@ def incidents_page(answer: IncidentList) -> Page:
                     [Text(incident.id, code=True)],
                     [_state(incident)],
                     [phrases.ago(answer, incident.began.at)],
-                    [Text(f"{len(incident.jobs):,}", unit="job")],
+                    [Text(f"{len(incident.affected or incident.jobs):,}", unit="job")],
                     [
                         f"{incident.branch}: " if several_branches else "",
                         wording.incident_title(incident, 110),
@@ -94,8 +94,10 @@ def incident_page(story: IncidentStory) -> Page:
         yield Entry(
             [Text(row.id, code=True), f" on {row.branch}, {phrases.ago(story, row.began_at)}: ", *outcome]
         )
+    url = phrases.job_link(story.repository, incident.sample).url
+    yield Aside([Text(url or "", url=url)])
     if incident.sample.job_id:
-        yield Aside(["For the whole log: ", Command(f"log {incident.sample.job_id}")])
+        yield Aside(["For the log: ", Command(f"log {incident.sample.job_id}")])
     yield phrases.freshness(story)
 
 
@@ -143,8 +145,6 @@ def _facts(story: IncidentStory) -> Iterator[tuple[str, Line]]:
     yield "Changed", [Prose("; ".join(found.changes))] if found and found.changes else []
     yield "Owners", [phrases.names(found.owners, 5)] if found and found.owners else []
     yield "Reproduce", [Text(incident.reproduce, code=True)] if incident.reproduce else []
-    link = phrases.job_link(story.repository, incident.sample)
-    yield "On GitHub", [Text(link.url or "", url=link.url)]
 
 
 def _suspects(story: IncidentStory) -> Page:

@@ -138,7 +138,8 @@ def _failures(repository: Repository, summaries: Sequence[RunSummary]) -> Page:
         (each for summary in summaries for each in summary.warnings), key=lambda each: -each.count
     )
     for warning in warnings[:3]:
-        yield Aside([f"Warned {plural(warning.count, 'time')}: {wording.one_line(warning.message, 160)}"])
+        times = f", {warning.count:,} times" if warning.count > 1 else ""
+        yield Aside([f"Warning{times}: {wording.one_line(warning.message, 160)}"])
 
 
 def _cause(repository: Repository, found: RunCause) -> Entry:
@@ -161,7 +162,7 @@ def _cause(repository: Repository, found: RunCause) -> Entry:
                 phrases.job_link(repository, first),
                 f" and {plural(others, 'more job')}" if others else "",
             ],
-            [Prose(found.evidence[:1].upper() + found.evidence[1:])],
+            ["Why: ", Prose(found.evidence)],
             phrases.joined(follow),
         ],
     )

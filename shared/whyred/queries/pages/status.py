@@ -44,8 +44,9 @@ def branch_section(status: Status) -> Page:
     for incident in status.incidents[:_MOST_INCIDENTS]:
         yield _incident(status, incident)
     yield from phrases.more(len(status.incidents), _MOST_INCIDENTS, "incident")
-    yield from _streaks(status, "Failing again and again, with no incident", status.unexplained)
+    yield from _streaks(status, "Failing again and again, with no open incident", status.unexplained)
     yield from _streaks(status, "Red, not yet confirmed", status.unconfirmed)
+    yield from _streaks(status, "Failing, but marked UNSTABLE", status.unstable)
     if status.incidents:
         yield Aside(["For the whole story: ", Command(f"incident {status.incidents[0].id}")])
 
@@ -60,24 +61,24 @@ def verdict(status: Status) -> str:
         ]
         return f"is broken: {' and '.join(filter(None, parts))}"
     if status.health is Health.FAILING:
-        return (
-            f"has {plural(len(status.unconfirmed) or status.jobs.failed, 'red job')}, and no incident so far"
-        )
+        jobs = len(status.unconfirmed) + len(status.unstable) or status.jobs.failed
+        return f"has {plural(jobs, 'red job')}, and no incident"
     if status.health is Health.GREEN:
         return "is green"
     if status.freshness.stale:
-        return f"is unknown: nothing was heard for {phrases.ago(status, status.freshness.last_event_at)[:-4]}"
+        silence = status.freshness.asked_at - status.freshness.last_event_at
+        return f"is unknown: nothing was heard for {wording.duration(silence)}"
     return "is unknown: no recent commit has a result" if status.head else "is unknown: no data yet"
 
 
 def _tested(status: Status) -> Line:
-    if status.tested is None:
+    if status.tested is None or status.tested_at is None:
         return []
     waiting = plural(status.untested_commits, "newer commit has", "newer commits have")
     return [
         "Newest results on ",
         phrases.commit_link(status.repository, status.tested.sha),
-        f": {phrases.tally_text(status.jobs)}",
+        f", {phrases.ago(status, status.tested_at)}: {phrases.tally_text(status.jobs)}",
         f"; {waiting} none yet." if status.untested_commits else ".",
     ]
 

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from whyred import wording
 from whyred.queries.pages import phrases
 from whyred.queries.pages.elements import Aside, Entry, Facts, Heading, Line, Page, Text
@@ -12,7 +14,7 @@ _MOST_ENDED = 8
 def summary_page(answer: Summary) -> Page:
     for status in answer.branches:
         yield from branch_section(status)
-    yield Heading(f"The last {duration(answer.freshness.asked_at - answer.since)}")
+    yield Heading(f"The last {_period(answer.freshness.asked_at - answer.since)}")
     yield Facts(
         [
             ("Incidents", [f"{answer.began:,} began, {len(answer.ended):,} ended"]),
@@ -31,8 +33,8 @@ def summary_page(answer: Summary) -> Page:
     if answer.flakes:
         yield Heading("Costliest flakes")
     for flake in answer.flakes:
-        cost = f": {plural(flake.failures, 'failure')}, {duration(flake.minutes_lost * 60)} lost"
-        yield Entry([*flake_name(flake), cost])
+        cost = f"{duration(flake.minutes_lost * 60)} lost in {plural(flake.failures, 'failure')}: "
+        yield Entry([cost, *flake_name(flake)])
     if answer.warnings:
         yield Heading("Recurring warnings")
     for warning in answer.warnings:
@@ -44,6 +46,13 @@ def summary_page(answer: Summary) -> Page:
         yield Entry([Text(row.id, code=True), f" {phrases.cause_text(row.cause, 120)}"], [outcome])
     yield from phrases.more(len(answer.ended), _MOST_ENDED, "incident")
     yield phrases.freshness(answer)
+
+
+def _period(span: timedelta) -> str:
+    hours = round(span / timedelta(hours=1))
+    if hours < 2:
+        return duration(span)
+    return f"{hours} hours" if hours <= 48 or hours % 24 else f"{hours // 24} days"
 
 
 def _time_to_green(answer: Summary) -> Line:
