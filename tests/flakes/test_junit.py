@@ -1,4 +1,5 @@
 import zipfile
+from itertools import chain, repeat
 from random import Random
 
 import pytest
@@ -8,7 +9,7 @@ from whyred.category import Category
 from whyred.diagnosis.engine import diagnose
 from whyred.diagnosis.result import Diagnosis, Failure
 from whyred.errors import BadInput
-from whyred.junit import archives
+from whyred.junit import archives, reports
 from whyred.junit.archives import read_archive
 from whyred.junit.attribution import Job, named_owner, uploads_in
 from whyred.junit.merging import passes_of, with_report
@@ -109,7 +110,7 @@ def test_gradles_retry_is_recovered_but_a_shared_display_name_is_not():
 def test_a_jest_test_is_not_excused_by_another_of_its_name():
     report = report_of(JEST)
     assert errors(report.failed) == {
-        "cart adds an item": "Error: expect(received).toBe(expected) // Object.is equality"
+        "cart › adds an item": "Error: expect(received).toBe(expected) // Object.is equality"
     }
     assert (report.passed, report.recovered) == ({"starts"}, {})
 
@@ -196,6 +197,19 @@ def test_archives_past_a_limit_are_refused(monkeypatch, limit, value, says):
     monkeypatch.setattr(archives, limit, value)
     with pytest.raises(BadInput, match=says):
         read_archive([archive({"a.xml": SUREFIRE, "b.xml": SUREFIRE})])
+
+
+@pytest.mark.parametrize(("limit", "says"), [("MAX_CASES", "tests"), ("MAX_ELEMENTS", "elements")])
+def test_reports_are_counted_together(monkeypatch, limit, says):
+    monkeypatch.setattr(reports, limit, 3)
+    members = {f"{n}.xml": f'<testsuite><testcase name="t{n}"/></testsuite>' for n in range(4)}
+    with pytest.raises(BadInput, match=f"more than 3 .*{says}"):
+        read_archive([archive(members)])
+
+
+def test_an_endless_tag_is_refused_before_it_fills_the_memory():
+    with pytest.raises(BadInput, match="a tag of more than 8 MB"):
+        read_report(chain([b'<testsuite name="'], repeat(b"a" * (1 << 20))))
 
 
 def test_methods_that_cannot_be_unpacked_piecemeal_are_left_out():

@@ -21,6 +21,7 @@ from whyred.quarantine.titles import disabling_title, is_quarantine_title, subje
         ("CartTest#adds", "com.acme.CartTest.adds[2]"),
         ("TestDrain", "TestDrain/when_full"),
         ("cart › adds an item", "cart > adds an item"),
+        ("cart › when full › refuses", "cart › when full refuses"),
     ],
 )
 def test_a_listed_name_covers_other_spellings_of_the_test(listed, ran):

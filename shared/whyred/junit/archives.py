@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from whyred.errors import BadInput
-from whyred.junit.reports import Report, read_report
+from whyred.junit.reports import Report, TooLarge, read_report
 
 MEGABYTE = 1 << 20
 MAX_ARCHIVE_BYTES = 32 * MEGABYTE
@@ -38,6 +38,8 @@ def read_archive(chunks: Iterable[bytes]) -> tuple[Report, list[str]]:
     for entry in sorted(entries, key=lambda entry: entry.filename):
         try:
             part = read_report(_unpacked(archive, entry))
+        except TooLarge:
+            raise
         except BadInput as error:
             problems.append(f"{entry.filename}: {error}")
         else:

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 # What actions/upload-artifact prints, in version 4 and later, and in version 3.
-_UPLOAD = re.compile(
-    rb"Artifact (?:([^\r\n]{1,255}?) has been successfully uploaded"
-    rb"|([^\r\n]{1,255}?)\.zip successfully finalized)"
-)
+_UPLOAD = re.compile(rb" has been successfully uploaded|\.zip successfully finalized")
+_NAME = re.compile(rb"Artifact ([^\r\n]+)\Z")
 _WORD = re.compile(r"[a-z]+|\d+(?:\.\d+)*")
 _ANY_REPORT = frozenset(["test", "tests", "result", "results", "report", "reports", "junit", "xml", "ci"])
 _OVERLAP = 600
+_MOST_UPLOADS = 500  # GitHub allows a job no more artifacts
 
 
 class Job(NamedTuple):
@@ -24,7 +24,9 @@ def uploads_in(log: Iterable[bytes]) -> set[str]:
     names, tail = set(), b""
     for chunk in log:
         text = tail + chunk
-        names |= {(found[1] or found[2]).decode(errors="replace") for found in _UPLOAD.finditer(text)}
+        for upload in islice(_UPLOAD.finditer(text), _MOST_UPLOADS):
+            if name := _NAME.search(text, max(0, upload.start() - _OVERLAP // 2), upload.start()):
+                names.add(name[1].decode(errors="replace"))
         tail = text[-_OVERLAP:]
     return names
 

@@ -41,10 +41,13 @@ def dialect_of(case: Attributes, suites: Sequence[Attributes]) -> Dialect:
     return Dialect.GRADLE if name.endswith("()") or "hostname" in suites[-1] else Dialect.SUREFIRE
 
 
-def name_of(case: Attributes, dialect: Dialect) -> str:
+def name_of(case: Attributes, suite: Attributes, dialect: Dialect) -> str:
     name, classname = case["name"].strip(), case.get("classname", "").strip()
     if dialect is Dialect.PYTEST:
         return _node_id(name, classname, case.get("file", ""))
+    block = suite.get("name", "")
+    if dialect is Dialect.JEST and classname == name and block and name.startswith(f"{block} "):
+        return f"{block} ›{name.removeprefix(block)}"
     if dialect is Dialect.GO or classname in ("", name):
         return name
     if dialect is Dialect.JEST:

@@ -1,6 +1,5 @@
 """Joins a job's reports to the diagnosis of its log."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ from whyred.category import Category
 from whyred.diagnosis.result import Diagnosis, Failure
 from whyred.diagnosis.signature import repository_path, test_failure_signature
 from whyred.junit.reports import FailedCase, Report
-from whyred.quarantine.names import is_same_test, parse_name
+from whyred.quarantine.names import flattened, is_same_test, parse_name
 from whyred.redaction import plain_text
 
 MAX_FAILURES = 200
@@ -25,11 +24,11 @@ class _Names:
         self._flat: set[str] = set()
         for test in tests:
             self._by_function.setdefault(parse_name(test).test, []).append(test)
-            self._flat.add(_flat(test))
+            self._flat.add(flattened(test))
 
     def __contains__(self, test: str) -> bool:
         alike = self._by_function.get(parse_name(test).test, ())
-        return _flat(test) in self._flat or any(is_same_test(test, other) for other in alike)
+        return flattened(test) in self._flat or any(is_same_test(test, other) for other in alike)
 
 
 def with_report(diagnosis: Diagnosis, report: Report) -> Diagnosis:
@@ -97,11 +96,6 @@ def _is_echo(failure: Failure, added: list[Failure]) -> bool:
     if failure.generic:
         return failure.category in (Category.TEST, Category.UNKNOWN) or failure.rule is None
     return any(other.message and len(other.message) > 12 and other.message in failure.line for other in added)
-
-
-def _flat(test: str) -> str:
-    """jest-junit joins a test to its `describe` blocks with spaces, where the log has arrows."""
-    return " ".join(re.sub(r" [›>] ", " ", test).split())
 
 
 def _safe(text: str) -> str:

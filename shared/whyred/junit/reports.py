@@ -14,7 +14,9 @@ from whyred.errors import BadInput
 from whyred.junit.dialects import Dialect, dialect_of, error_of, name_of
 
 MAX_CASES = 200_000
+MAX_ELEMENTS = 1_000_000
 MAX_DEPTH = 100
+MAX_TAG = 8 << 20  # characters; the parser holds a whole tag in memory
 MAX_DETAIL = 20_000  # characters kept of a failure's text
 _ROOTS = ("testsuites", "testsuite")
 _FAILED = ("failure", "error")
@@ -23,6 +25,10 @@ _DECLARATION = re.compile(r"\s*<\?xml[^>]*?(?:encoding=[\"']([\w.-]+)[\"'][^>]*)
 # XML forbids these, and test runners write them anyway.
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*1[bB]|0*27|x?0+);")
 _COLOUR = re.compile(r"(?:\x1b|&#(?:x0*1[bB]|0*27);|#x1B)\[[0-9;]*m")
+
+
+class TooLarge(BadInput):
+    """Reading on would only cost more, so the whole archive is given up."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,18 +51,26 @@ class Report:
     passed: set[str] = field(default_factory=set)
     failed: dict[str, FailedCase] = field(default_factory=dict)
     recovered: dict[str, FailedCase] = field(default_factory=dict)  # failed, then passed when run again
+    elements: int = field(default=0, compare=False)
 
     def merge(self, other: "Report") -> None:
         """Two files are two environments, so a pass in one does not undo a failure in the other."""
         for test, case in other.failed.items():
             self.failed.setdefault(test, case)
+            self.recovered.pop(test, None)
+            self.passed.discard(test)
         for test, case in other.recovered.items():
-            self.recovered.setdefault(test, case)
-        self.passed |= other.passed
-        self.passed.difference_update(self.failed)
-        self.recovered = {test: case for test, case in self.recovered.items() if test not in self.failed}
+            if test not in self.failed:
+                self.recovered.setdefault(test, case)
+        self.passed.update(test for test in other.passed if test not in self.failed)
+        self.elements += other.elements
+        self.check_size()
+
+    def check_size(self) -> None:
         if len(self.passed) + len(self.failed) > MAX_CASES:
-            raise BadInput(f"the reports hold more than {MAX_CASES:,} tests")
+            raise TooLarge(f"it holds more than {MAX_CASES:,} tests")
+        if self.elements > MAX_ELEMENTS:
+            raise TooLarge(f"it holds more than {MAX_ELEMENTS:,} XML elements")
 
 
 class _OtherDocument(Exception):
@@ -69,7 +83,11 @@ def read_report(chunks: Iterable[bytes]) -> Report:
     parser = DefusedXMLParser(target=reader)
     try:
         for text in _decoded(chunks):
+            reader.unparsed += len(text)
             parser.feed(_FORBIDDEN.sub("", _COLOUR.sub("", text)))
+            reader.report.check_size()
+            if reader.unparsed > MAX_TAG:
+                raise TooLarge(f"it holds a tag of more than {MAX_TAG >> 20} MB")
         parser.close()
     except _OtherDocument:
         return Report()
@@ -123,11 +141,12 @@ class _Reader:
         self._open: list[tuple[str, dict[str, str]]] = []
         self._problems: list[_Problem] = []
         self._reading: _Problem | None = None
-        self._cases = 0
+        self.unparsed = 0  # characters fed since the parser last reported anything
         self._failed_in: dict[str, str] = {}  # test -> class or package, which its name may leave out
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        tag = tag.rpartition("}")[2].lower()
+        tag, self.unparsed = tag.rpartition("}")[2].lower(), 0
+        self.report.elements += 1
         if not self._open and tag not in _ROOTS:
             raise _OtherDocument
         if len(self._open) >= MAX_DEPTH:
@@ -144,6 +163,7 @@ class _Reader:
         self._open.append((tag, attributes))
 
     def data(self, text: str) -> None:
+        self.unparsed = 0
         if (problem := self._reading) is not None:
             problem.text += text
             if len(problem.text) > 2 * MAX_DETAIL:  # Java's error is at the start, Python's at the end
@@ -155,9 +175,6 @@ class _Reader:
         if self._reading and self._reading.tag == tag:
             self._reading = None
         if tag == "testcase" and attributes.get("name", "").strip():
-            self._cases += 1
-            if self._cases > MAX_CASES:
-                raise BadInput(f"it holds more than {MAX_CASES:,} tests")
             self._record(attributes)
 
     def close(self) -> None:
@@ -165,7 +182,7 @@ class _Reader:
 
     def _record(self, case: dict[str, str]) -> None:
         dialect = dialect_of(case, [attributes for _, attributes in self._open])
-        test, report = name_of(case, dialect), self.report
+        test, report = name_of(case, self._open[-1][1], dialect), self.report
         problems = {problem.tag: problem for problem in self._problems}
         problem = next((problems[tag] for tag in chain(_FAILED, _RETRIED) if tag in problems), None)
         if problem is None and ("skipped" in problems or case.get("status") in ("notrun", "skipped")):

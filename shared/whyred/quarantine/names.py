@@ -38,9 +38,15 @@ def parse_name(text: str) -> Name:
     return Name(tuple(scope), test)
 
 
+@lru_cache(maxsize=8192)
+def flattened(test: str) -> str:
+    """jest-junit joins a test to its `describe` blocks with spaces, where jest's log has arrows."""
+    return _NESTING.sub(" ", test).strip()
+
+
 def covers(listed: str, ran: str) -> bool:
     """A name without its parameters covers every case, and one without its module covers every module."""
-    if listed == ran:
+    if flattened(listed) == flattened(ran):
         return True
     wanted, actual = parse_name(listed), parse_name(ran)
     if wanted.test != actual.test:
