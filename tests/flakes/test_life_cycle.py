@@ -162,3 +162,18 @@ def test_surefires_reruns_in_green_jobs_make_a_test_flaky(tmp_path):
         (issue,) = run.run().github.issues()
     assert issue["title"] == "DISABLED com.acme.CartTest.syncs"
     assert "CartTest.java:40" in issue["body"]
+
+
+def test_a_retry_in_a_sampled_green_log_is_a_failure_and_evidence(tmp_path):
+    history = disabled_by_a_person()
+    retried = Result(output={"Test": [f"{TEST} RERUN [ 50%]", f"{TEST} PASSED [ 50%]"]})
+    for result in (saying(PASSED), retried, saying(PASSED)):
+        history.step({"test": result})
+    with pipeline(history, tmp_path) as run:
+        store = run.run().workspace().store
+        recovered = [
+            cause.test
+            for result in store.results(history.commits[history.head]["parents"][0]["sha"]).query()
+            for cause in result.recovered
+        ]
+        assert (store.quarantines().get(padded(7)).tests[0].passes, recovered) == (1, [TEST])

@@ -62,14 +62,14 @@ def sample_green_job(workspace: Workspace, run: Run, result: Result) -> Result:
 
 def _read(workspace: Workspace, result: Result) -> tuple[Diagnosis, set[str], set[str]]:
     # Imported here, since most cold starts of `download` never read a log.
-    from whyred.diagnosis.engine import diagnose
+    from whyred.diagnosis.engine import recovered_tests
     from whyred.diagnosis.passes import passed_tests
     from whyred.junit.attribution import uploads_in
 
     def log() -> Iterable[bytes]:
         return read_log(workspace, result.job_id) or ()
 
-    return Diagnosis(recovered=diagnose(log()).recovered), passed_tests(log()), uploads_in(log())
+    return Diagnosis(recovered=tuple(recovered_tests(log()))), passed_tests(log()), uploads_in(log())
 
 
 def _with_reports(
