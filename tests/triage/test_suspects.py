@@ -173,6 +173,19 @@ def test_removing_the_symbol_outweighs_touching_the_file_that_uses_it():
     assert [s.sha for s in rank(cause, {"native/codec.cc": patch("a", "b")}, change)] == ["1", "0"]
 
 
+def test_dropping_a_mere_use_of_the_symbol_is_not_strong():
+    (suspect,) = rank(CASES["c++"][0], {"tools/dump.cc": patch("  return pack_frame(1);", "")})
+    assert (suspect.reasons, suspect.strong) == (("removes a use of `pack_frame` in `tools/dump.cc`",), False)
+
+
+def test_a_word_of_the_errors_sentence_is_not_a_package():
+    change = {
+        "pyproject.toml": patch("", 'folders = ["src", "bundle", "docs", "site"]'),
+        "Makefile": patch("", "bundle:"),
+    }
+    assert rank(build("error: the bundle is too large"), change)[0].reasons == ("changes `pyproject.toml`",)
+
+
 def test_many_weak_touches_do_not_add_up():
     cause, change, _ = CASES["pytest's module"]
     wide = {f"images/{number}/Dockerfile": patch("a", "b") for number in range(200)}

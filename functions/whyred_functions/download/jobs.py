@@ -94,7 +94,7 @@ def _send_evidence(
         log_cut=bool(was_cut),
     )
     message = EvidenceStored(**workspace.envelope, evidence=evidence)
-    workspace.services.queue.send(QueueName.CLASSIFY, message.model_dump_json())
+    workspace.services.queue.send(QueueName.CLASSIFY, message.body())
 
 
 def _try_to_store_log(job: JobPayload, finished_at: datetime, workspace: Workspace) -> bool | None:

@@ -19,7 +19,7 @@ def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
         message = message_for(webhook)
         if message is None:
             return _answer(200, status="ignored")
-        services.queue.send(QueueName.DOWNLOAD, message.model_dump_json())
+        services.queue.send(QueueName.DOWNLOAD, message.body())
     except Refusal as refusal:
         logger.warning("refused a delivery", status=refusal.status, reason=str(refusal))
         return _answer(refusal.status, error=str(refusal))

@@ -1,12 +1,14 @@
 """Reads a Function URL event as a signed GitHub webhook."""
 
 import base64
+import codecs
 import hmac
-import json
 import uuid
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs
+
+from pydantic_core import from_json
 
 from whyred.storage.ports import SecretName, Secrets
 
@@ -71,10 +73,10 @@ def _payload(body: bytes) -> dict[str, Any]:
     """By what the body holds: proxies rewrite the content type."""
     try:
         if body.startswith(b"payload="):
-            payload = json.loads(parse_qs(body.decode(), errors="strict", max_num_fields=10)["payload"][0])
-        else:
-            payload = json.loads(body)
-    except (ValueError, KeyError, RecursionError) as error:
+            body = parse_qs(body.decode(), errors="strict", max_num_fields=10)["payload"][0].encode()
+        # Unlike `json`, this refuses half surrogates and endless nesting, which no later step could handle.
+        payload = from_json(body.removeprefix(codecs.BOM_UTF8))
+    except (ValueError, KeyError) as error:
         raise Refusal(400, f"the body is neither JSON nor a form with JSON in `payload`: {error}") from None
     if not isinstance(payload, dict):
         raise Refusal(400, "the body's JSON is not an object")

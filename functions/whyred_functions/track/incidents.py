@@ -57,7 +57,8 @@ def _with_details(incident: Incident, old: Incident | None, workspace: Workspace
                 update={"excerpt": failure.excerpt_lines, "reproduce": failure.reproduce}
             )
     range_moved = old is None or (old.first_bad, old.last_good) != (incident.first_bad, incident.last_good)
-    if incident.ending is None or range_moved:
+    is_unfinished = incident.investigation is None or not incident.investigation.complete
+    if incident.ending is None or range_moved or is_unfinished:
         return incident.model_copy(update={"investigation": investigate(incident, workspace)})
     return incident
 

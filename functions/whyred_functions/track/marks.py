@@ -48,4 +48,4 @@ class Marks:
             workspace = self._workspace
             delay = SETTLE_SECONDS - int(workspace.now().timestamp()) % SETTLE_SECONDS
             message = SettleDue(**workspace.envelope, scope=self._scope)
-            workspace.services.queue.send(QueueName.DOWNLOAD, message.model_dump_json(), delay=delay)
+            workspace.services.queue.send(QueueName.DOWNLOAD, message.body(), delay=delay)

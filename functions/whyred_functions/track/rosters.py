@@ -58,8 +58,10 @@ class _Rosters:
         later = self._runs(trouble, trouble.last, after=True)
         if not later or not lacks(self._listing(later[-1]), trouble.job_name):
             return None
+        # Without the jobs that ran beside it, one of them could be taken for its successor.
+        if not (before := self._listing_at(trouble, trouble.last)):
+            return None
         without = next(entry for entry in later if lacks(self._listing(entry), trouble.job_name))
-        before = self._listing_at(trouble, trouble.last) or (ListedJob(name=trouble.job_name),)
         renames = self._renames(trouble.workflow_id, before, self._listing(without))
         own = family_key(trouble.workflow_id, trouble.job_name)
         for old, new in renames.items():

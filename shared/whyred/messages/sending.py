@@ -9,7 +9,7 @@ from whyred.storage.ports import Queue, QueueName
 
 
 def send_to_track(queue: Queue, message: Message, scope: Scope) -> None:
-    queue.send(QueueName.TRACK, message.model_dump_json(), group=_group(message.repository.name, str(scope)))
+    queue.send(QueueName.TRACK, message.body(), group=_group(message.repository.name, str(scope)))
 
 
 def send_notice(queue: Queue, notice: Notice) -> None:
@@ -18,7 +18,7 @@ def send_notice(queue: Queue, notice: Notice) -> None:
         group = _group("slack", notice.channel)
     else:
         group = _group("github", notice.repository.name)
-    queue.send(QueueName.NOTIFY, notice.model_dump_json(), group=group)
+    queue.send(QueueName.NOTIFY, notice.body(), group=group)
 
 
 def _group(*parts: str) -> str:

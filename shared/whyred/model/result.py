@@ -4,6 +4,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from pydantic import Field
+
 from whyred.category import Category
 from whyred.model.base import Model
 
@@ -60,9 +62,10 @@ class Result(Model):
     more_causes: bool = False  # some were left out, so a cause's absence proves nothing
     test_count: int = 0  # tests that failed
     recovered: tuple[Cause, ...] = ()  # failed, then passed within this job
-    warnings: dict[str, int] = {}
+    warnings: dict[str, int] = Field(default_factory=dict)
     has_passes: bool = False  # the names of the tests that it passed are in the blob store
-    passed: dict[str, bool] = {}  # for tests that failed earlier: whether this job was seen to pass them
+    # For tests that failed earlier: whether this job was seen to pass them.
+    passed: dict[str, bool] = Field(default_factory=dict)
     excused: bool = False  # failed because another job did, or was allowed to fail
 
     @property

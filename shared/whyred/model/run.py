@@ -4,6 +4,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
+from pydantic import Field
+
 from whyred.model.base import Model
 from whyred.model.result import Cause, JobRef
 
@@ -64,7 +66,7 @@ class Attempt(Model):
     conclusion: str
     finished_at: datetime
     jobs: tuple[ListedJob, ...] | None = None  # None: not listed, because nothing needed it
-    green_warnings: dict[str, int] = {}
+    green_warnings: dict[str, int] = Field(default_factory=dict)
 
     @property
     def has_failed(self) -> bool:

@@ -4,7 +4,8 @@ import base64
 import zlib
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Generic, TypeVar
+from functools import lru_cache
+from typing import Generic, TypeVar, cast
 
 from whyred.clock import Clock
 from whyred.errors import TryLater, WhyredError
@@ -15,6 +16,7 @@ FORMAT = 1
 _HEADER = f'{{"v":{FORMAT}'
 _PACKED = f'{_HEADER},"zlib":"'
 _PACK_ABOVE = 90_000  # characters: at four bytes each, still under DynamoDB's 400 KB
+_REMEMBER_UP_TO = 4000  # characters
 _PAST_ANY_KEY = "\U0010ffff"
 _UPDATE_TRIES = 8
 
@@ -100,10 +102,17 @@ class Collection(Generic[Document]):
         if not item.body.startswith((_HEADER + ",", _HEADER + "}")):
             raise WhyredError(f"the item {self._pk} / {item.sk} was written by a newer whyred: upgrade")
         if item.body.startswith(_PACKED):
-            return self._model.model_validate_json(
-                zlib.decompress(base64.b64decode(item.body[len(_PACKED) : -2]))
-            )
-        return self._model.model_validate_json(item.body)
+            packed = base64.b64decode(item.body[len(_PACKED) : -2])
+            return self._model.model_validate_json(zlib.decompress(packed))
+        if len(item.body) > _REMEMBER_UP_TO:
+            return self._model.model_validate_json(item.body)
+        return cast(Document, _remembered(self._model, item.body))
+
+
+@lru_cache(maxsize=4096)
+def _remembered(model: type[Model], body: str) -> Model:
+    """Each settling reads much the same window again, and documents never change in place."""
+    return model.model_validate_json(body)
 
 
 def _expired(item: Item, now: float) -> bool:

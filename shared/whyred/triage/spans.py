@@ -42,11 +42,12 @@ def derive_spans(lane: Lane, begun_earlier: Iterable[Span], stale: timedelta) ->
         extended = set()
         for position, span in enumerate(spans):
             if not span.is_open:
+                spans[position] = _cleared_sooner(span, reading)
                 continue
             was_forgotten = span.untested and reading.point.at - span.last.at > stale
             if span.key not in shown:
                 spans[position] = _without_sighting(span, reading)
-            elif span.lapsed or was_forgotten:
+            elif (span.lapsed or was_forgotten) and reading.point.order > span.last.order:
                 spans[position] = _changed(span, lapsed=True)
             else:
                 spans[position] = _extended(span, reading, shown[span.key])
@@ -141,6 +142,13 @@ def _without_sighting(span: Span, reading: Reading) -> Span:
     if absence in (Absence.SKIPPED, Absence.REMOVED):
         return _changed(span, checked=reading.point, untested=absence.name.lower())
     return _changed(span, checked=reading.point, lapsed=span.lapsed or absence is Absence.LAPSED)
+
+
+def _cleared_sooner(span: Span, reading: Reading) -> Span:
+    """A later commit may pass before the fix's own run ends; the cause was known to be gone from then."""
+    if span.cleared and reading.is_green and span.last.at < reading.point.at < span.cleared.at:
+        return _changed(span, cleared=span.cleared.model_copy(update={"at": reading.point.at}))
+    return span
 
 
 def _jobs(known: Iterable[str], shown: _Shown) -> tuple[str, ...]:

@@ -1,0 +1,76 @@
+from tests.support import failures
+from tests.support.history import CI, History, Result, failed
+from tests.support.pipeline import pipeline, replay_history
+from whyred.storage.store import padded
+
+ROUNDING = failures.pytest_assertion("ledger", "test_rounding")
+DRAIN = failures.go_test("queue", "TestDrain")
+
+
+def verdicts(report, attempt):
+    wanted = (attempt["workflow_run"]["id"], attempt["workflow_run"]["run_attempt"])
+    [run] = [run for run in report["runs"] if (run["run_id"], run["attempt"]) == wanted]
+    return sorted(cause["verdict"] for cause in run["causes"])
+
+
+def test_a_verdict_is_revised_when_the_bases_result_arrives(tmp_path):
+    history = History()
+    history.step({"test": Result()})
+    history.step({"test": failed(ROUNDING, minutes=90)}, minutes=1)
+    attempt = history.run(
+        CI, {"test": failed(ROUNDING)}, pull=history.pull_request(7, fork="stranger/widgets")
+    )
+    with pipeline(history, tmp_path) as run:
+        run.run_for(minutes=60)
+        assert verdicts(run.report(), attempt) == ["new"]
+        assert verdicts(run.run().report(), attempt) == ["broken_on_base"]
+
+
+def test_the_pull_request_that_broke_main_is_not_excused_afterwards(tmp_path):
+    history = History()
+    history.step({"test": Result()})
+    attempt = history.run(CI, {"test": failed(ROUNDING)}, pull=history.pull_request(7))
+    history.wait(30)
+    history.commit(pull=7)
+    history.step({"test": failed(ROUNDING)}, times=2)
+    assert verdicts(replay_history(history, tmp_path), attempt) == ["new"]
+
+
+def test_a_job_that_is_broken_for_every_pull_request_is_not_a_flake(tmp_path):
+    history = History()
+    history.step({"docs": Result()})
+    for number in range(1, 6):
+        attempt = history.run(
+            CI, {"test": failed(ROUNDING)}, pull=history.pull_request(number, author=f"dev-{number}")
+        )
+        history.wait(30)
+    report = replay_history(history, tmp_path)
+    assert (report["flaky"], verdicts(report, attempt)) == ([], ["new"])
+
+
+def test_unrelated_pull_requests_with_passes_between_them_show_a_flake(tmp_path):
+    history = History()
+    history.step({"go": Result()})
+    for number in range(1, 9):
+        pull = history.pull_request(number, author=f"dev-{number}")
+        attempt = history.run(CI, {"go": Result() if number % 2 else failed(DRAIN)}, pull=pull)
+        history.wait(30)
+    report = replay_history(history, tmp_path)
+    assert (len(report["flaky"]), verdicts(report, attempt)) == (1, ["flaky"])
+
+
+def test_a_pull_requests_state_follows_its_newest_commit_and_the_merge_queue(tmp_path):
+    history = History()
+    history.step({"test": Result()})
+    history.run(CI, {"test": failed(ROUNDING)}, pull=history.pull_request(7))
+    history.wait(30)
+    history.run(CI, {"test": Result()}, pull=(pull := history.pull_request(7)))
+    history.wait(30)
+    queued_at = history.now
+    history.merge_queue(CI, {"test": failed(DRAIN)}, pull)
+    with pipeline(history, tmp_path) as run:
+        run.run_until(queued_at)
+        pulls = run.workspace().store.pulls()
+        assert (pulls.get(padded(7)).sha, pulls.get(padded(7)).summaries) == (pull["head"]["sha"], ())
+        assert run.run().report()["streaks"] == []
+        assert [summary.run.event for summary in pulls.get(padded(7)).summaries] == ["merge_group"]
