@@ -6,9 +6,9 @@ ARCHITECTURE ?= arm64
 PARAMETERS ?=
 
 SAM := SAM_CLI_TELEMETRY=0 .venv-sam/bin/sam
-PIN := $(VENV)/bin/uv pip compile --quiet --upgrade --generate-hashes --no-header --no-annotate --python-version 3.13
+PIN := $(VENV)/bin/uv pip compile --quiet --upgrade --generate-hashes --no-header --no-annotate
 
-.PHONY: build deploy test-deploy pins
+.PHONY: build deploy test-deploy pins manifests
 
 build: .venv-sam/.installed ## Build the stack for Lambda, without Docker
 	ARCHITECTURE=$(ARCHITECTURE) $(SAM) build --build-in-source --template infra/template.yaml \
@@ -23,12 +23,16 @@ deploy: build ## Build and deploy the stack, with the usual AWS credentials
 test-deploy: .venv-sam/.installed .venv-ministack/.installed ## Build, deploy to a local emulator and test
 	$(VENV)/bin/pytest -m deploy tests/deploy
 
-pins: $(VENV)/.installed ## Pin the newest versions for the bundle and the deployment tools
+pins: $(VENV)/.installed ## Pin the newest versions of everything that is installed
 	sed -n '/^dependencies = \[/,/# The command line/s/^  "\(.*\)",$$/\1/p' pyproject.toml | \
-		$(PIN) --python-platform aarch64-manylinux_2_34 --only-binary :all: - -o infra/pins/bundle.txt
+		$(PIN) --python-version 3.13 --python-platform aarch64-manylinux_2_34 --only-binary :all: - -o infra/pins/bundle.txt
 	for tool in sam ministack; do \
-		$(PIN) --universal infra/pins/$$tool.in -o infra/pins/$$tool.txt || exit; \
+		$(PIN) --python-version 3.13 --universal infra/pins/$$tool.in -o infra/pins/$$tool.txt || exit; \
 	done
+	$(PIN) --python-version 3.11 --universal --extra dev pyproject.toml -o infra/pins/development.txt
+
+manifests: $(VENV)/.installed ## Write the copies of the apps' manifests again
+	$(VENV)/bin/python -m whyred_cli.operations.manifests infra
 
 # SAM and ministack each pin libraries that whyred also uses, so each has an environment of its own.
 .venv-%/.installed: infra/pins/%.txt | $(VENV)/.installed

@@ -44,10 +44,10 @@ Globals:
         WHYRED_DLQ_CLASSIFY: !Ref ClassifyDeadLetters
         WHYRED_DLQ_TRACK: !Ref TrackDeadLetters
         WHYRED_DLQ_NOTIFY: !Ref NotifyDeadLetters
-        WHYRED_SECRET_WEBHOOK: !Ref WebhookSecret
-        WHYRED_SECRET_GITHUB: !Ref GithubSecret
-        WHYRED_SECRET_SLACK: !Ref SlackSecret
-        WHYRED_SECRET_API: !Ref ApiSecret
+        WHYRED_SECRET_WEBHOOK: !GetAtt WebhookSecret.Id
+        WHYRED_SECRET_GITHUB: !GetAtt GithubSecret.Id
+        WHYRED_SECRET_SLACK: !GetAtt SlackSecret.Id
+        WHYRED_SECRET_API: !GetAtt ApiSecret.Id
 
 Resources:
   Dependencies:
@@ -193,7 +193,7 @@ Resources:
                 Resource: [!GetAtt DownloadQueue.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: [!Ref WebhookSecret]
+                Resource: [!GetAtt WebhookSecret.Id]
 
   DownloadRole:
     Type: AWS::IAM::Role
@@ -212,10 +212,10 @@ Resources:
                 Resource: !GetAtt DownloadQueue.Arn
               - Effect: Allow
                 Action: sqs:SendMessage
-                Resource: [!GetAtt ClassifyQueue.Arn, !GetAtt TrackQueue.Arn, !GetAtt DownloadDeadLetters.Arn]
+                Resource: [!GetAtt ClassifyQueue.Arn, !GetAtt TrackQueue.Arn, !GetAtt NotifyQueue.Arn, !GetAtt DownloadDeadLetters.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: [!Ref GithubSecret]
+                Resource: [!GetAtt GithubSecret.Id]
 
   ClassifyRole:
     Type: AWS::IAM::Role
@@ -237,7 +237,7 @@ Resources:
                 Resource: [!GetAtt TrackQueue.Arn, !GetAtt ClassifyDeadLetters.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: [!Ref GithubSecret]
+                Resource: [!GetAtt GithubSecret.Id]
 
   TrackRole:
     Type: AWS::IAM::Role
@@ -259,7 +259,7 @@ Resources:
                 Resource: [!GetAtt DownloadQueue.Arn, !GetAtt TrackQueue.Arn, !GetAtt NotifyQueue.Arn, !GetAtt TrackDeadLetters.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: [!Ref GithubSecret]
+                Resource: [!GetAtt GithubSecret.Id]
 
   NotifyRole:
     Type: AWS::IAM::Role
@@ -267,7 +267,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref UseTable, !Ref ReadBucket]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref UseTable]
       Policies:
         - PolicyName: notify
           PolicyDocument:
@@ -281,7 +281,7 @@ Resources:
                 Resource: [!GetAtt TrackQueue.Arn, !GetAtt NotifyQueue.Arn, !GetAtt NotifyDeadLetters.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: [!Ref GithubSecret, !Ref SlackSecret]
+                Resource: [!GetAtt GithubSecret.Id, !GetAtt SlackSecret.Id]
 
   ReconcileRole:
     Type: AWS::IAM::Role
@@ -300,7 +300,7 @@ Resources:
                 Resource: [!GetAtt DownloadQueue.Arn, !GetAtt TrackQueue.Arn, !GetAtt NotifyQueue.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: [!Ref GithubSecret]
+                Resource: [!GetAtt GithubSecret.Id]
 
   ApiRole:
     Type: AWS::IAM::Role
@@ -319,7 +319,7 @@ Resources:
                 Resource: [!GetAtt TrackQueue.Arn, !GetAtt NotifyQueue.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: [!Ref ApiSecret]
+                Resource: [!GetAtt ApiSecret.Id]
 
   WriteLogs:
     Type: AWS::IAM::ManagedPolicy
@@ -501,7 +501,7 @@ Outputs:
   TrackDeadLettersUrl: {Value: !Ref TrackDeadLetters}
   NotifyQueueUrl: {Value: !Ref NotifyQueue}
   NotifyDeadLettersUrl: {Value: !Ref NotifyDeadLetters}
-  WebhookSecretArn: {Value: !Ref WebhookSecret}
-  GithubSecretArn: {Value: !Ref GithubSecret}
-  SlackSecretArn: {Value: !Ref SlackSecret}
-  ApiSecretArn: {Value: !Ref ApiSecret}
+  WebhookSecretArn: {Value: !GetAtt WebhookSecret.Id}
+  GithubSecretArn: {Value: !GetAtt GithubSecret.Id}
+  SlackSecretArn: {Value: !GetAtt SlackSecret.Id}
+  ApiSecretArn: {Value: !GetAtt ApiSecret.Id}

@@ -1,4 +1,4 @@
-"""ministack, an AWS emulator that runs the deployed handlers and enforces their roles, and SAM aimed at it."""
+"""ministack, an AWS emulator that runs deployed handlers and enforces their roles, and SAM aimed at it."""
 
 import json
 import os

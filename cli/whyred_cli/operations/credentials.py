@@ -13,6 +13,7 @@ from whyred.slack.client import Slack
 from whyred.storage.ports import SecretName
 from whyred.storage.secrets_manager import FRESH_FOR
 from whyred_cli.operations.stack import Stack, is_app
+from whyred_functions.reconcile.directory import is_glob
 
 # The secret that holds each checked credential, its key, and its predecessor's key.
 CHECKED = {
@@ -98,4 +99,4 @@ def rotate_session_key(stack: Stack) -> None:
 
 
 def exact_repositories(stack: Stack) -> list[str]:
-    return [entry.name for entry in stack.services.config.repositories if not {"*", "?"} & set(entry.name)]
+    return [entry.name for entry in stack.services.config.repositories if not is_glob(entry.name)]

@@ -1,6 +1,9 @@
 """What the GitHub App and the Slack app ask for: no more than the chosen features use."""
 
+import json
+import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from whyred.config import Config
@@ -32,6 +35,7 @@ SLACK_SCOPES = (
     "groups:history",
     "commands",
 )
+_USAGE = "status | incident ID | job NAME | pr N | flaky | search TEXT | summary | dashboard | help"
 _DESCRIPTION = "Tells the team why CI is red."
 
 
@@ -57,10 +61,24 @@ def github_manifest(name: str, webhook_url: str, dashboard_url: str, features: I
 
 def slack_manifest(dashboard_url: str) -> Json:
     url = dashboard_url.rstrip("/") + "/slack"
-    command = {"command": "/whyred", "url": url, "description": "Ask why CI is red", "usage_hint": "status"}
+    command = {"command": "/whyred", "url": url, "description": "Ask why CI is red", "usage_hint": _USAGE}
     return {
         "display_information": {"name": "whyred", "description": _DESCRIPTION},
         "features": {"bot_user": {"display_name": "whyred"}, "slash_commands": [command]},
         "oauth_config": {"scopes": {"bot": list(SLACK_SCOPES)}},
         "settings": {"interactivity": {"is_enabled": True, "request_url": url}},
     }
+
+
+def example_manifests() -> dict[str, Json]:
+    """By their names under infra/, for those who create the apps by hand."""
+    webhook_url, dashboard_url = "https://WEBHOOK-URL/", "https://DASHBOARD-URL/"
+    return {
+        "github-app-manifest.json": github_manifest("whyred", webhook_url, dashboard_url, features=()),
+        "slack-app-manifest.json": slack_manifest(dashboard_url),
+    }
+
+
+if __name__ == "__main__":
+    for file_name, manifest in example_manifests().items():
+        (Path(sys.argv[1]) / file_name).write_text(json.dumps(manifest, indent=2) + "\n")

@@ -19,6 +19,7 @@ from whyred_cli.operations.app_flow import await_code, new_app_url
 from whyred_cli.operations.configuration import first_config, push_config
 from whyred_cli.operations.manifests import features_of, github_manifest, slack_manifest
 from whyred_cli.operations.stack import Stack
+from whyred_functions.reconcile.directory import is_glob
 
 _LONGEST_APP_NAME = 34
 
@@ -95,7 +96,7 @@ def connect_slack(stack: Stack, config: Config) -> None:
 def _app_owner(config: Config) -> str:
     """A private App can be installed only on the account that owns it."""
     owners = [entry.name.partition("/")[0] for entry in config.repositories]
-    exact = list({owner.lower(): owner for owner in owners if not {"*", "?"} & set(owner)}.values())
+    exact = list({owner.lower(): owner for owner in owners if not is_glob(owner)}.values())
     if not exact:
         return str(click.prompt("The GitHub organization or user that will own the App"))
     if len(exact) > 1:

@@ -114,7 +114,8 @@ def _missing_jobs(turn: Turn, run: Json) -> list[JobCompleted]:
     return [
         message
         for message in absent
-        if not message.job.is_copy and not workspace.settings.ignores(workflow, message.job.name)
+        if not (message.job.is_copy or message.job.is_attached_check)
+        and not workspace.settings.ignores(workflow, message.job.name)
     ]
 
 

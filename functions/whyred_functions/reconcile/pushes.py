@@ -3,6 +3,7 @@
 from whyred.github.errors import NotFound
 from whyred.messages.deliveries import BranchPushed
 from whyred_functions.reconcile.cursor import Lag
+from whyred_functions.reconcile.directory import is_glob
 from whyred_functions.reconcile.turn import Turn
 
 
@@ -11,7 +12,7 @@ def find_pushes(turn: Turn) -> None:
     default_branch = workspace.repository.default_branch
     stored = {name: branch.head for name, branch in workspace.store.branches().items().items()}
     # A branch that only a glob names is known from its first run.
-    named = [name for name in workspace.settings.branches if not {"*", "?"} & set(name)]
+    named = [name for name in workspace.settings.branches if not is_glob(name)]
     watched = [
         name
         for name in dict.fromkeys([default_branch, *named, *stored])
