@@ -69,7 +69,10 @@ _TERMINAL_CODES = re.compile(
 
 
 def redact(text: str) -> str:
-    return _Redactor().redact(text.encode(errors="replace")).decode(errors="replace")
+    data = text.encode(errors="replace")
+    if b"PRIVATE KEY" in data or _pattern_set().Match(data):
+        data = _Redactor().redact(data)
+    return data.decode(errors="replace")
 
 
 def redact_stream(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -1,10 +1,12 @@
 import pytest
 
+from whyred.category import Category
 from whyred.diagnosis.lines import read_line
 from whyred.diagnosis.patterns import Pattern
-from whyred.diagnosis.rule import Role
+from whyred.diagnosis.rule import CERTAIN, SURE, Role
 from whyred.diagnosis.rules.catalogue import RULES
-from whyred.diagnosis.scanning import cued_indexes, match_line
+from whyred.diagnosis.rules.cues import ANYWHERE, NEAR_THE_END
+from whyred.diagnosis.scanning import match_line
 
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)
 
@@ -31,8 +33,22 @@ def test_every_pattern_has_an_example(rule):
     assert [source for source in rule.patterns if not any(map(Pattern(source).found_in, bodies))] == []
 
 
-@pytest.mark.parametrize(
-    "rule", [rule for rule in RULES if rule.role not in (Role.NOISE, Role.WRAPPER)], ids=lambda rule: rule.id
-)
-def test_examples_have_a_cue_and_so_are_seen_anywhere_in_a_step(rule):
-    assert [example for example in rule.matches if not list(cued_indexes(example.encode() + b"\n"))] == []
+def uncued(rule, cue):
+    return [example for example in rule.matches if not list(cue.line_ends(f"\n{example}\n".encode()))]
+
+
+def test_causes_and_warnings_are_seen_near_the_end_of_a_step():
+    rules = [rule for rule in RULES if rule.role not in (Role.NOISE, Role.WRAPPER)]
+    assert [example for rule in rules for example in uncued(rule, NEAR_THE_END)] == []
+
+
+def test_test_reports_and_tools_findings_are_seen_anywhere_in_a_step():
+    findings = (Category.BUILD, Category.LINT, Category.TEST)
+    rules = [
+        rule
+        for rule in RULES
+        if rule.role not in (Role.NOISE, Role.WRAPPER, Role.WARNING, Role.CAUSE)
+        or rule.weight == CERTAIN
+        or (rule.weight == SURE and rule.category in findings)
+    ]
+    assert [example for rule in rules for example in uncued(rule, ANYWHERE)] == []

@@ -1,5 +1,6 @@
 """`whyred explain`: why a log failed, with no account and no network."""
 
+import gc
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -56,6 +57,7 @@ def explain_command(
     from whyred.diagnosis.engine import EXCERPTS, Considered, diagnose
 
     _check_arguments(logs, baseline)
+    gc.set_threshold(50_000)  # a diagnosis makes many small objects and no cycles
     rules = load_user_rules(config)
     for source in _sources(logs):
         considered: list[Considered] | None = [] if why else None

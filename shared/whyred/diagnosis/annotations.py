@@ -7,7 +7,7 @@ from whyred.category import Category
 from whyred.diagnosis import evidence
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.failures import describe, is_vague, one_line
-from whyred.diagnosis.lines import Lines, Passage
+from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.ranking import rank
 from whyred.diagnosis.result import Annotation, Failure
 from whyred.diagnosis.rule import CERTAIN, Role
@@ -53,7 +53,7 @@ def annotation_failures(annotations: Sequence[Annotation], user_rules: UserRules
 
 def _read(annotation: Annotation, user_rules: UserRules | None) -> list[Failure]:
     message = annotation.message.strip()[:_MAX_MESSAGE_CHARACTERS]
-    lines = Lines([Passage(1, message.encode(errors="replace") + b"\n")])
+    lines = Lines.of(message.encode(errors="replace") + b"\n")
     ranking = rank(lines, "", user_rules)
     failures = [describe(one, ranking, with_excerpt_lines=False) for one in select(ranking) if one.rule]
     if not failures:

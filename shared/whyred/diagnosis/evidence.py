@@ -53,7 +53,7 @@ def subjects(text: str) -> list[Category]:
 
 def command_subjects(command: str) -> list[Category]:
     """By a script's or action's own words, without its environment and inputs. Never infra or config."""
-    own = command.partition("shell: ")[0].partition(" with:")[0]
+    own = command.partition("shell: ")[0].partition("\nwith:")[0].partition("\nenv:")[0]
     return [one for one in subjects(own) if one not in (Category.INFRA, Category.CONFIG)]
 
 

@@ -15,7 +15,7 @@ from whyred.diagnosis.ranking import Ranking
 from whyred.diagnosis.result import Failure
 from whyred.diagnosis.rule import CERTAIN, Message
 from whyred.diagnosis.scanning import match_line
-from whyred.diagnosis.signature import line_signature, normalise, repository_path, test_failure_signature
+from whyred.diagnosis.signature import line_signature, repository_path, test_failure_signature
 from whyred.redaction import REDACTED, plain_text
 
 MAX_LINE_CHARACTERS = 1000
@@ -39,7 +39,7 @@ def describe(candidate: Candidate, ranking: Ranking, *, with_excerpt_lines: bool
     fields = _test_fields(candidate) if test else _cause_fields(candidate, ranking)
     if "file" in fields:
         fields["file"] = repository_path(fields["file"])
-    fields = {name: one_line(value) for name, value in fields.items()}
+    fields = {name: value if name == "line" else one_line(value) for name, value in fields.items()}
     line = lines[candidate.at]
     first, last = _excerpt(lines, candidate)
     return Failure(
@@ -99,7 +99,7 @@ def _signature(candidate: Candidate, lines: Lines, fields: dict[str, str]) -> st
         return test_failure_signature(fields["test"], fields["message"])
     body = one_line(lines[candidate.at].body).partition(" (from versions")[0]
     # "Missing semicolon" in two files is two causes; an exception is one cause wherever it was imported from.
-    file = "" if "frame" in fields else normalise(fields.get("file", ""))
+    file = "" if "frame" in fields else fields.get("file", "")
     if candidate.hit.rule_id == "diff":
         return line_signature(f"diff {file}")
     if candidate.category is Category.BUILD and candidate.sure:
@@ -110,7 +110,7 @@ def _signature(candidate: Candidate, lines: Lines, fields: dict[str, str]) -> st
             body
         ):  # a parallel build meets it in any of the files that use it
             return line_signature(missing["what"])
-    return line_signature(body if file in normalise(body) else f"{file}: {body}")
+    return line_signature(body if file.rpartition("/")[2] in body else f"{file}: {body}")
 
 
 def _category(candidate: Candidate, ranking: Ranking) -> Category:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.lines import Passage, read_line
+from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.retention import Retained
 
 OMISSION_MARKER = b"[whyred: the middle of this log was left out"
@@ -26,14 +28,14 @@ class Marker(NamedTuple):
 
 class Service(NamedTuple):
     signs: tuple[bytes, ...]
-    needles: tuple[bytes, ...]  # every marker's line holds one; searching for few literals is fast
+    needles: tuple[Pattern, ...]  # every marker's line holds one; RE2 skips quickly to a literal
     markers: tuple[Marker, ...]  # the first that a line holds counts
 
 
 _SERVICES = {
     "github": Service(
         (b"##[", b"Z Current runner version"),
-        (b"##[", b"Post job cleanup.", b"Cleaning up orphan processes"),
+        (Pattern(r"##\[(?:group\]Run |error\])"), Pattern("Post job cleanup"), Pattern("Cleaning up orphan")),
         (
             Marker("script", b"##[group]Run "),
             Marker("failed", b"##[error]Process completed with exit code"),
@@ -44,7 +46,7 @@ _SERVICES = {
     ),
     "travis": Service(
         (b"travis_fold:", b"travis_time:", b"Using worker: "),
-        (b"travis_time:start:", b" exited with "),
+        (Pattern("_time:start:"), Pattern("xited with ")),
         (
             Marker("passed", b'" exited with 0.'),
             Marker("failed", b'" exited with '),
@@ -55,7 +57,7 @@ _SERVICES = {
     ),
     "gitlab": Service(
         (b"Running with gitlab-runner",),
-        (b"32;1m$ ", b"section_end:", b"ERROR: Job failed"),
+        (Pattern(r"32;1m\$ |section_end:|ERROR: Job failed"),),
         (
             Marker("failed", b":step_script"),
             Marker("failed", b":build_script"),
@@ -66,7 +68,7 @@ _SERVICES = {
     ),
     "circleci": Service(
         (b" -eo pipefail\n", b" -eo pipefail\r\n", b"Build-agent version"),
-        (b" -eo pipefail", b"Exited with code", b"Too long with no output"),
+        (Pattern(" -eo pipefail|Exited with code|Too long with no output"),),
         (
             Marker("command", b"#!/bin/"),
             Marker("failed", b"Exited with code"),
@@ -75,7 +77,11 @@ _SERVICES = {
     ),
     "jenkins": Service(
         (b"Started by ", b"[Pipeline] "),
-        (b"' marked build as failure", b'" skipped due to earlier failure', b"{ (Declarative: Post"),
+        (
+            Pattern("' marked build as failure"),
+            Pattern('" skipped due to earlier'),
+            Pattern("Declarative: Post"),
+        ),
         (Marker("failed", b""),),
     ),
 }
@@ -85,11 +91,21 @@ _SERVICES = {
 class Step:
     output: Retained
     service: str = ""
-    command: str = ""  # the script, or the action and its inputs
-    started: str = ""  # ISO 8601 to the second, where the log has times
+    header: bytes = b""  # the line that opens it
+    script: bytes = b""  # or an action's inputs
     last_error: str | None = None  # its time, or "" if the log has none
     exited: bool = False  # the service says that the command failed
     cleanup: bool = False
+
+    @cached_property
+    def command(self) -> str:
+        title = read_line(self.header).text.removeprefix("##[group]Run ").removeprefix("$ ")
+        return "\n".join([title, *(read_line(line).text for line in self.script.splitlines())]).strip()
+
+    @property
+    def started(self) -> str:
+        """ISO 8601 to the second, where the log has times."""
+        return _time_of(self.header)
 
 
 class Splitter:
@@ -110,8 +126,8 @@ class Splitter:
             if self._next_line == 1:
                 self._service = self._step.service = _service_of(block)
             yield from self._split_block(block)
-        if not self._service or not self._step.command:
-            self.whole = self.whole if self._step.cleanup or self.whole.command else self._step
+        if not self.whole.header and not self._step.cleanup:
+            self.whole = self._step  # the log is one step, whose middle has been sifted
         yield self._step
 
     def _split_block(self, block: bytes) -> Iterator[Step]:
@@ -134,14 +150,11 @@ class Splitter:
         self._keep(block[done:])
 
     def _begin(self, header: bytes, *, cleanup: bool) -> Step:
-        command = read_line(header).text.removeprefix("##[group]Run ").removeprefix("$ ")
         ended = self._step
-        self._step = Step(
-            Retained(self._user_rules), self._service, command, _time_of(header), cleanup=cleanup
-        )
+        self._step = Step(Retained(self._user_rules), self._service, header, cleanup=cleanup)
         self._next_line += bool(header)
         if header and not cleanup:
-            self.whole.command = command
+            self.whole.header = header
         return ended
 
     def _skip_script(self, block: bytes, start: int) -> int:
@@ -151,31 +164,26 @@ class Splitter:
         closing = block.find(b"##[endgroup]", start)
         self._in_script = closing < 0 and start > 0  # no script outlasts a whole block
         end = block.find(b"\n", closing) + 1 if closing >= 0 else len(block) if start else 0
-        self._step.command += "\n" + block[start : min(end, start + _MAX_COMMAND_BYTES)].decode(
-            errors="replace"
-        )
+        self._step.script = self._step.script or block[start : min(end, start + _MAX_COMMAND_BYTES)]
         self._next_line += block.count(b"\n", start, end)
         return end
 
     def _keep(self, data: bytes) -> None:
         if not data:
             return
-        passage, count = Passage(self._next_line, data), data.count(b"\n")
-        self._next_line += count
-        self._step.output.add(passage, count)
+        passage = Passage(self._next_line, _count_lines(data), data)
+        self._next_line += passage.line_count
+        self._step.output.add(passage)
         if self._service and not self._step.cleanup:
-            self.whole.output.add(passage, count)
+            self.whole.output.add(passage)
 
 
 def _marked_lines(block: bytes, service: str) -> Iterator[tuple[int, int, str]]:
     if not service:
         return
-    lines = set()
+    lines: set[tuple[int, int]] = set()
     for needle in _SERVICES[service].needles:
-        end = 0
-        while (found := block.find(needle, end)) >= 0:
-            end = block.find(b"\n", found) + 1
-            lines.add((block.rfind(b"\n", 0, found) + 1, end))
+        lines.update(needle.line_spans(block))
     for start, end in sorted(lines):
         line = block[start:end]
         for meaning, text in _SERVICES[service].markers:
@@ -191,13 +199,17 @@ def _opens_script(block: bytes, line_start: int, line_end: int) -> bool:
     return not following or title in following or any(sign in following for sign in _AFTER_GITHUB_HEADER)
 
 
+def _count_lines(data: bytes) -> int:
+    return len(data) - len(data.replace(b"\n", b""))  # twice as fast as `count`, which does not use memchr
+
+
 def _time_of(line: bytes) -> str:
     found = _TIME.search(line, 0, 400)
     return found[0].decode() if found else ""
 
 
 def _service_of(block: bytes) -> str:
-    for head in (block[:2048], block[:65536]):
+    for head in (block[:1024], block[:8192], block[:65536]):
         for name, service in _SERVICES.items():
             if any(sign in head for sign in service.signs):
                 return name

@@ -3,14 +3,17 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
+
+from whyred.diagnosis.patterns import Pattern
 
 MAX_LINE_CHARACTERS = 2000
 
 _TIMESTAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z"
 # `gh run view --log` puts the job and the step first; Jenkins brackets its times; GitLab adds a stream.
 _STAMP = re.compile(
-    rf"\ufeff?(?:{_TIMESTAMP}(?: \d\d[OE][ +]| |$)|\[{_TIMESTAMP}\] |[^\t]+\t[^\t]+\t\ufeff?{_TIMESTAMP} ?)|\ufeff"
+    rf"\ufeff?(?:{_TIMESTAMP}(?: \d\d[OE][ +]| |$)|\[{_TIMESTAMP}\] |[^\t]{1, 200}+\t[^\t]++\t\ufeff?{_TIMESTAMP} ?)|\ufeff"
 )
 # `gh` spells the escape character `^[`.
 _ESCAPE = re.compile(r"\x1b(?:\[8mha:[^\x1b]*|\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*[\x07]?|\(B|\\)")
@@ -42,8 +45,8 @@ BLANK = Line("", "", "")
 
 
 def read_line(raw: bytes) -> Line:
-    text, level = raw.decode(errors="replace").rstrip(), ""
-    if stamp := _STAMP.match(text):
+    text, level = raw.decode("utf-8", "replace").rstrip(), ""
+    if (text[:1] in "\ufeff" or "Z" in text) and (stamp := _STAMP.match(text)):
         text = text[stamp.end() :]
     if "^[[" in text:
         text = text.replace("^[[", "\x1b[")
@@ -67,57 +70,85 @@ class Passage(NamedTuple):
     """Consecutive whole lines of a log."""
 
     first_line: int
+    line_count: int
     data: bytes
 
 
 class Lines:
-    """What was kept of a step, by index. Few lines are ever looked at, so each is cleaned on demand."""
+    """What was kept of a step, by index. Few lines are ever looked at, so each is found and cleaned on demand."""
 
     def __init__(self, passages: Sequence[Passage]) -> None:
-        self.data = b"".join(passage.data for passage in passages)
-        self._raw: list[bytes] = []
-        self._starts: list[int] = []
+        self._data = b"".join(
+            [b"\n", *(passage.data for passage in passages)]
+        )  # every line follows a newline
         self._numbers = [passage.first_line for passage in passages]
+        *self._firsts, self._count = accumulate((passage.line_count for passage in passages), initial=0)
+        self._offsets = {0: 1, self._count: len(self._data)}  # where the lines met so far begin
         self._read: dict[int, Line] = {}
-        for passage in passages:
-            self._starts.append(len(self._raw))
-            self._raw += passage.data.split(b"\n")
-            self._raw.pop()
+
+    @classmethod
+    def of(cls, data: bytes) -> "Lines":
+        return cls([Passage(1, data.count(b"\n"), data)])
 
     def __len__(self) -> int:
-        return len(self._raw)
+        return self._count
 
     def __getitem__(self, index: int) -> Line:
         """Blank beyond either end, so that looking around a line needs no bounds."""
         line = self._read.get(index)
         if line is None:
-            line = self._read[index] = read_line(self._raw[index]) if 0 <= index < len(self._raw) else BLANK
+            if not 0 <= index < self._count:
+                return BLANK
+            start = self._offset(index)
+            self._offsets[index + 1] = stop = self._data.find(b"\n", start) + 1
+            line = self._read[index] = read_line(self._data[start:stop])
         return line
 
+    def _offset(self, index: int) -> int:
+        """Walks there from the nearest line whose offset is known."""
+        offsets, distance = self._offsets, 0
+        while index - distance not in offsets and index + distance not in offsets:
+            distance += 1
+        if index - distance in offsets:
+            for at in range(index - distance, index):
+                offsets[at + 1] = self._data.find(b"\n", offsets[at]) + 1
+        else:
+            for at in range(index + distance, index, -1):
+                offsets[at - 1] = self._data.rfind(b"\n", 0, offsets[at] - 1) + 1
+        return offsets[index]
+
+    def cued(self, cue: Pattern, start: int, stop: int) -> Iterator[int]:
+        """The lines from `start` to before `stop` whose raw bytes hold the cue."""
+        data, index, counted = self._data, start, self._offset(start)
+        for end in cue.line_ends(data, counted - 1, self._offset(stop)):
+            index += data.count(b"\n", counted, end)
+            self._offsets[index], counted = data.rfind(b"\n", 0, end) + 1, end
+            yield index
+
+    def containing(self, text: str) -> Iterator[int]:
+        data, needle, index, position = self._data, text.encode(), 0, 1
+        while position < len(data) and (found := data.find(needle, position)) >= 0:
+            index += data.count(b"\n", position, found)
+            self._offsets[index] = data.rfind(b"\n", 0, found) + 1
+            yield index
+            index, position = index + 1, data.find(b"\n", found) + 1
+
     def each(self) -> Iterator[tuple[int, Line]]:
-        return enumerate(map(read_line, self._raw))
+        return enumerate(map(read_line, self._data.split(b"\n")[1:-1]))
 
     def passage(self, start: int, stop: int) -> Passage:
-        return Passage(self.number(start), b"\n".join(self._raw[start:stop]) + b"\n")
+        return Passage(self.number(start), stop - start, self._data[self._offset(start) : self._offset(stop)])
 
     def number(self, index: int) -> int:
-        passage = bisect_right(self._starts, index) - 1
-        return self._numbers[passage] + index - self._starts[passage]
+        passage = bisect_right(self._firsts, index) - 1
+        return self._numbers[passage] + index - self._firsts[passage]
 
     def filled(self, start: int, stop: int) -> Iterator[tuple[int, Line]]:
         """The lines that are not blank, from `start` up or down to just before `stop`."""
-        for index in range(
-            start, min(stop, len(self._raw)) if start <= stop else max(stop, -1), 1 if start <= stop else -1
-        ):
+        indexes = range(start, min(stop, self._count)) if start <= stop else range(start, max(stop, -1), -1)
+        for index in indexes:
             if (line := self[index]).body:
                 yield index, line
 
     def next_filled(self, index: int, within: int = 4) -> int | None:
         return next((found for found, _ in self.filled(index + 1, index + 1 + within)), None)
-
-    def containing(self, text: str) -> Iterator[int]:
-        needle, index, position = text.encode(), 0, 0
-        while (found := self.data.find(needle, position)) >= 0 and position < len(self.data):
-            index += self.data.count(b"\n", position, found)
-            yield index
-            index, position = index + 1, self.data.find(b"\n", found) + 1

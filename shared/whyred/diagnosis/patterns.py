@@ -33,11 +33,19 @@ class Pattern:
         found = ((name, data[slice(*spans[n])]) for name, n in self._groups)
         return {name: value.decode(errors="replace") for name, value in found if value}
 
-    def line_ends(self, data: bytes) -> Iterator[int]:
-        """The offset of the newline that ends each line with a match."""
-        match, position, size = self._through_line.Match, 0, len(data)
-        while (position := match(_AT_START, data, position, size)[0][1]) >= 0:
-            yield position - 1
+    def line_spans(self, data: bytes) -> Iterator[tuple[int, int]]:
+        """Where each line with a match begins, and where the next does. Best for a pattern that starts with a literal."""
+        match, stop = self._plain.Match, 0
+        while (found := match(_SEARCH, data, stop, len(data))[0][0]) >= 0:
+            stop = data.find(b"\n", found) + 1 or len(data)
+            yield data.rfind(b"\n", 0, found) + 1, stop
+
+    def line_ends(self, data: bytes, start: int = 0, stop: int | None = None) -> Iterator[int]:
+        """The offset of the newline that ends each line with a match. A match may start at the newline before."""
+        match, stop = self._through_line.Match, len(data) if stop is None else stop
+        while (end := match(_AT_START, data, start, stop)[0][1]) >= 0:
+            start = end - 1
+            yield start
 
     @cached_property
     def _plain(self) -> Any:

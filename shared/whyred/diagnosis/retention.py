@@ -25,28 +25,25 @@ class Retained:
         self._sifted: list[Passage] = []
         self._sure_room = SURE_SIZE if sift else 0
         self._likely_room = LIKELY_SIZE
-        self._tail: deque[tuple[Passage, int]] = deque()
+        self._tail: deque[Passage] = deque()
         self._tail_size = 0
 
-    def add(self, passage: Passage, line_count: int) -> None:
-        size = len(passage.data) + LINE_COST * line_count
-        self._tail.append((passage, size))
-        self._tail_size += size
+    def add(self, passage: Passage) -> None:
+        self._tail.append(passage)
+        self._tail_size += _size(passage)
         while self._tail_size > TAIL_SIZE and len(self._tail) > 1:
-            oldest, size = self._tail.popleft()
-            self._tail_size -= size
+            oldest = self._tail.popleft()
+            self._tail_size -= _size(oldest)
             if self._sure_room > 0:
                 self._sifted += self._sift(oldest)
             else:
                 self.truncated = True
 
     def lines(self) -> Lines:
-        return Lines([*self._sifted, *(passage for passage, _ in self._tail)])
+        return Lines([*self._sifted, *self._tail])
 
     def ends_with_error(self) -> bool:
-        return (
-            bool(self._tail) and b"##[error]" in self._tail[-1][0].data[-400:].rstrip().rpartition(b"\n")[2]
-        )
+        return bool(self._tail) and b"##[error]" in self._tail[-1].data[-400:].rstrip().rpartition(b"\n")[2]
 
     def _sift(self, passage: Passage) -> Iterator[Passage]:
         lines, done = Lines([passage]), 0
@@ -57,10 +54,14 @@ class Retained:
             start, stop = max(done, hit.at - _BEFORE), min(len(lines), hit.at + _AFTER)
             if start < stop:
                 window, done = lines.passage(start, stop), stop
-                size = len(window.data) + LINE_COST * (stop - start)
+                size = _size(window)
                 self._sure_room -= size if sure else 0
                 self._likely_room -= 0 if sure else size
                 yield window
+
+
+def _size(passage: Passage) -> int:
+    return len(passage.data) + LINE_COST * passage.line_count
 
 
 def _is_sure(hit: Hit) -> bool:

@@ -45,8 +45,8 @@ class Rule:
     """Patterns for one line, matched after timestamps, colours, prefixes and indentation are removed.
 
     Groups named `file`, `line`, `test`, `suite` and `message` fill the failure's fields and `reproduce`.
-    A pattern that starts with `^` is tried only at the start of the line, so it must not go on with `|`
-    and an alternative that may stand anywhere.
+    A pattern that starts with `^` is tried only at the start of the line, in all its alternatives. Any other
+    may match anywhere, and runs much faster if no alternative starts with `^` or a word boundary.
     """
 
     id: str

@@ -1,6 +1,5 @@
 """Finds the lines of a step that deserve a look, and the rule for each."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from whyred.diagnosis.custom import UserRules
@@ -8,9 +7,10 @@ from whyred.diagnosis.lines import Line, Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import Role, Rule
 from whyred.diagnosis.rules.catalogue import first_match
-from whyred.diagnosis.rules.cues import CUE
+from whyred.diagnosis.rules.cues import ANYWHERE, NEAR_THE_END
 
-CLOSING_LINES = 20  # read whether they have a cue or not
+CLOSING_LINES = 15  # read whether they have a cue or not
+NEAR_LINES = 200
 
 
 class Hit(NamedTuple):
@@ -32,27 +32,27 @@ class Hit(NamedTuple):
 
 
 def scan(lines: Lines, user_rules: UserRules | None = None, *, closing: int = CLOSING_LINES) -> list[Hit]:
-    """The hits in order, without noise and without what the user ignores."""
-    indexes = {*cued_indexes(lines.data), *range(max(0, len(lines) - closing), len(lines))}
+    """The hits in order, without noise and without what the user ignores. `closing` is 0 amid a step."""
+    last = max(0, len(lines) - closing)
+    near = max(0, last - NEAR_LINES) if closing else last
+    indexes = [
+        *lines.cued(ANYWHERE, 0, near),
+        *lines.cued(NEAR_THE_END, near, last),
+        *range(last, len(lines)),
+    ]
     own: dict[int, Rule] = {}
     if user_rules:
         own = {at: rule for at, line in lines.each() if (rule := user_rules.rule_for(line))}
-        indexes = {at for at in indexes | set(own) if not user_rules.ignores(lines[at])}
+        indexes = sorted(at for at in {*indexes, *own} if not user_rules.ignores(lines[at]))
     hits = []
-    for at in sorted(indexes):
-        hit = Hit(at, lines[at], own[at]) if at in own else match_line(at, lines[at])
-        if hit.line.body and hit.line.level != "echo" and hit.role is not Role.NOISE:
-            hits.append(hit)
+    for at in indexes:
+        line = lines[at]
+        if line.body and line.level != "echo":
+            rule, pattern = (own[at], None) if at in own else first_match(line.body)
+            if rule is None or rule.role is not Role.NOISE:
+                hits.append(Hit(at, line, rule, pattern))
     return hits
 
 
 def match_line(at: int, line: Line) -> Hit:
-    return Hit(at, line, *first_match(line.body) or ())
-
-
-def cued_indexes(data: bytes) -> Iterator[int]:
-    index = counted = 0
-    for end in CUE.line_ends(data):
-        index += data.count(b"\n", counted, end)
-        counted = end
-        yield index
+    return Hit(at, line, *first_match(line.body))

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable
 
 from whyred.diagnosis.layout import Step
-from whyred.diagnosis.lines import read_line
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.result import FailedStep
 
 MAX_STEPS = 4
 
-_ACTION = re.compile(r"[\w.-]+/[\w./-]+@\S+$|\./\S+\n.* with:", re.MULTILINE)
+_ACTION = re.compile(r"[\w.-]+/[\w./-]+@\S+$|\./\S+\nwith:", re.MULTILINE)
 _AFTERMATH = Pattern(
     r"(?i)upload|artifact@|codecov|coveralls|test-report|junit|test-result|test-summary|slack|notif|cache/save"
     r"|clean-?up|teardown|sticky|^(?:cat|tail|zip|tar|rm|ls|find|kill|cp|mv) |compose.* (?:down|logs|stop)|(?:docker|kubectl) (?:logs|stop|rm)"
@@ -68,8 +67,7 @@ def _rank(step: Step) -> tuple[bool, bool, int]:
 
 
 def _only_reports(step: Step) -> bool:
-    for raw in step.command.splitlines():
-        body = read_line(raw.encode()).body
+    for body in map(str.strip, step.command.splitlines()):
         if body.startswith("shell: "):
             return True
         if not _SAYS_NOTHING_NEW.match(body):

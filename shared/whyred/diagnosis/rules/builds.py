@@ -21,7 +21,7 @@ RULES = (
     Rule(
         "msvc",
         patterns=(
-            r"^(?P<file>[^(]+\.\w+)\((?P<line>\d+)(?:,\d+)*\) ?: (?:fatal )?error\b",
+            rf"^{FILE}\((?P<line>\d+)(?:,\d+)*\) ?: (?:fatal )?error\b",
             r": (?:fatal )?error (?:LNK|CS|C|NETSDK)\d{4}",
         ),
         matches=(
@@ -205,8 +205,8 @@ RULES = (
     Rule(
         "strict-build",
         patterns=(
-            r"(?:with warnings treated as errors|^build finished with problems"
-            r"|^Aborted with \d+ warnings in strict mode|warnings found and -Werror specified)",
+            r"(?:with warnings treated as errors|build finished with problems"
+            r"|Aborted with \d+ warnings in strict mode|warnings found and -Werror specified)",
         ),
         matches=("build finished with problems, 1 warning (with warnings treated as errors).",),
         ignores=("build succeeded, 1 warning.",),

@@ -41,12 +41,13 @@ RULES = (
 _PATTERNS = [(rule, Pattern(source)) for rule in RULES for source in rule.patterns]
 
 
-def first_match(body: str) -> tuple[Rule, Pattern] | None:
-    data, best = body.encode(), len(_PATTERNS)
-    for match, positions in _pattern_sets():
-        if found := match(data):
-            best = min(best, positions[min(found)])
-    return _PATTERNS[best] if best < len(_PATTERNS) else None
+def first_match(body: str) -> tuple[Rule, Pattern] | tuple[None, None]:
+    (match_start, of_start), (match_anywhere, of_anywhere) = _pattern_sets()
+    data = body.encode()
+    best = of_start[min(found)] if (found := match_start(data)) else len(_PATTERNS)
+    if found := match_anywhere(data):
+        best = min(best, of_anywhere[min(found)])
+    return _PATTERNS[best] if best < len(_PATTERNS) else (None, None)
 
 
 @cache

@@ -70,7 +70,7 @@ RULES = (
     ),
     Rule(
         "pre-commit",
-        patterns=(r"^\S.*\.\.\.(?:Failed|FAILED)$",),
+        patterns=(r"\.\.\.(?:Failed|FAILED)$",),
         matches=("trim trailing whitespace.........Failed",),
         ignores=("check for merge conflicts.........Passed",),
         category=Category.LINT,
@@ -82,7 +82,8 @@ RULES = (
         patterns=(
             r"(?i)required test coverage of [\d.]+% not reached|coverage failure: total of"
             r"|coverage threshold for \w+ \S+ not met|coverage checks have not been met",
-            r"^(?:.*(?i:coverage).*(?:does not meet|is below|below the|is less than)|Rule violated for \w+)",
+            r'does not meet (?:global|"\S+") threshold|(?i:coverage) (?:\S+ )?is (?:below|less than)'
+            r"|Rule violated for ",
         ),
         matches=(
             "FAIL Required test coverage of 90% not reached. Total coverage: 81.20%",
@@ -103,13 +104,13 @@ RULES = (
     Rule(
         "out-of-date",
         patterns=(
-            r"(?i)\b(?:is|are|was|were)(?: not|n't) (?:up[ -]to[ -]date|in sync|(?:properly "
+            r"(?i) (?:is|are|was|were)(?: not|n't) (?:up[ -]to[ -]date|in sync|(?:properly "
             r"|correctly )?(?:formatted|sorted)|tidy|gofmt)",
             r"(?i)(?:files?|code|docs?|schemas?|snapshots?|\.[a-z]+`?) (?:is|are) (?:out[ -]of[ -](?:date"
-            r"|sync)|outdated|stale)|\bneeds? (?:to be )?(?:re)?(?:format|generat)",
+            r"|sync)|outdated|stale)|needs? (?:to be )?(?:re)?(?:format|generat)",
             r"(?i) (?:and|then) commit (?:the|any|your|them|it)\b|uncommitted changes|(?:tree|directory"
             r"|repo\w*|checkout) is (?:dirty|not clean)",
-            r"(?i)\b(?:incorrectly|improperly|badly|not properly) formatted|\bunformatted (?:files|code)"
+            r"(?i)(?:incorrectly|improperly|badly|not properly) formatted|unformatted (?:files|code)"
             r"|formatting (?:issues|errors|check failed)",
         ),
         matches=(

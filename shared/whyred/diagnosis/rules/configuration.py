@@ -18,7 +18,7 @@ RULES = (
     Rule(
         "gate-job",
         patterns=(
-            r"(?i)\b(?:required|needed|dependent|upstream|previous|prerequisite|some"
+            r"(?i)(?:required|needed|dependent|upstream|previous|prerequisite|some"
             r"|one or more)(?: of the)?(?: required| dependent| upstream)?(?: to succeed)? jobs? (?:have "
             r"|has |were )?(?:failed|did not (?:succeed|pass)|cancel)",
         ),
@@ -52,8 +52,8 @@ RULES = (
     Rule(
         "missing-command",
         patterns=(
-            r"(?:: command not found|^\S*sh: (?:\d+: )?\S+: not found$|^\S+: \d+: \S+: not found$"
-            r"|executable file not found in)",
+            r"^(?:\S*sh:|\S+: \d+:) \S+: not found$",
+            r"(?:: command not found|executable file not found in)",
             r"(?:is not recognized as (?:an internal|the name|a name)|Unable to locate executable file"
             r"|is currently not installed|spawn \S+ ENOENT)",
             r"(?i)(?:missing script:|no rule to make target|no targets specified and no makefile"
@@ -62,6 +62,7 @@ RULES = (
             r"|Failed to spawn: )",
         ),
         matches=(
+            "/bin/sh: 1: cmake: not found",
             "./build.sh: line 3: cmake: command not found",
             "'make' is not recognized as an internal or external command,",
             'npm error Missing script: "test"',
@@ -78,8 +79,8 @@ RULES = (
             r"|is not authorized to perform|permission to \S+ denied",
             r"(?i)could not read username for|permission denied \(publickey"
             r"|access (?:to the resource )?(?:is )?denied|username and password required",
-            r"(?i)credentials could not be loaded|unable to locate credentials"
-            r"|\b40[13]\b[ :(,-]*(?:unauthorized|forbidden)|\bENEEDAUTH\b|denied: permission",
+            r"(?i)credentials could not be loaded|unable to locate credentials|40[13][ :(,-]*(?:unauthorized"
+            r"|forbidden)|ENEEDAUTH\b|denied: permission",
         ),
         matches=(
             "HttpError: Resource not accessible by integration",
@@ -116,8 +117,8 @@ RULES = (
     Rule(
         "wrong-usage",
         patterns=(
-            r"(?i)(?:error: |^\S+: |^)(?:unrecognized (?:arguments?|option)|unknown (?:option|flag|command"
-            r"|argument)|no such option|unexpected argument|invalid option)",
+            r"^(?i)(?:\S+: )?(?:error: )?(?:unrecognized (?:arguments?|option)|unknown (?:option|flag"
+            r"|command|argument)|no such option|unexpected argument|invalid option)",
             r"^ERROR: (?:file or directory not found|not found): |^No tests? (?:files )?found",
         ),
         matches=(
@@ -131,7 +132,7 @@ RULES = (
     Rule(
         "missing-file",
         patterns=(
-            r"^[\w./-]+: .*: (?:No such file or directory|Permission denied|Not a directory|Is a directory)$",
+            r": (?:No such file or directory|Permission denied|Not a directory|Is a directory)$",
             r"(?:ENOENT: no such file or directory|EACCES: permission denied|can't open file '"
             r"|Could not open requirements file)",
         ),

@@ -8,7 +8,7 @@ RULES = (
         "sanitizer",
         patterns=(
             r"(?:(?:ERROR|WARNING): (?:Address|Leak|Memory|Thread|UndefinedBehavior)Sanitizer: "
-            r"|^WARNING: DATA RACE)",
+            r"|WARNING: DATA RACE)",
             rf"^{PLACE}: runtime error: ",
         ),
         matches=(
@@ -21,8 +21,8 @@ RULES = (
     Rule(
         "crash",
         patterns=(
-            r"(?:Segmentation fault|\(core dumped\)|^Fatal Python error: |\bSIG(?:SEGV|ABRT|BUS|ILL|FPE)\b"
-            r"|Abort trap: 6|^Bus error|double free or corruption)",
+            r"(?:Segmentation fault|\(core dumped\)|Fatal Python error: |SIG(?:SEGV|ABRT|BUS|ILL|FPE)\b"
+            r"|Abort trap: 6|Bus error|double free or corruption)",
         ),
         matches=("./test.sh: line 3:  2210 Segmentation fault      (core dumped) ./cart",),
         ignores=("Installing a handler for faults",),
@@ -47,12 +47,13 @@ RULES = (
     Rule(
         "assertion",
         patterns=(
-            r"^(?:thread '.*' panicked at '|.*: Assertion `.*failed|Assertion failed|.*\] Check failed: "
-            r"|terminate called after throwing)",
+            r"^(?:thread '.*' panicked at '|Assertion failed|terminate called after throwing)",
+            r": Assertion `|\] Check failed: ",
             r"^(?:[\w.]+\.)?Assertion(?:Failed)?Error\b",
             rf"^{PLACE}: (?:Failure|FAILED:|ERROR: (?:CHECK|REQUIRE))",
         ),
         matches=(
+            "Assertion failed: n > 0, file cart.c, line 3",
             "cart: cart.c:3: total: Assertion `n > 0' failed.",
             "AssertionError: 3 != 4",
             "cart_test.cc:9: Failure",
@@ -72,14 +73,15 @@ RULES = (
     Rule(
         "exception",
         patterns=(
-            r"^(?:Error in \S.* : |\S.* at \S+ line \d+(?:, <\w+> line \d+)?\.$|(?:\S*/)?lua(?:jit"
-            r"|5\.\d)?: \S+:\d+: )",
+            r"^(?:Error in \S.* : |(?:\S*/)?lua(?:jit|5\.\d)?: \S+:\d+: )",
+            r"\S at \S+ line \d+(?:, <\w+> line \d+)?\.$",
             r'^(?:Uncaught |Unhandled exception\. |Exception in thread "[^"]*" |Caused by: '
             r"|> )?(?:[\w$]+(?:\.|::))*[A-Z][\w$]*(?:Error|Exception)(?: \[\w+\])?(?:: +\S|$)",
             r"^(?:Exception|(?:[a-z_]\w*\.)+[A-Z]\w+): \S",
             r"^(?:\S+:\d+:in [`'].*': .* \([A-Z][\w:]+\)$|(?:PHP )?Fatal error: |\*\* \([\w.]+\) )",
         ),
         matches=(
+            "Error in total(cart) : object 'tax' not found",
             "Cannot open the cart at lib/Cart.pm line 3.",
             "ValueError: the cart is empty",
             "shop.errors.CartEmpty: add an item first",

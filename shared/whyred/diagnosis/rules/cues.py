@@ -1,34 +1,44 @@
 """What makes a raw line worth cleaning and matching against the rules. Most lines have none of it.
 
-A test checks that every example of a rule that matters has a cue. The end of a step is read in any case.
-No cue may match a newline.
+Tests check the rules' examples against these. A cue may start with the newline before its line, but
+match no other (`^` would slow the automaton down). A colour code may
+stand wherever a space would.
 """
 
 from whyred.diagnosis.patterns import Pattern
 
-# Whole words only: `test_error` and `ErrorCodes.java` fill passing builds. A colour code may come first.
-_WORDS = (
-    r"(?:^|[^\w./-]|\dm|\.\.)(?i:errors?|fail(?:s|ed|ing|ures?)?|fatal|panic(?:ked)?|exception|assertion|denied"
-    r"|refused|timed out|unable to|cannot|can't|could ?n[o']t|not found|no such|missing|invalid|illegal|undefined"
-    r"|unknown|unexpected|unrecognized|abort(?:ed|ing)?|killed|violations?|exceeded|cancel(?:l?ed|ing))(?:[^\w./\n-]|\.[^\w\n]|\.?$)"
-    r"|\.(?:errors|exceptions)\.[A-Z]|[a-z](?:Error|Exception)(?:[: \r\x1b)]|$)|\[(?:[01];)?31(?:;1)?m"
+_LABELS = (
+    r"FAIL(?:ED|URE|\b)|ERROR\b|ERR[!_]|(?:Error|Exception|error|Failure|[Ff]atal|panic)(?:[:\[(]|\x1b|\r?$)"
+    r"|Error (?:in|at|During|->|--|→|┈|\()|error (?:[A-Z]{1,6}\d|•|[A-Z]+:)|\[error\]|Failed\b|panicked|\*failed|[.\w] failed(?::| on line)"
+    r"|Failure (?:-|→|\()|Failures:(?:\x1b|\r?$| [1-9])|[1-9] fail|[1-9]0+ fail|\[(?:[01];)?31(?:;1)?m"
 )
 _SHAPES = (
-    r"[a-z]\.[A-Za-z]{1,6}(?:: ?\d+(?::\d+(?:-\d+)?)?:? |:\[\d|: line \d|:\d+:[A-Za-z]| line \d+\.)"  # a finding's place
-    r"|(?:^|[ \tm])(?:\d+\) \S|E(?:   |: |\r?$)|not ok |\d+:\d+  |[A-Z]{1,5}\d{3,4}:? [\[A-Z`]|_+ [^\s_]\S* _|e: (?:file|/))"
-    r"|___ |✖|✗|✘|×|✕|❌|⨯|● |━ *\r?$|━━ |┃ \[| • |\[-\] |==> |\[[!E]\]|\^-|ERR[!_]|\*\*\* ?[A-Z\[]|\*\* \(|\bSIG[A-Z]{3}"
-    r"|curl: \(|MD\d{3}|TS\d{4}|YN00[1-9]|\] \[\d\]|\| P: |\[[45]\d\d\] |: \[\*\] |_not_[pfr]"
+    r"[a-z]\.[A-Za-z]{1,6}(?:: ?\d+(?::\d+(?:-\d+)?)?:? |:\[\d|: line \d|:\d+:[A-Z])"  # a finding's place
+    r"|[\n \tm](?:\d+\) \S|E(?:   |: |\r?$)|not ok |\d+:\d+  |[A-Z]{1,5}\d{3,4}:? [\[A-Z`]|_+ [^\s_]\S* _|e: (?:file|/))"
+    r"|___ |✖|✗|✘|×|✕|❌|⨯|● |━━ *\r?$|┃ \[| • |\[-\] |==> |\[[!E]\]|\^-|\*\*\* ?[A-Z\[]|\*\* \(|SIG(?:SEGV|ABRT|BUS|ILL|FPE)|\(fail\)"
+    r"|DL\d{4}|MD\d{3}|TS\d{4}|\] \[\d\]|\| P: |\[[45]\d\d\] |: \[\*\] "
 )
 _PHRASES = (
-    r"test session starts|running \d+ test|T E S T S|=\] Running |passed in |Ran \d+ test|test result: |Tests: "
+    r"test session starts|running \d+ test|T E S T S|=\] Running |passed in |Ran \d+ test|test result: |Tests: |tests failed"
     r"|- Captured |stdout ----|Testsuite: |\d flaky|Flake[sd]|rspec '?\./|=> \./|JUnit (?:Jupiter|Vintage):|# Scenario"
-    r"|[Rr]etrying|RERUN|[Rr]e-?run|trying again|tries remaining|(?:warning|WARNING|Warning)[:\[,]|warnings|\. WARNING"
-    r"|diff -|--- \S+[./]|modified: |Fixing |[Rr]eformat|(?:not|ly|be) formatted|style issues|Diff in |not up.to.date"
-    r"|out.of.(?:date|sync)|(?:and|then) commit |[Uu]ncommitted|is dirty|[Cc]overage (?:for|threshold|is|check)"
-    r"|Issue: \[|Issues :|ulnerab|should be [`\"]|No release type|(?:Style|Layout|Lint|Metrics|Naming)/[A-Z]|Severity: "
-    r"|No (?:space|solution|matching|module|output|[Rr]akefile)|[Oo]ut of memory|[Cc]onnection (?:reset|closed)"
-    r"|\b50[234] [A-Z]|rate limit|SSL certificate|is not set|not supplied|unbound variable|not recognized|CONFLICT"
-    r"|went wrong|Segmentation|core dumped|DATA RACE|The (?:job|runner|self-hosted) |(?:i/o|handshake|[Cc]onnect) timeout"
-    r"|Timeout of |TIMEOUT|ECONN|Unused \w+ \(|Line  |Lint for |unapproved|Migrations for |checksum mismatch"
+    r"|[Rr]etrying|RERUN|[Rr]erunning|rerun previous|\(re-run|trying again|tries remaining|TIMEOUT in|PMD "
+    r"|diff -|--- \S+[./]|[Ww]ould reformat|(?:not|ly|be) formatted|format violations|style issues|Diff in "
+    r"|[Cc]overage (?:for|threshold|is|check)|Issue: \[|Issues :|Vulnerability #|should be [`\"]|No release type"
+    r"|(?:Style|Layout|Lint|Metrics|Naming)/[A-Z]|Unused \w+ \(|Line   |Lint for |unapproved|External link "
+    r"|No space left|Segmentation|core dumped|DATA RACE|ndefined (?:reference|symbol)|multiple definition|Module not"
+    r"|The (?:job|runner|(?:self-)?hosted|action|strategy|run was) |Canceling since|No output has|Too long with"
 )
-CUE = Pattern("|".join((_WORDS, _SHAPES, _PHRASES)))
+# Whole words only: `test_error` and `ErrorCodes.java` fill passing builds.
+_WORDS = (
+    r"(?:[^\w./-]|\dm|\.\.)(?i:errors?|fail(?:s|ed|ing|ures?)?|fatal|exception|assertion|denied|refused|timed out"
+    r"|unable to|cannot|can't|could ?n[o']t|not found|no such|missing|invalid|illegal|undefined|unknown|unexpected"
+    r"|unrecognized|abort(?:ed|ing)?|killed|violations?|exceeded|cancell?ed|warnings?|timeout)(?:[^\w./\n-]|\.[^\w\n]|\.?$)"
+    r"|\.(?:errors|exceptions)\.[A-Z]|(?:Error|Exception)[ )]| line \d+\.|curl: \(|YN00[1-9]|_not_[pfr]|modified: |Fixing |reformatted"
+    r"|not up.to.date|out.of.(?:date|sync)|(?:and|then) commit |[Uu]ncommitted|is dirty|ulnerab|Severity: |Migrations for "
+    r"|No (?:solution|matching|module|[Rr]akefile)|[Oo]ut of memory|[Cc]onnection (?:reset|closed)|50[234] [A-Z]|ECONN"
+    r"|rate limit|SSL certificate|is not set|not supplied|unbound variable|not recognized|CONFLICT|went wrong|mismatch"
+)
+
+# A tool's verdict may lie anywhere in a step. Plain words count only near its end, where causes tend to be.
+ANYWHERE = Pattern(f"{_LABELS}|{_SHAPES}|{_PHRASES}")
+NEAR_THE_END = Pattern(f"{ANYWHERE.source}|{_WORDS}")

@@ -44,12 +44,13 @@ RULES = (
         patterns=(
             r"(?:The lockfile at `\S+` needs to be updated|pyproject\.toml changed significantly since"
             r"|Your Pipfile\.lock \S+ is out of date)",
-            r"(?:version solving failed|Could not solve for environment specs|^(?:PackagesNotFound"
-            r"|Unsatisfiable|LibMambaUnsatisfiable)Error)",
+            r"^(?:PackagesNotFound|Unsatisfiable|LibMambaUnsatisfiable)Error",
+            r"version solving failed|Could not solve for environment specs",
             r"^error: (?:Distribution `.*` can't be installed|No interpreter found for)",
         ),
         matches=(
             "error: The lockfile at `uv.lock` needs to be updated, but `--locked` was provided.",
+            "PackagesNotFoundError: The following packages are not available from current channels:",
             "Because shop depends on cart (9) which doesn't match any versions, version solving failed.",
             "error: No interpreter found for Python 3.99 in managed installations",
         ),
@@ -61,7 +62,7 @@ RULES = (
         patterns=(
             r"^(?:ERESOLVE (?:unable|could not)|notarget No matching version|404 +(?:Not Found"
             r"|'\S+' is not in)|`npm ci` can only install)",
-            r"(?:^(?:notsup |engine )(?:Unsupported|Not compatible)|integrity checksum failed)",
+            r"^(?:(?:notsup|engine) (?:Unsupported|Not compatible)|\S+ integrity checksum failed)",
         ),
         matches=(
             "npm error ERESOLVE unable to resolve dependency tree",
@@ -146,11 +147,12 @@ RULES = (
         patterns=(
             r"^(?:Bundler could not find compatible|Could not find (?:gem '|compatible versions"
             r"|\S+ in (?:any of the|locally))|Your Ruby version is)",
-            r"(?:^An error occurred while installing \S+ \(|^ERROR: +Error installing "
-            r"|requires [Rr]uby version|because frozen mode is set)",
+            r"requires [Rr]uby version|because frozen mode is set",
+            r"^(?:An error occurred while installing \S+ \(|ERROR: +Error installing )",
         ),
         matches=(
             "Could not find gem 'cart (= 9.1)' in locally installed gems.",
+            "ERROR: cart-9.1 requires ruby version >= 3.9",
             "An error occurred while installing cart (9.1), and Bundler cannot continue.",
         ),
         ignores=("Bundle complete! 3 Gemfile dependencies",),
@@ -181,10 +183,9 @@ RULES = (
     Rule(
         "dependabot",
         patterns=(
-            r"^(?:\| +|.*Handled error whilst updating \S+ )(?:dependency_file_not|security_update_not"
+            r"(?:\| |Handled error whilst updating \S+ )(?:dependency_file_not|security_update_not"
             r"|private_source|git_dependencies_not|tool_version_not|unknown_error)",
-            r"^(?:\| \S+ +\| (?:unknown_error|dependency_file_not_\w+)|.*ERROR <job_\d+> Error (?:processing"
-            r"|during))",
+            r"ERROR <job_\d+> Error (?:processing|during)",
         ),
         matches=(
             "| security_update_not_possible | {",
@@ -208,9 +209,10 @@ RULES = (
         patterns=(
             r"^(?:ModuleNotFoundError|ImportError): No module named"
             r"|^\S*python[\d.]*(?:\.exe)?: No module named",
-            r"(?:^Error(?: \[ERR_MODULE_NOT_FOUND\])?: Cannot find (?:module|package) "
-            r"|cannot load such file -- |^Can't locate \S+ in @INC)",
-            r"(?:error while loading shared libraries|cannot open shared object file)",
+            r"^(?:Error(?: \[ERR_MODULE_NOT_FOUND\])?: Cannot find (?:module|package) "
+            r"|Can't locate \S+ in @INC)",
+            r"(?:cannot load such file -- |error while loading shared libraries"
+            r"|cannot open shared object file)",
         ),
         matches=(
             "ModuleNotFoundError: No module named 'cart'",

@@ -7,7 +7,7 @@ RULES = (
     Rule(
         "disk-full",
         patterns=(
-            r"(?i)no space left on device|\bENOSPC\b|not enough space on the disk|disk quota exceeded",
+            r"(?i)no space left on device|\WENOSPC\b|not enough space on the disk|disk quota exceeded",
         ),
         matches=("tar: cart.a: Cannot write: No space left on device",),
         ignores=("No space is needed before a colon",),
@@ -18,11 +18,13 @@ RULES = (
         patterns=(
             r"(?:JavaScript heap out of memory|java\.lang\.OutOfMemoryError|[Cc]annot allocate memory"
             r"|OOMKilled|std::bad_alloc)",
-            r"(?:^MemoryError|(?:CUDA|runtime:|error:|fatal:) [Oo]ut of memory"
-            r"|Killed signal terminated program|memory exhausted)",
+            r"^MemoryError",
+            r"(?:(?:CUDA|runtime:|error:|fatal:) [Oo]ut of memory|Killed signal terminated program"
+            r"|memory exhausted)",
         ),
         matches=(
             "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory",
+            "MemoryError",
             "c++: fatal error: Killed signal terminated program cc1plus",
         ),
         ignores=("Checking out of memory-store branch",),
@@ -31,8 +33,8 @@ RULES = (
     ),
     Rule(
         "killed",
-        patterns=(r"(?:^(?:\S+: line \d+: +\d+ Killed\b|Killed$)|signal: (?:killed|9, SIGKILL))",),
-        matches=("./build.sh: line 4:  2210 Killed    make",),
+        patterns=(r"^(?:\S+: line \d+: +\d+ Killed\b|Killed$)", r"signal: (?:killed|9, SIGKILL)"),
+        matches=("./build.sh: line 4:  2210 Killed    make", "go build: signal: killed"),
         ignores=("Killed 3 stale workers",),
         category=Category.INFRA,
         weight=LIKELY,
@@ -59,7 +61,7 @@ RULES = (
         patterns=(
             r"(?i)connection (?:was )?(?:timed out|reset|refused|closed by|aborted|broken)"
             r"|network is unreachable|no route to host",
-            r"\bE(?:CONNRESET|CONNREFUSED|TIMEDOUT|SOCKETTIMEDOUT|HOSTUNREACH|NETUNREACH)\b|socket hang up"
+            r"E(?:CONNRESET|CONNREFUSED|TIMEDOUT|SOCKETTIMEDOUT|HOSTUNREACH|NETUNREACH)\b|socket hang up"
             r"|i/o timeout",
             r"(?i)TLS handshake timeout|(?:read|connect|operation|request) timed out|connect timeout"
             r"|failed to connect to|max retries exceeded with url",
@@ -81,8 +83,8 @@ RULES = (
     Rule(
         "service-error",
         patterns=(
-            r"(?i)\b50[0234]\b[ :(,-]*(?:internal server error|bad gateway"
-            r"|service (?:temporarily )?unavailable|gateway time|server error)",
+            r"(?i)50[0234][ :(,-]*(?:internal server error|bad gateway|service (?:temporarily )?unavailable"
+            r"|gateway time|server error)",
             r"(?i)(?:returned error|status(?: code)?|HTTP(?: error| response)?"
             r"|response(?: code)?)[ :=]+(?:50[0234]|429)\b",
         ),

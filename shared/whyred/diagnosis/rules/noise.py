@@ -6,10 +6,10 @@ RULES = (
     Rule(
         "retry",
         patterns=(
-            r"(?i)\b(?:retrying|will (?:be )?retr(?:y|ied)|trying again|rerunning|re-running"
+            r"(?i)(?:retrying|will (?:be )?retr(?:y|ied)|trying again|rerunning|re-running"
             r"|retry(?:ing)? in \d)",
-            r"(?i)(?:seconds before trying again|tries remaining|retries left|\bfalling back to)",
-            r"(?:^|\s)RERUN\b|run-last-failure: rerun|\(re-run \d+\)",
+            r"(?i)(?:seconds before trying again|tries remaining|retries left|falling back to)",
+            r"RERUN\b|run-last-failure: rerun|\(re-run \d+\)",
         ),
         matches=(
             "WARNING: connection reset, retrying in 5 s",
@@ -100,7 +100,7 @@ RULES = (
             r"^(?:\S+:\d+: )?\w*(?:Deprecation|Future|User|Runtime|Resource|Syntax|Experimental)Warning:",
             r"^(?:ERROR: pip's dependency resolver does not currently|Exception ignored (?:in|on)"
             r"|Error(?: response from daemon)?: No such (?:object|container))",
-            r"(?:\(ignored\)$|\(non-fatal\)|\bcontinuing anyway|Failed to (?:save|restore)(?: cache)?: )",
+            r"(?:\(ignored\)$|\(non-fatal\)|continuing anyway|Failed to (?:save|restore)(?: cache)?: )",
         ),
         matches=(
             "npm warn deprecated error-kit@1.0.0",

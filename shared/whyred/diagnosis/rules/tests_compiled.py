@@ -72,7 +72,7 @@ RULES = (
         "surefire",
         patterns=(
             r"^(?P<test>[^\s(]+)\((?P<suite>(?:\w+\.)*[A-Z][\w$]*)\) +Time elapsed.*<<< (?:FAILURE|ERROR)!",
-            r"^(?P<test>\S.*?) +(?:-- )?Time elapsed.*<<< (?:FAILURE|ERROR)!",
+            r"(?P<test>.+?) +(?:-- )?Time elapsed.*<<< (?:FAILURE|ERROR)!",
         ),
         matches=(
             "addsAnItem(shop.CartTest)  Time elapsed: 0.01 sec  <<< FAILURE!",
@@ -85,7 +85,7 @@ RULES = (
     ),
     Rule(
         "gradle-test",
-        patterns=(r"^(?P<suite>[\w.$][^>]*) > (?P<test>.+) FAILED(?: \(.*\))?$",),
+        patterns=(r"(?P<suite>.+?) > (?P<test>.+) FAILED(?: \(.*\))?$",),
         matches=("shop.CartTest > addsAnItem() FAILED",),
         ignores=("> Task :test FAILED",),
         category=Category.TEST,

@@ -41,7 +41,7 @@ RULES = (
         "erlang-test",
         patterns=(
             r"^(?P<test>\w+:\w+) failed on line \d+$",
-            r"^(?P<test>\S.*?)\.\.\.\*(?:failed|timed out)\*$",
+            r"(?P<test>.+?)\.\.\.\*(?:failed|timed out)\*$",
             r"^%%% (?P<test>\w+ ==> \S+): FAILED$",
         ),
         matches=(
@@ -84,11 +84,11 @@ RULES = (
     Rule(
         "named-failure",
         patterns=(
-            r"^(?P<test>\S.*?):(?:  +FAIL| +FAIL \([\d.]+s\))$",
+            r"(?P<test>.+?):(?:  +FAIL| +FAIL \([\d.]+s\))$",
             rf"^{CROSS} \[fail\]: (?P<test>.+)",
             r"^(?:\d\d:\d\d )?\+\d+(?: ~\d+)? -\d+: (?P<test>.+) \[E\]$",
-            rf"^(?P<test>.+): (?:Test Failed|Error During Test) at {PLACE}",
-            r"^(?P<test>\S.*?) +\| FAIL \|$",
+            rf"(?P<test>.+): (?:Test Failed|Error During Test) at {PLACE}",
+            r"(?P<test>.+?) +\| FAIL \|$",
             r"^error: '(?P<test>[^']*test[^']*)' failed: (?P<message>.*)",
             rf"^cucumber (?:-p \S+ )?{PLACE} # Scenario(?: Outline)?: (?P<test>.+)",
         ),

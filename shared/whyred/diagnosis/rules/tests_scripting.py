@@ -218,7 +218,7 @@ RULES = (
     ),
     Rule(
         "node-test",
-        patterns=(r"^(?:✖|\(fail\)) (?P<test>.+) [(\[][\d.]+ms[)\]]$", rf"^(?P<test>.+) => \./{PLACE}$"),
+        patterns=(r"^(?:✖|\(fail\)) (?P<test>.+) [(\[][\d.]+ms[)\]]$", rf"(?P<test>.+) => \./{PLACE}$"),
         matches=("✖ adds an item (1.52ms)", "adds an item => ./cart_test.ts:4:6"),
         ignores=("✔ reports an error (1.52ms)",),
         category=Category.TEST,

@@ -12,17 +12,17 @@ RULES = (
             r"|Your build has been stopped)",
             r"^(?:(?i:error)[: ] *)?(?:exit status|[Ee]xit code:?|[Ee]xited with (?:exit )?(?:code"
             r"|status):?) \d+\.?$",
-            r"(?i)\b(?:failed|exited|exiting|exit|returned|finished|terminated|completed"
+            r"(?i)(?:failed|exited|exiting|exit|returned|finished|terminated|completed"
             r"|ended)(?: process)? with (?:an? )?(?:non-?zero|exit |error |return )*(?:code|status"
             r"|value)[: =]*-?(?:\d\d?|[12]\d\d)\b",
             r"(?i)(?:non-?zero (?:exit|return|status)|did not (?:complete|exit|run) successfully"
             r"|didn't exit successfully|exited \(\d+\)$)",
-            r"^(?:\w*Error: |error |ERROR: )?(?:Command failed|Job failed|InvocationError|Recipe `.*` failed"
+            r"^(?:\w*Error: |error |ERROR: )?(?:Command failed|Job failed|InvocationError"
             r'|script ".*" exited)',
             r"^(?:\S+: (?:exit \d+ \(|FAIL code \d|commands failed)|ERROR: +\S+: commands failed"
             r"|evaluation failed :\(|nox > (?:Command|Session) .*failed)",
-            r"^(?:task: Failed to run task|.* failed on line \d+ with exit code"
-            r"|Child_process exited with error|Final attempt failed)",
+            r"^(?:task: Failed to run task|error: Recipe .* failed|Child_process exited with error"
+            r"|Final attempt failed)",
         ),
         matches=(
             "Process completed with exit code 1.",
@@ -117,14 +117,15 @@ RULES = (
             r"|After correcting the)",
             r"^(?:> )?(?:Run with --|Get more help at|There (?:are|were) (?:test failures|failing tests)"
             r"|Compilation (?:failed|error)[;.] [Ss]ee)",
-            r"^(?:\S.* \.+ ?(?:FAILURE|SKIPPED|SUCCESS)\b|Please refer to .* (?:test results|dump files)"
-            r"|\(.*\) Compilation failed)",
+            r"\. (?:FAILURE|SKIPPED|SUCCESS)\b",
+            r"^(?:Please refer to .* (?:test results|dump files)|\(.*\) Compilation failed)",
         ),
         matches=(
             "[INFO] BUILD FAILURE",
             "[ERROR] To see the full stack trace of the errors, re-run Maven with the -e switch.",
             "> There were failing tests. See the report at: file:///shop/index.html",
             "[INFO] cart ........ FAILURE [  1.2 s]",
+            "[error] (cart / Compile / compileIncremental) Compilation failed",
         ),
         ignores=("Failure to find shop:cart:jar:1.0",),
         role=Role.WRAPPER,
@@ -154,8 +155,8 @@ RULES = (
         patterns=(
             r"^(?:issues found$|reviewdog: found at least one|pre-commit hook\(s\) made changes"
             r"|Some errors were emitted)",
-            r"^(?:.*(?:Found errors|Errors found) in \[?[\w-]+\]?(?: linter!)?$"
-            r"|.*Super-linter detected linting errors|Done linting! |Your code has been rated)",
+            r"(?:Found errors|Errors found) in \[?[\w-]+\]?(?: linter!)?$|Super-linter detected"
+            r"|Done linting! |Your code has been rated",
             r"^(?:Execution halted$|Dubious, test returned|Parse errors: |# Looks like you"
             r"|Compilation failed in require|BEGIN failed--)",
         ),
@@ -185,12 +186,12 @@ RULES = (
     Rule(
         "bare-verdict",
         patterns=(
-            r"(?i)^\W*(?:\w*(?:error|exception|fatal)\W+)?(?:(?:the|some|one or more|\d+) )?(?:(?:unit"
+            r"^(?i)\W*(?:\w*(?:error|exception|fatal)\W+)?(?:(?:the|some|one or more|\d+) )?(?:(?:unit"
             r"|integration|functional|e2e|smoke|all|run|release|docker|docs?|\w+ing) )?(?:tests?|builds?"
             r"|checks?|lint(?:ing|er)?|steps?|job|scripts?|commands?|tasks?|run|ci|compilation"
             r"|install(?:ation)?|deploy(?:ment)?|setup|suite|stage|pipeline) (?:has "
             r"|have )?failed(?: with errors?(?:: \d+)?|[.,] (?:see|please|check|exiting|aborting).*)?\W*$",
-            r"(?i)^\W*(?:\w*error:? +(?:[\w./-]+ ){1,3}failed!|error: +(?:[\w./-]+ ){1,2}failed|fail(?:ed"
+            r"^(?i)\W*(?:\w*error:? +(?:[\w./-]+ ){1,3}failed!|error: +(?:[\w./-]+ ){1,2}failed|fail(?:ed"
             r"|ure)?|errors?|aborting|exiting|something went wrong)\W*$",
         ),
         matches=("ERROR: Test failed", "ERROR: Package failed"),
