@@ -81,6 +81,15 @@ def test_two_jobs_of_one_name_are_red_if_either_is():
     assert streaks(derive(window)) == [(0, 1, 2)]
 
 
+def test_a_step_for_scheduled_runs_is_neither_fixed_nor_dropped_by_a_push():
+    pushed = result(2, ".", steps=(Step("Test", Outcome.SKIPPED, 0),))
+    state = derive([*results(".a", event="schedule"), pushed])
+    assert ([(span.is_open, span.untested) for span in state.spans], streaks(state)) == (
+        [(True, None)],
+        [(0, 1, 1)],
+    )
+
+
 def test_a_hollow_green_becomes_a_pass_once_the_failure_is_stale():
     assert streaks(derive([*results(".aa-"), result(500, "-")])) == []
 
@@ -101,7 +110,10 @@ def test_a_sliding_window_keeps_what_began_before_it(text, size):
         state = derive(every[max(0, count - size) : count], state)
     whole = derive(every)
     assert streaks(state) == streaks(whole)
-    opened = [[(s.key, s.first.seq, s.count) for s in each.spans if s.is_open] for each in (state, whole)]
+    opened = [
+        [(s.key, s.first.seq, s.count) for s in each.spans if s.is_open and s.key == s.cause.signature]
+        for each in (state, whole)
+    ]
     assert sorted(opened[0]) == sorted(opened[1])
 
 

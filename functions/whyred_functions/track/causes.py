@@ -1,7 +1,7 @@
 """Derives the episodes and flake evidence of the causes whose spans changed."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from whyred.model.breakage import Breakages
 from whyred.model.flake import Quarantine, Sign
@@ -55,14 +55,17 @@ class _Causes:
         spans = self._store.spans(self._branch.name, key).query(
             first=f"{(oldest := self._oldest_seq(stored, changes)):010}", descending=True, limit=_MOST_SPANS
         )
-        episodes = derive_episodes(
+        derive = partial(
+            derive_episodes,
             [span for span in spans if self._branch.holds(span.first.seq)],
             self._thresholds,
             self._workspace.now(),
             flaky_since=known_flaky_since(key, self._workspace),
             wide_breaks=self._branch.wide_breaks,
-            quarantines=self._quarantines,
         )
+        # Most causes never become an incident, and for them the quarantines need not be read.
+        if (episodes := derive()) and self._quarantines:
+            episodes = derive(quarantines=self._quarantines)
         self._write_breakages(key, episodes, oldest)
         refresh_flake(key, self._workspace, asker=Scope(kind="branch", name=self._branch.name))
         if moved := [span for change in changes if _changes_verdicts(change) for span in change.spans]:

@@ -18,7 +18,7 @@ class Absence(Enum):
     SKIPPED = auto()  # green without testing
     REMOVED = auto()  # green without testing
     HIDDEN = auto()  # it failed before it could show the cause
-    INCOMPLETE = auto()  # some shards have no result
+    INCOMPLETE = auto()  # some shards have no result, or the step is not for this kind of run
 
 
 def absence_of(span: Span, reading: Reading) -> Absence:
@@ -37,6 +37,8 @@ def absence_of(span: Span, reading: Reading) -> Absence:
     if found == {Fate.PASSED}:
         return Absence.CLEARED
     if reading.is_green:
+        if span.scheduled and Fate.SKIPPED in found and reading.results[0].event != "schedule":
+            return Absence.INCOMPLETE  # the step is for scheduled runs only
         return Absence.SKIPPED if Fate.SKIPPED in found else Absence.REMOVED
     got_as_far = all(
         fate is Fate.PASSED or (fate is Fate.FAILED and _would_have_shown(span, result))

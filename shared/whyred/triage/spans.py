@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import groupby
 from typing import Any
 
 from whyred.model.family import Span
@@ -14,6 +15,7 @@ from whyred.triage.families import platform_of
 from whyred.triage.timeline import Lane, Reading
 
 MOST_CAUSES_IN_A_READING = 25
+VARYING_IN_A_ROW = 4
 
 
 @dataclass
@@ -36,9 +38,13 @@ def derive_spans(lane: Lane, begun_earlier: Iterable[Span], stale: timedelta) ->
     """`begun_earlier` are open spans whose first failure is older than the lane's readings."""
     spans = [_changed(span, checked=None, untested=None, removed_at=None) for span in begun_earlier]
     failures: Counter[str] = Counter()
+    varying = _never_failing_alike(lane)
     for index, reading in enumerate(lane.readings):
         followed = {span.key for span in spans if span.is_open}
         shown = _shown_in(reading, lane.key, followed)
+        if index in varying:
+            first = reading.failed[0]
+            shown[cause_key(Cause(), lane.key, "varying")] = _Shown(first.causes[0], 0, list(reading.failed))
         extended = set()
         for position, span in enumerate(spans):
             if not span.is_open:
@@ -59,6 +65,18 @@ def derive_spans(lane: Lane, begun_earlier: Iterable[Span], stale: timedelta) ->
         ]
         failures.update({*shown, *_keys_of(reading.retried, lane.key)})
     return [_changed(span, family=lane.name, steps=span.steps if span.is_open else ()) for span in spans]
+
+
+def _never_failing_alike(lane: Lane) -> set[int]:
+    """Long rows of reds that share no signature. The job is broken all the same, and must not go unheard."""
+    keys = [_keys_of(reading.failed, lane.key) for reading in lane.readings]
+    is_alone = [
+        bool(own)
+        and not any(own & other for other in (*keys[max(0, index - 1) : index], *keys[index + 1 : index + 2]))
+        for index, own in enumerate(keys)
+    ]
+    rows = (list(row) for alone, row in groupby(range(len(keys)), is_alone.__getitem__) if alone)
+    return {index for row in rows if len(row) >= VARYING_IN_A_ROW for index in row}
 
 
 def _keys_of(results: Sequence[PlacedResult], lane_key: str) -> set[str]:

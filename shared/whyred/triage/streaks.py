@@ -65,7 +65,7 @@ def _is_hollow(reading: Reading, streak: Streak, spans: Sequence[Span], stale: t
     if reading.point.at - streak.last_bad.at > stale:
         return False
     return any(
-        absence_of(span, reading) in (Absence.SKIPPED, Absence.REMOVED)
+        absence_of(span, reading) is not Absence.CLEARED
         for span in spans
         if span.first.order <= streak.last_bad.order <= span.last.order
         and not (span.cleared and span.cleared.order <= reading.point.order)
