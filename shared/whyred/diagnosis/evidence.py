@@ -4,7 +4,7 @@ from functools import cache
 
 from whyred.category import Category
 from whyred.diagnosis.lines import Line
-from whyred.diagnosis.patterns import Matcher, compile_set
+from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
 
 # A line with less evidence than this is never called the cause.
 ENOUGH = 0.9
@@ -13,8 +13,8 @@ ENOUGH = 0.9
 _WORDING = (
     ("labelled as an error", 2.0, r"^(?:[\w./-]+:? |\[[^\]]*\] ?|\W+){0,2}(?i:error|fatal|fail(?:ed|ure)?|critical|err|panic)(?: ?\[[^\]]*\]| \w*\d+)?(?:[:!\]]| +-| +[A-Z])|^E: |level=(?:error|fatal)"),
     ("says that something failed", 1.2, r"(?i)(?:^|[\s(\[:*])(?:errors?|fail(?:s|ed|ure|ures|ing)?|fatal|exception|abort(?:ed|ing)?|crash(?:ed)?|panic(?:ked)?)(?:$|[\s:,!)\]*]|\.(?:$| ))"),
-    ("says what went wrong", 1.2, r"(?i)\b(?:cannot|can't|could ?n[o']t|unable to|no such|not (?:found|allowed|permitted|supported|defined|match|exist|installed|available|valid|set)|doesn't|invalid|illegal|undocumented|unused|disallowed|missing|undefined|unknown|unexpected|unsupported|unresolved|unrecogni[sz]ed|denied|refused|refusing|rejected|forbidden|mismatch|timed out|exceed(?:s|ed)|violat\w+|conflicts?|duplicate|broken|incorrect|incompatible|malformed|too (?:long|many|large|big)|no \w+(?: \w+)? found)(?:$|[\s:,.!'])"),
-    ("states a requirement", 0.9, r"(?i)\b(?:must|should|please|requires?|required|expected|needs? to|(?:is|are|was|does|do|did|has|have) not|differs?|out of date|outdated)\b"),
+    ("says what went wrong", 1.2, r"(?i)\b(?:cannot|can't|could ?n[o']t|unable to|no such|not (?:found|allowed|permitted|supported|defined|match|exist|installed|available|valid|set)|doesn't|invalid|illegal|undocumented|unused|disallowed|missing|undefined|unknown|unexpected|unsupported|unresolved|unrecogni[sz]ed|denied|refused|refusing|rejected|forbidden|mismatch|timed out|exceed(?:s|ed)|violat\w+|conflicts?|duplicate|broken|incorrect|wrong|incompatible|malformed|too (?:long|many|large|big)|no \w+(?: \w+)? found)(?:$|[\s:,.!'])"),
+    ("states a requirement", 0.9, r"(?i)\b(?:must|should|please|requires?|required|expected|needs?|(?:is|are|was|does|do|did|has|have) not|differs?|out of date|outdated)\b"),
     ("starts with a place in a file", 2.2, r"^(?:[A-Za-z]:)?[\w./\\@+-]*[\w-]\.[A-Za-z]\w*(?::|\(| line |, line )\d+\S* *\S|^\d+:\d+\s+\S"),
     ("marked with a cross", 2.0, r"^(?:\S+ )?(?:✖|✗|✘|×|✕|❌|⨯|🚫|⛔|🛑)"),
     ("counts nothing wrong", -3.0, r"(?i)\b(?:0|no|without|zero) (?:\w+ )?(?:errors?|fail\w*|issues|problems|violations)|\b(?:errors?|fail\w*)(?::|=) *(?:0|false|none|null)\b"),
@@ -23,8 +23,9 @@ _WORDING = (
     ("a warning or a note", -2.0, r"^(?:\S+ ){0,3}\W?(?i:warn(?:ing)?|info|debug|notice|note|trace)\b|(?i:deprecat)"),
     ("gives advice", -1.5, r"(?i)^\W*(?:see|for (?:more|details|help|further)|if you|you (?:can|may)|try|to (?:see|reproduce|rerun|debug)|learn more|usage:|please (?:see|check|report|refer|include|consult|file|read|visit))\b|\bsee (?:above|below|the logs?)"),
     ("reports success", -1.5, r"(?i)\b(?:success(?:ful(?:ly)?)?|succeeded|passed|as expected|ignor(?:ed|ing)|skipp(?:ed|ing))\b"),
-    ("looks like code or data", -1.5, r"""[{;(\[,]$|^["'{}<]|^[\w.-]+=\S*$|^(?://|/\*|\* @)|^[A-Z_]+: |\s--[a-z-]+[ =].*\s--[a-z]"""),
+    ("looks like code or data", -1.5, r"""[{;(\[,]$|^["'{}<]|^\|.*\|$|^[\w.-]+=\S*$|^(?://|/\*|\* @)|^[A-Z_]+: |\s--[a-z-]+[ =].*\s--[a-z]"""),
 )  # fmt: skip
+_CHECKS = Pattern(r"(?i)check(?:$|[^o])|verify|validat|enforce|ensure|\bdiff\b|\bgrep\b")
 _LEVELS = {"annotated": 4.5, "error": 1.5, "red": 0.8, "warning": -1.5}
 
 # In order: the first that fits wins.
@@ -55,6 +56,12 @@ def command_subjects(command: str) -> list[Category]:
     """By a script's or action's own words, without its environment and inputs. Never infra or config."""
     own = command.partition("shell: ")[0].partition("\nwith:")[0].partition("\nenv:")[0]
     return [one for one in subjects(own) if one not in (Category.INFRA, Category.CONFIG)]
+
+
+def is_check(command: str) -> bool:
+    return Category.LINT in command_subjects(command) or _CHECKS.found_in(
+        command.partition("shell: ")[0][:400]
+    )
 
 
 @cache

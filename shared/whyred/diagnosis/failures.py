@@ -138,7 +138,7 @@ def _is_a_check(candidate: Candidate, lines: Lines, command: list[Category]) -> 
         return Category.LINT in command or Category.BUILD not in command
     if rule_id == "rust-diagnostic":
         return any("clippy" in line.body for _, line in lines.filled(candidate.at, candidate.at + 25))
-    return rule_id == "go-build" and command[:1] == [Category.LINT]
+    return command == [Category.LINT] or (rule_id == "go-build" and Category.LINT in command)
 
 
 def _reproduce(template: str, fields: dict[str, str]) -> str | None:

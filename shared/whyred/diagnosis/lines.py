@@ -13,7 +13,7 @@ MAX_LINE_CHARACTERS = 2000
 _TIMESTAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z"
 # `gh run view --log` puts the job and the step first; Jenkins brackets its times; GitLab adds a stream.
 _STAMP = re.compile(
-    rf"\ufeff?(?:{_TIMESTAMP}(?: \d\d[OE][ +]| |$)|\[{_TIMESTAMP}\] |[^\t]{1, 200}+\t[^\t]++\t\ufeff?{_TIMESTAMP} ?)|\ufeff"
+    rf"\ufeff?(?:{_TIMESTAMP}(?: \d\d[OE][ +]| |$)|\[{_TIMESTAMP}\] |[^\t]++\t[^\t]++\t\ufeff?{_TIMESTAMP} ?)|\ufeff"
 )
 # `gh` spells the escape character `^[`.
 _ESCAPE = re.compile(r"\x1b(?:\[8mha:[^\x1b]*|\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*[\x07]?|\(B|\\)")

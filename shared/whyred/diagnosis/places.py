@@ -11,6 +11,7 @@ _HEADING = Pattern(
     r"^(?:In (?P<file>\S+) line (?P<line>\d+):|FILE: (?P<file_2>\S+)|(?:##\[group\])?(?P<file_3>\S+\.\w+))$"
 )
 _MENTION = Pattern(r"(?:^|[\s(])(?P<file>(?:[A-Za-z]:)?[\w./\\@+-]*\w\.[A-Za-z]\w{0,5})[:(]\[?(?P<line>\d+)")
+_REWRITTEN = Pattern(r"^(?:Fixing|reformatted|Rewriting) (?P<file>\S+)$")
 _UNDER_A_HEADING = ("eslint", "shellcheck", "php-lint", "markup-lint", "warnings-are-errors")
 
 
@@ -26,6 +27,11 @@ def place_of(lines: Lines, at: int, rule_id: str) -> dict[str, str]:
     for below in (lines[at + 1].body, lines[at + 2].body):
         if ARROW.found_in(below):
             return ARROW.fields(below) or {}
+    if body.endswith(":") and is_path(lines[at + 1].body):
+        return {"file": lines[at + 1].body}
+    if rule_id == "pre-commit":
+        below = (_REWRITTEN.fields(line.body) for _, line in lines.filled(at + 1, at + 8))
+        return next(filter(None, below), {})
     if rule_id == "bundler-error":
         body = f"{body} {lines[at + 2].body}"
     if rule_id in _UNDER_A_HEADING:

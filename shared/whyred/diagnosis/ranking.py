@@ -58,7 +58,7 @@ def rank(lines: Lines, command: str, user_rules: UserRules | None) -> Ranking:
     if not failed and not any(
         one.sure and not one.rejected and len(lines) - one.last < _NEARBY for one in others
     ):
-        is_check = Category.LINT in evidence.command_subjects(command)
+        is_check = evidence.is_check(command)
         general = _weigh_clusters(general_candidates(lines, unexplained))
         _reject_test_output(general, spans, marks)
         others += general + listed_files(lines, hits) + warning_candidates(lines, hits, is_check=is_check)
@@ -166,6 +166,15 @@ def _weigh_positions(candidates: list[Candidate], lines: Lines, marks: Marks) ->
         retry = marks.after(Role.RETRY, candidate.last)
         if retry is not None and retry - candidate.last <= 3 and not candidate.sure:
             candidate.reasons["was retried"] = -3.0
+            if _went_on(lines, retry, marks):
+                candidate.rejected = "it was retried, and the step went on"
+
+
+def _went_on(lines: Lines, retry: int, marks: Marks) -> bool:
+    following = lines.next_filled(retry)
+    if following is None or marks.between(retry, following + 1, Role.WRAPPER):
+        return False
+    return sum(evidence.wording(lines[following]).values()) < evidence.ENOUGH
 
 
 def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks) -> None:

@@ -20,14 +20,15 @@ _WORKSPACE = re.compile(
 )
 _TEMPORARY = re.compile(r"(?i)/(?:te?mp|_temp|var/folders)/")
 _RANDOM = re.compile(
-    r"\b(?:0x[0-9a-fA-F]+|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|(?=[a-f]*\d)[0-9a-f]{7,}"
+    r"\b(?:0x[0-9a-fA-F]+|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}"
     r"|tmp(?=[a-z_]*\d)[a-z0-9_]{8})\b"
 )
 _CHANGING = re.compile(
     r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:\d+ )?[A-Z][a-z]{2}\b"
-    r"|(?<![\w.])-?v?\d[\d.,:_TZ+-]*(?:e[+-]?\d+)?(?: ?(?:[nuµm]?s|sec(?:ond)?s?|min(?:ute)?s?|[kKMGT]i?B)\b|[hm]\d[\d.ms]*)?"
+    r"|(?<!\w)-?v?\d(?:[\d.,:_T+-]*\d)?Z?(?:(?<=\d)e[+-]?\d+)?(?: ?(?:[nuµm]?s|sec(?:ond)?s?|min(?:ute)?s?|[kKMGT]i?B)\b|[hm]\d[\d.ms]*)?"
     r"|(?<=\bgw)\d+|(?<=\bshard)\d+|(?<=\brank)\d+|(?<=\bworker)\d+|(?<=[A-Za-z_])\d{5,}\b(?<![A-Z]\d{5})"
 )
+_LONG_NUMBER = re.compile(r"\d{9,}(?:\.\d+)?")  # a time or a seed
 _POSITION = re.compile(r"(?<=\w)(?::#|\(#\)|:\[#\]):?|(?<=\w)\.exe\b|(?<![\w./])(?:\.\.?/)+")
 # Reports spell a failed assertion with or without its class.
 _ASSERTION_CLASS = re.compile(r"^(?:[\w.]*(?:Assertion\w*|ComparisonFailure)(?: \[\w+\])?|Error|Failed): +")
@@ -37,7 +38,7 @@ def normalise(text: str) -> str:
     """The text without what changes between two occurrences of one failure."""
     text = _without_places(_COLOUR.sub("", text[: _MAX_CHARACTERS * 10]))
     text = _POSITION.sub("", _CHANGING.sub("#", text))
-    return re.sub(r"#(?:,? ?#)+", "#", " ".join(text.split()))[:_MAX_CHARACTERS]
+    return re.sub(r"#(?:[,.]? ?#)+", "#", " ".join(text.split()))[:_MAX_CHARACTERS]
 
 
 def repository_path(path: str) -> str:
@@ -55,7 +56,9 @@ def line_signature(line: str) -> str:
 def test_failure_signature(test: str, message: str) -> str:
     """Covers the test and the first line of its error. Numbers in a test's name tell its cases apart."""
     first_line = message.strip().partition("\n")[0].removeprefix("E ").strip()
-    return _digest("test", _without_places(test), normalise(_ASSERTION_CLASS.sub("", first_line)))
+    return _digest(
+        "test", _LONG_NUMBER.sub("#", _without_places(test)), normalise(_ASSERTION_CLASS.sub("", first_line))
+    )
 
 
 test_failure_signature.__test__ = False  # type: ignore[attr-defined]  # pytest would collect it on import

@@ -34,7 +34,7 @@ _WORDS = (
     r"|unable to|cannot|can't|could ?n[o']t|not found|no such|missing|invalid|illegal|undefined|unknown|unexpected"
     r"|unrecognized|abort(?:ed|ing)?|killed|violations?|exceeded|cancell?ed|warnings?|timeout)(?:[^\w./\n-]|\.[^\w\n]|\.?$)"
     r"|\.(?:errors|exceptions)\.[A-Z]|(?:Error|Exception)[ )]| line \d+\.|curl: \(|YN00[1-9]|_not_[pfr]|modified: |Fixing |reformatted"
-    r"|not up.to.date|out.of.(?:date|sync)|(?:and|then) commit |[Uu]ncommitted|is dirty|ulnerab|Severity: |Migrations for "
+    r"|not up.to.date|out.of.(?:date|sync)|(?:and|then) commit |[Uu]ncommitted|is dirty|ulnerab|Severity: |Total: [1-9]|Migrations for "
     r"|No (?:solution|matching|module|[Rr]akefile)|[Oo]ut of memory|[Cc]onnection (?:reset|closed)|50[234] [A-Z]|ECONN"
     r"|rate limit|SSL certificate|is not set|not supplied|unbound variable|not recognized|CONFLICT|went wrong|mismatch"
 )

@@ -48,14 +48,16 @@ RULES = (
     ),
     Rule(
         "pyright",
-        patterns=(
-            r"^(?P<file>(?:[A-Za-z]:)?[^\s:]+\.pyi?):(?P<line>\d+):\d+ - error:",
-            r"^(?:error|warning)\[[a-z]+(?:-[a-z]+)+\]:? ",
-        ),
-        matches=(
-            '/shop/cart.py:3:12 - error: "total" is not defined',
-            "error[invalid-return-type]: Return type does not match returned value",
-        ),
+        patterns=(r"^(?P<file>(?:[A-Za-z]:)?[^\s:]+\.pyi?):(?P<line>\d+):\d+ - error:",),
+        matches=('/shop/cart.py:3:12 - error: "total" is not defined',),
+        ignores=('/shop/cart.py:3:12 - information: "total" is a number',),
+        category=Category.LINT,
+    ),
+    # ty, zizmor and others print as rustc does, with the rule's name for a code.
+    Rule(
+        "named-finding",
+        patterns=(r"^error\[[a-z]+(?:-[a-z]+)*\]:? ",),
+        matches=("error[invalid-return-type]: Return type does not match returned value",),
         ignores=("error[E0425]: cannot find value `total`",),
         category=Category.LINT,
     ),

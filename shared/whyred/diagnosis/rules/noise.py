@@ -117,7 +117,7 @@ RULES = (
         patterns=(
             rf"^{PLACE}:? +\[?(?:warning|WARNING|Warning)\b",
             r"^(?P<line>\d+):\d+ +(?:[Ww]arning:?|⚠) ",
-            r"^(?:\S+: )?(?:warning|WARNING|Warning|WARN|w)(?:\[\w+\])?: ",
+            r"^(?:\S+: )?(?:warning|WARNING|Warning|WARN|w)(?:\[[\w-]+\])?(?::| +-) ",
         ),
         matches=(
             "cart.c:3:1: warning: unused variable 'total'",

@@ -72,18 +72,29 @@ RULES = (
     Rule(
         "audit-summary",
         patterns=(
-            r"^(?:Severity: (?:critical|high|moderate)$|Total: [1-9]\d* \(.*(?:HIGH|CRITICAL): )",
+            r"^Total: [1-9]\d* \(.*(?:HIGH|CRITICAL): ",
             r"^(?:Dependency review detected|(?:\S+ WRN )?leaks found: \d|(?:🛑 )?Leaks detected)",
         ),
-        matches=("Severity: high", "Dependency review detected vulnerable packages."),
+        matches=("Total: 2 (HIGH: 2, CRITICAL: 0)", "Dependency review detected vulnerable packages."),
         ignores=("Total: 0 (HIGH: 0, CRITICAL: 0)",),
         category=Category.LINT,
         weight=LIKELY,
     ),
     Rule(
+        "npm-audit",
+        patterns=(r"^Severity: (?:critical|high|moderate)$",),
+        matches=("Severity: high",),
+        ignores=("Severity: low",),
+        category=Category.LINT,
+        weight=LIKELY,
+        cascades=True,
+        message=Message.BELOW,
+    ),
+    Rule(
         "broken-link",
         patterns=(
-            r"^(?:\[(?:✖|[45]\d\d|ERR|ERROR|TIMEOUT)\] \[?(?:https?|file):|\(.*line +\d+\) broken )",
+            r"^(?:(?:\* |✗ )?\[(?:✖|[45]\d\d|ERR|ERROR|TIMEOUT)\] [\[<]?(?:https?|file):"
+            r"|\(.*line +\d+\) broken )",
             r"^(?:\* +)?(?:External link \S+ failed|internally linking to \S+ which does not"
             r"|linking to internal hash)",
         ),

@@ -154,7 +154,7 @@ RULES = (
         "linter-verdict",
         patterns=(
             r"^(?:issues found$|reviewdog: found at least one|pre-commit hook\(s\) made changes"
-            r"|Some errors were emitted)",
+            r"|\W*Some errors were emitted)",
             r"(?:Found errors|Errors found) in \[?[\w-]+\]?(?: linter!)?$|Super-linter detected"
             r"|Done linting! |Your code has been rated",
             r"^(?:Execution halted$|Dubious, test returned|Parse errors: |# Looks like you"
