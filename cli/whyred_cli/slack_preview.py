@@ -1,7 +1,7 @@
 """Shows Slack messages in a terminal, much as Slack would show them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -12,34 +12,20 @@ from rich.text import Text
 
 from whyred.redaction import plain_text
 from whyred.wording import duration, plural
+from whyred_functions.api.message_preview import Span, spans
 
 Json = Mapping[str, Any]
 
-_TOKEN = re.compile(
-    r"```(?P<block>.*?)```|`(?P<code>[^`\n]+)`|<(?P<target>[^<>|]+)(?:\|(?P<label>[^<>]*))?>"
-    r"|(?<![^\s>(])\*(?P<bold>[^*\n]+)\*|^(?P<quote>>)",
-    re.DOTALL | re.MULTILINE,
-)
+_DATE = re.compile(r"<!date\^(\d{1,11})\^([^<>|]*)\|[^<>]*>")
+_STYLES = {"code": "cyan", "link": "blue underline", "mention": "magenta", "struck": "strike", "text": ""}
 _COLOURS = {"🔴": "red", "🟡": "yellow", "✅": "green"}
 _SETTLING = timedelta(minutes=10)
 
 
 def mrkdwn_text(markup: str, now: datetime, style: str = "") -> Text:
-    text, done = Text(style=style), 0
-    for token in _TOKEN.finditer(markup):
-        text.append(_plain(markup[done : token.start()]))
-        done = token.end()
-        if token["block"] is not None:
-            text.append("\n".join(f"  {line}" for line in _plain(token["block"]).split("\n")), "yellow")
-        elif token["code"]:
-            text.append(_plain(token["code"]), "cyan")
-        elif token["bold"]:
-            text.append_text(mrkdwn_text(token["bold"], now, "bold"))
-        elif token["quote"]:
-            text.append("▎ ", "dim")
-        else:
-            text.append(*_reference(token["target"], token["label"], now))
-    text.append(_plain(markup[done:]))
+    markup = _DATE.sub(lambda token: _date(int(token[1]), token[2], now), markup)
+    text = _styled(spans(re.sub(r"(?m)^>", "▎ ", markup)), style)
+    text.rstrip()
     return text
 
 
@@ -72,7 +58,7 @@ def conversation(message: Json, writes: Sequence[Json]) -> RenderableType:
         after.append(Text.assemble((lead, "dim"), next(message_lines(message, at))))
     panel = Panel(
         Group(*message_lines(shown, at)),
-        title=Text(f"#{_plain(message['channel_name'])}  {posted:%a %H:%M}"),
+        title=Text(f"#{plain_text(message['channel_name'])}  {posted:%a %H:%M}"),
         title_align="left",
         border_style=_COLOURS.get(shown["text"][:1], "dim"),
     )
@@ -95,17 +81,22 @@ def _element(element: Json, now: datetime, style: str = "") -> Text:
     return Text(plain_text(element.get("text", "")), style=style)
 
 
-def _reference(target: str, label: str | None, now: datetime) -> tuple[str, str]:
-    if date := re.fullmatch(r"!date\^(\d{1,11})\^(.*)", target):
-        moment = datetime.fromtimestamp(int(date[1]), UTC)
-        day = "today" if moment.date() == now.date() else f"{moment:%d %b}"
-        words = {"date_short_pretty": day, "time": f"{moment:%H:%M}", "ago": f"{duration(now - moment)} ago"}
-        return _plain(re.sub(r"\{(\w+)\}", lambda token: words.get(token[1], day), date[2])), ""
-    if target.startswith(("@", "!")):
-        return "@" + _plain(label or target[1:].removeprefix("subteam^")), "magenta"
-    return _plain(label or target), "blue underline"
+def _styled(parts: Iterable[Span], style: str) -> Text:
+    text = Text(style=style)
+    for span in parts:
+        shown = plain_text(span.text.replace("\u2060", ""))
+        if span.inner:
+            text.append_text(_styled(span.inner, _STYLES.get(span.kind, span.kind)))
+        elif span.kind == "pre":
+            lines = "".join(f"  {line}\n" for line in shown.split("\n"))
+            text.append(("\n" if text else "") + lines, "yellow")
+        else:
+            text.append(shown, _STYLES[span.kind])
+    return text
 
 
-def _plain(escaped: str) -> str:
-    text = escaped.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
-    return plain_text(text.replace("\u2060", ""))
+def _date(epoch: int, pattern: str, now: datetime) -> str:
+    moment = datetime.fromtimestamp(epoch, UTC)
+    day = "today" if moment.date() == now.date() else f"{moment:%d %b}"
+    words = {"time": f"{moment:%H:%M}", "ago": f"{duration(now - moment)} ago"}
+    return re.sub(r"\{(\w+)\}", lambda token: words.get(token[1], day), pattern)

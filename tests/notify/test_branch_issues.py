@@ -102,7 +102,9 @@ def test_closed_by_a_person_it_stays_closed_until_another_job_fails(run):
     failing(run, "a", "b")
     run.workspace().github.update_issue(issue(run)["number"], state="closed")
     failing(run, "a")
+    failing(run, "a")
     assert (issue(run)["state"], comments(run)) == ("closed", [])
+    failing(run, "a", "c")
     failing(run, "a", "c")
     assert issue(run)["state"] == "open"
 
@@ -138,6 +140,16 @@ def test_a_removed_job_is_not_called_fixed(run):
     run.workspace().store.families("main").put("a", family)
     failing(run)
     assert "`a` was removed from its workflow, not fixed" in comments(run)[0]
+
+
+def test_a_renamed_job_is_not_said_to_start_failing(run):
+    failing(run, "a")
+    family = Family(key="a", name="a", workflow_id=1, seen_at=run.clock.now, renamed_to="b")
+    run.workspace().store.families("main").put("a", family)
+    failing(run, "b")
+    failing(run, "b")
+    assert "`a` was only renamed, and goes on failing as `b`" in comments(run)[0]
+    assert "started" not in comments(run)[0]
 
 
 def broken_then_fixed():

@@ -56,6 +56,15 @@ def test_links_and_buttons_name_the_incident():
     assert buttons == ["take", "snooze", "rerun", "close"]
 
 
+def test_shards_are_listed_as_they_are_counted_and_the_log_names_one():
+    jobs = ("CI / test (3.12) 1/2", "CI / test (3.12) 2/2")
+    text = shown(
+        incident(jobs=jobs, affected=affected("failing"), sample=JobRef(job=jobs[1], job_id=1, run_id=1))
+    )
+    assert "Failing in 1 job: CI / test (3.12)\n" in text
+    assert "Log of CI / test (3.12) 2/2" in text
+
+
 def test_an_unknown_cause_says_so_with_the_job_and_step():
     assert shown(incident(cause=Cause())).splitlines()[:2] == [
         "🔴 main: CI / test (3.12) fails",

@@ -8,11 +8,13 @@ from tests.support.pipeline import take_messages
 from whyred.errors import TryLater
 from whyred.messages.notices import IncidentChanged, Notice
 from whyred.model.incident import Handling
+from whyred.slack.markup import Message
 from whyred.storage.ports import QueueName, SecretName
 from whyred_cli.host.chaos import Killed
 from whyred_cli.standins.faults import Kind
 from whyred_functions.notify import slack_writes
 from whyred_functions.notify.handler import notify
+from whyred_functions.notify.slack_writes import send_once
 from whyred_functions.runtime.backfill import hold_announcements
 
 UNTESTED = affected("untested", "untested", "untested", untested="removed")
@@ -196,6 +198,20 @@ def test_a_deleted_message_stays_away_until_a_relapse(run):
     run.show(relapsed())
     assert thread(run) == []
     assert "Red again since" in read(run.slack.messages[0])
+
+
+def test_a_reminder_for_a_deleted_message_is_tried_once_and_raises_no_alarm(run, metrics):
+    run.show(incident())
+    run.slack.delete(run.slack.messages[0]["ts"])
+    for _ in range(3):
+        run.show(incident(), seconds=700 * 60)
+    assert run.slack.requests["chat.postMessage"] == 2
+    assert [name for name, _ in metrics] == ["SecondsToSlack"]
+
+
+def test_blocks_that_slack_refuses_fall_back_on_the_summary(run):
+    send_once(run.workspace(), "key", "#ci", Message("Summary", ({"type": "unheard_of"},)))
+    assert [read(message) for message in run.slack.messages] == ["Summary"]
 
 
 def test_an_incoming_webhook_gets_posts_that_stand_alone_and_no_edits(run):

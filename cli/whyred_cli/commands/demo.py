@@ -22,8 +22,10 @@ _HISTORIES = (_PACKAGE / "demo_history", _PACKAGE.parents[1] / "events" / "demo"
 @click.option(
     "--state", type=click.Path(path_type=Path), metavar="DIR", help="Keep the store here, to query."
 )
-@click.option("--serve", is_flag=True, help="Then open the dashboard in a browser.")
-def demo_command(state: Path | None, serve: bool) -> None:
+@click.option("--serve", is_flag=True, help="Then serve the dashboard.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="With --serve. [default: a free one]")
+@click.option("--browser/--no-browser", default=True, help="With --serve: whether to open a browser.")
+def demo_command(state: Path | None, serve: bool, port: int, browser: bool) -> None:
     """Show what on-call would see on a bad day.
 
     Replays the CI history of a made-up project through the real pipeline. Nothing leaves this machine.
@@ -47,7 +49,7 @@ def demo_command(state: Path | None, serve: bool) -> None:
         if serve:
             from whyred_cli.browse import open_dashboard
 
-            open_dashboard(session)
+            open_dashboard(session, port=port, browser=browser)
         else:
             console.print(f"\n{_next_steps(state)}", style="dim", markup=False, soft_wrap=True)
 

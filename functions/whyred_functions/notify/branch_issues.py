@@ -3,27 +3,29 @@
 import hashlib
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import dropwhile, takewhile
 
 from whyred import branch_issue, markdown
 from whyred.branch_issue import Listed
 from whyred.github.errors import Gone, NotFound, Refused
 from whyred.messages.notices import BranchChanged
 from whyred.model.base import Model
+from whyred.model.family import Family
 from whyred.model.result import Outcome
 from whyred.triage.streaks import shown_streaks
 from whyred_functions.notify.github_writes import create_comment_once, create_issue_once
 from whyred_functions.notify.incidents import wait_for_backfill
 from whyred_functions.runtime.workspace import Workspace
 
-# Every comment is an e-mail to all who watch the issue. Changes in between wait for a later notice.
-COMMENT_GAP = timedelta(minutes=20)
+# Every comment is an e-mail to all who watch, and one commit's jobs finish over many minutes.
+BATCH_FOR = timedelta(minutes=20)
 
 
 class BranchIssue(Model):
     generation: int = 0  # goes up when the issue is deleted
     number: int | None = None
     told: dict[str, Listed] = {}  # noqa: RUF012 - the jobs, as of the last comment
-    told_at: datetime
+    untold_since: datetime | None = None
     digest: str = ""  # of the title and list that GitHub has; empty while an edit is in doubt
     # What is owed is stored before it is sent, so that a second try sends the same.
     comments: int = 0
@@ -77,7 +79,7 @@ class _Keeper:
                 self._create(self._begin(issue.generation + 1))
 
     def _begin(self, generation: int) -> BranchIssue:
-        issue = BranchIssue(generation=generation, told=self.failing, told_at=self.workspace.now())
+        issue = BranchIssue(generation=generation, told=self.failing)
         self.issues.put(self.branch, issue)
         return issue
 
@@ -94,15 +96,22 @@ class _Keeper:
     def _with_changes(self, issue: BranchIssue) -> BranchIssue:
         started = {job: entry for job, entry in self.failing.items() if job not in issue.told}
         stopped = {job: entry for job, entry in issue.told.items() if job not in self.failing}
+        if not (started or stopped):
+            return self._record(issue, untold_since=None) if issue.untold_since else issue
         now = self.workspace.now()
-        is_due = not self.failing or not issue.told or now - issue.told_at >= COMMENT_GAP
-        if not (started or stopped) or not is_due:
-            return issue
-        why = {job: self._why_stopped(entry) for job, entry in stopped.items()}
+        if self.failing and issue.told:  # closing and reopening do not wait
+            issue = issue if issue.untold_since else self._record(issue, untold_since=now)
+            if now - (issue.untold_since or now) < BATCH_FOR:
+                return issue
+        families = self.workspace.store.families(self.branch)
+        gone = {job: families.get(entry.family_key) for job, entry in stopped.items()}
+        why = {job: self._why_stopped(entry, gone[job]) for job, entry in stopped.items()}
+        successors = {family.renamed_to for family in gone.values() if family}
+        started = {job: entry for job, entry in started.items() if entry.family_key not in successors}
         return self._record(
             issue,
             told=self.failing,
-            told_at=now,
+            untold_since=None,
             comments=issue.comments + 1,
             owed_comment=branch_issue.change_comment(self.workspace.repository, started, stopped, why),
             # An issue that a person closed stays closed until another job starts failing.
@@ -129,13 +138,14 @@ class _Keeper:
             github.update_issue(number, **changes)
         return self._record(issue, digest=self.digest, owed_comment=None, owed_state=None)
 
-    def _why_stopped(self, entry: Listed) -> str:
+    def _why_stopped(self, entry: Listed, family: Family | None) -> str:
         store = self.workspace.store
-        families = store.families(self.branch)
-        family = families.get(entry.family_key)
         if family and family.renamed_to:
-            successor = families.get(family.renamed_to)
-            return f"was renamed to {markdown.code(successor.name)}" if successor else "was renamed"
+            heirs = (job for job, other in self.failing.items() if other.family_key == family.renamed_to)
+            heir = next(heirs, None)
+            return (
+                f"was only renamed, and goes on failing as {markdown.code(heir)}" if heir else "was renamed"
+            )
         if family and family.removed_at:
             return "was removed from its workflow, not fixed"
         trouble = self.troubles.get(entry.family_key)
@@ -147,8 +157,11 @@ class _Keeper:
         broke = store.commits().get(f"{entry.since}#{self.branch}")
         if broke is None or broke.seq is None:
             return "failed on commits that a force push dropped"
-        if passed := next((r for r in newest if r.outcome == Outcome.PASSED and r.seq >= broke.seq), None):
-            return f"passed on {branch_issue.commit_link(self.workspace.repository, passed.sha)}"
+        passes = dropwhile(lambda result: result.outcome != Outcome.PASSED, newest)
+        green = list(takewhile(lambda result: result.outcome == Outcome.PASSED, passes))
+        if green and green[0].seq >= broke.seq:
+            first = next(result for result in reversed(green) if result.seq >= broke.seq)
+            return f"passed on {branch_issue.commit_link(self.workspace.repository, first.sha)}"
         return "no longer counts as failing recurrently"
 
     def _record(self, issue: BranchIssue, **fields: object) -> BranchIssue:

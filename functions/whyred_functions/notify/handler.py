@@ -7,7 +7,11 @@ from whyred.messages import notices
 from whyred.slack.client import SlackRefused
 from whyred.storage.ports import QueueName
 from whyred_functions.notify.branch_issues import show_branch
+from whyred_functions.notify.digest import send_digest
+from whyred_functions.notify.flaky_issues import show_flake, show_quarantine
 from whyred_functions.notify.incidents import show_incident
+from whyred_functions.notify.pull_comments import show_pull
+from whyred_functions.notify.reruns import rerun
 from whyred_functions.notify.slack_writes import count_refusal
 from whyred_functions.runtime.batch import sqs_handler
 from whyred_functions.runtime.services import Services
@@ -33,24 +37,14 @@ def _dispatch(notice: notices.Notice, workspace: Workspace) -> None:
         case notices.BranchChanged():
             show_branch(notice, workspace)
         case notices.PullChanged():
-            from whyred_functions.notify.pull_comments import show_pull
-
             show_pull(notice, workspace)
         case notices.FlakeChanged():
-            from whyred_functions.notify.flaky_issues import show_flake
-
             show_flake(notice, workspace)
         case notices.QuarantineChanged():
-            from whyred_functions.notify.flaky_issues import show_quarantine
-
             show_quarantine(notice, workspace)
         case notices.RerunRequested():
-            from whyred_functions.notify.reruns import rerun
-
             rerun(notice, workspace)
         case notices.DigestDue():
-            from whyred_functions.notify.digest import send_digest
-
             send_digest(notice, workspace)
         case _:
             assert_never(notice)

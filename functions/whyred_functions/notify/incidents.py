@@ -75,10 +75,19 @@ class _Thread:
             parent = self._show_message()
         if parent and parent.deleted:  # someone wanted it gone, so its thread is left alone too
             self._record(self.told.changed(ended=self.incident.ending is not None))
-        elif parent and self.incident.ending:
-            self._say_ending(parent)
         elif parent:
-            self._say_news(parent)
+            self._reply(parent)
+
+    def _reply(self, parent: Sent) -> None:
+        try:
+            if self.incident.ending:
+                self._say_ending(parent)
+            else:
+                self._say_news(parent)
+        except SlackRefused as refusal:
+            if refusal.error != "thread_not_found":
+                raise
+            self.outlet.note_deleted(self._key("message", self.told.generation), parent)
 
     def _show_message(self) -> Sent | None:
         message, gist = incident_message(self.view), incident_message(self.view, tally=False)

@@ -134,6 +134,9 @@ class Outlet:
         self._sent.put(key, sent)
         return sent
 
+    def note_deleted(self, key: str, sent: Sent) -> None:
+        self._sent.put(key, sent.model_copy(update={"deleted": True}))
+
     def _confirmed(self, key: str, sent: Sent | None, parent: Sent | None) -> Sent | None:
         if sent is None or sent.done:
             return sent

@@ -177,7 +177,7 @@ def _footer(view: IncidentView) -> str:
     incident = view.incident
     owners = view.owners(notify=view.may_mention)
     parts = [
-        view.log_link(),
+        view.log_link(name_shard=True),
         link(view.page_url, "Dashboard") if view.page_url else "",
         f"Owned by {owners}" if owners else "",
         escape(view.repository.name),

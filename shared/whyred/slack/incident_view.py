@@ -34,6 +34,10 @@ class IncidentView:
         return self.handling.snoozed_until is not None and self.handling.snoozed_until > self.now
 
     @property
+    def is_sharded(self) -> bool:
+        return 0 < len(self.incident.affected) < len(self.incident.jobs)
+
+    @property
     def is_taken(self) -> bool:
         return self.handling.taken_by is not None
 
@@ -66,11 +70,12 @@ class IncidentView:
         path = quote(f"/r/{self.repository.name}/incidents/{self.incident.id}")
         return self.dashboard_url + path if self.dashboard_url else None
 
-    def log_link(self) -> str:
+    def log_link(self, *, name_shard: bool = False) -> str:
         job = self.incident.sample
         if not job.job_id:  # a broken workflow file starts no job
             return link(self.repository.run_url(job.run_id), "Run")
-        return link(self.repository.job_url(job.run_id, job.job_id), "Log")
+        label = f"Log of {job.job}" if name_shard and self.is_sharded else "Log"
+        return link(self.repository.job_url(job.run_id, job.job_id), label)
 
     def commit(self, sha: str) -> str:
         return link(self.repository.commit_url(sha), wording.short(sha))
@@ -96,10 +101,12 @@ class IncidentView:
         return " ".join(filter(None, parts)) + (f"\n>It {why}." if why else "")
 
     def jobs(self, most: int = 4) -> str:
-        """Once the jobs differ in how they stand, only those that are not settled."""
+        """With shards merged, as they are counted. Once the jobs stand differently, only the unsettled."""
         affected, names = self.incident.affected, list(self.incident.jobs)
         if self.incident.ending is None and len({entry.progress for entry in affected}) > 1:
             names = [entry.family for state in _UNSETTLED for entry in affected if entry.progress == state]
+        elif self.is_sharded:
+            names = [entry.family for entry in affected]
         most = most if sum(map(len, names[:most])) < 200 else 2
         return wording.listed([code(name, 120) for name in names[:most]], most, total=len(names))
 

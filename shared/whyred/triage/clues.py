@@ -55,7 +55,8 @@ class Named:
     paths: frozenset[str]
     modules: frozenset[str]  # `a.b.c` and `a::b::c` as `/a/b/c/`
     symbols: frozenset[str]
-    words: frozenset[str]  # any of which may be a package or a tool
+    words: frozenset[str]  # any of which may be a package
+    tools: frozenset[str]  # the words that stand where a tool's or a package's name would
 
 
 @dataclass(frozen=True)
@@ -137,11 +138,14 @@ def _named(lines: Sequence[str], *, prose: Sequence[str]) -> Named:
             symbols |= set(IDENTIFIER.findall(quoted.partition("(")[0])[-1:])
     words = set(WORD.findall(_without_paths(_URL.sub(" ", "\n".join(prose)), keep_scoped=True)))
     words |= set(_VENDORED.findall(text))
+    speakers = (stem_of(line.split()[0].rstrip(":")) for line in prose if line.strip())
+    tools = {*speakers, *symbols, *_VENDORED.findall(text), *(word for word in words if "-" in word)}
     return Named(
         paths=frozenset(ours - {""}),
         modules=frozenset(f"/{re.sub(r'[.]|::', '/', name)}/" for name in _DOTTED.findall(code)),
         symbols=frozenset(filter(is_telling, symbols)),
         words=frozenset(word.lower() for word in words if is_telling(word)),
+        tools=frozenset(tool.lower() for tool in tools),
     )
 
 

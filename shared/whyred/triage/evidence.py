@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from whyred.category import Category
-from whyred.triage.clues import IDENTIFIER, WORD, Clues, Named, folded, is_code_shaped, stem_of
+from whyred.triage.clues import IDENTIFIER, WORD, Clues, Named, folded, is_code_shaped, is_telling, stem_of
 from whyred.triage.common_words import COMMON_STEMS
 from whyred.triage.diffs import Diff, Edit
 
@@ -15,8 +15,16 @@ FAIR = 40
 
 _VERSION = re.compile(r"(?<![\w.])v?\d+(?:\.\d+)+[\w+-]*|(?<=[@:])v?\d+(?![\w.])")
 _LITERAL = re.compile(r"\"([^\"{}%$\\]{14,})|'([^'{}%$\\]{14,})")
-_DEFINES = (
-    r"\b(?:def|fn|func|function|fun|class|struct|enum|trait|interface|type|const|define)\b(?: \([^)]*\))? +"
+_DECLARES = "|".join(
+    (
+        r"\b(?:def|fn|func|function|fun|class|struct|enum|trait|interface|type|const|let|var|val|define)\b"
+        r"(?: \([^)]*\))? +(?:self\.)?NAME\b",
+        r"^\s*(?:from \S+ )?(?:import|export|use|pub use|using)\b.*\bNAME\b",
+        r"^\s*(?:pub |self\.|this\.)?[\"']?NAME[\"']?\s*(?:[:=](?![:=])|,?$|\([^()]*\) *(?::[^{]*)?\{)",
+        # After a type, as in C or Java.
+        r"^\s*(?!(?:return|await|new|else|throw|raise|assert|yield|if|elif|while|with|for|not)\b)"
+        r"\w[\w:<>,*&\[\] ]{0,100}[ *&](?:\w+::)?NAME\s*[(;=]",
+    )
 )
 
 
@@ -96,7 +104,7 @@ def _relatives(edit: Edit, clues: Clues) -> Iterator[Evidence]:
             yield Evidence(42, "module", f"changes `{path}`, in the package that fails", path)
     if any(folded(stem) == folded(name) for name in clues.error.symbols):
         yield Evidence(50, "module", f"changes `{path}`, and the error names `{stem}`", path)
-    for test in clues.tests if len(stem) > 3 else ():
+    for test in clues.tests if len(stem) > 3 and is_telling(stem) else ():
         if stem.lower() in re.findall(r"[a-z0-9]+", re.sub(r"(?=[A-Z][a-z])", "_", test).lower()):
             yield Evidence(35, "module", f"changes `{path}`, which `{test}` is named after", path)
 
@@ -120,50 +128,65 @@ def _symbol_change(edit: Edit, name: str, removed: bool, added: bool, is_test: b
     path = edit.change.path
     if is_test and not (removed and not added):
         return 85, f"{'adds' if added and not removed else 'changes'} the test `{name}` in `{path}`"
-    defines = re.compile(rf"{_DEFINES}{name}\b")
-    was_defined, is_defined = (any(map(defines.search, lines)) for lines in (edit.removed, edit.added))
-    if removed and (not added or (was_defined and not is_defined)):
-        return 95 if was_defined else 85, f"removes `{name}` from `{path}`"
-    if added and not removed:
+    declares = re.compile(_DECLARES.replace("NAME", name))
+    was_declared, is_declared = (any(map(declares.search, lines)) for lines in (edit.removed, edit.added))
+    if was_declared:
+        return (
+            (85, f"changes `{name}` in `{path}`") if is_declared else (95, f"removes `{name}` from `{path}`")
+        )
+    if is_declared:
         return 65, f"adds `{name}` to `{path}`"
-    if was_defined or not added:
-        return 85 if was_defined else 65, f"changes `{name}` in `{path}`"
-    return 55, f"changes a use of `{name}` in `{path}`"
+    if not (removed or added):
+        return 65, f"changes `{name}` in `{path}`"
+    verb = "changes" if removed and added else "adds" if added else "removes"
+    return 55 if added else 45, f"{verb} a use of `{name}` in `{path}`"
 
 
 def _packages(edit: Edit, clues: Clues) -> Iterator[Evidence]:
     if edit.kind in ("code", "docs"):
         return
-    path = edit.change.path
-    before, after = _versions_by_word(edit.removed), _versions_by_word(edit.added)
+    path, is_manifest = edit.change.path, edit.kind == "pins"
+    before, after = _mentions(edit.removed), _mentions(edit.added)
     own_words = {_package(word) for word in re.findall(r"[A-Za-z]+", path.rpartition("/")[2])}
     for named, share in ((clues.error, 1.0), (clues.nearby, 0.65)):
         for word in named.words:
-            old, new = before.get(_package(word)), after.get(_package(word))
-            if old and new and old != new:
-                weight, reason = 90, f"moves `{word}` from {old} to {new} in `{path}`"
-            elif (old is None) != (new is None):
-                pinned = edit.kind == "pins" or old or new
-                weight = 75 if pinned else 45
-                reason = f"removes `{word}` from `{path}`" if new is None else f"adds `{word}` to `{path}`"
-            elif old is not None:
-                weight, reason = 40, f"changes a line with `{word}` in `{path}`"
-            elif own_words & {_package(word), _package(word) + "rc"}:
+            key, is_tool = _package(word), word in named.tools
+            old, new = before.get(key), after.get(key)
+            # Any word of a sentence turns up in some script; it counts where it is listed as a package.
+            is_listed = any(side and side.is_entry and (side.version or is_manifest) for side in (old, new))
+            if not (is_tool or is_listed):
+                continue
+            if old and new and old.version and new.version and old.version != new.version:
+                weight, reason = 90, f"moves `{word}` from {old.version} to {new.version} in `{path}`"
+            elif old and new:
+                weight, reason = 45, f"changes a line with `{word}` in `{path}`"
+            elif old or new:
+                is_pinned = any(side and side.version for side in (old, new))
+                weight = 75 if is_pinned or (is_tool and is_manifest) else 55
+                reason = f"removes `{word}` from `{path}`" if old else f"adds `{word}` to `{path}`"
+            elif own_words & {key, key + "rc"}:
                 weight, reason = 55, f"changes `{path}`, which sets up `{word}`"
             else:
                 continue
             yield Evidence(round(weight * share), "package", reason, path)
 
 
-def _versions_by_word(lines: Sequence[str]) -> dict[str, str]:
-    """Each word of the lines, with the version that follows it or else nothing."""
-    versions: dict[str, str] = {}
+class _Mention(NamedTuple):
+    version: str  # that follows the word, or nothing
+    is_entry: bool  # the line is about this word, or its version comes straight after it
+
+
+def _mentions(lines: Sequence[str]) -> dict[str, _Mention]:
+    mentions: dict[str, _Mention] = {}
     for line in lines:
-        for word in WORD.finditer(line):
+        words = list(WORD.finditer(line))
+        for word in words:
             version = _VERSION.search(line, word.end(), word.end() + 60)
-            key = _package(word[0])
-            versions[key] = versions.get(key) or (version[0] if version else "")
-    return versions
+            is_entry = len(words) <= 3 or (version is not None and version.start() - word.end() <= 6)
+            key, mention = _package(word[0]), _Mention(version[0] if version else "", is_entry)
+            if key not in mentions or (mention.version and not mentions[key].version):
+                mentions[key] = mention
+    return mentions
 
 
 def _package(word: str) -> str:
