@@ -18,15 +18,15 @@ _ASSETS = {
 
 
 class Asset(Parameters):
-    name: str
+    file: str
 
 
-@ROUTES.add("/assets/{name}", Needs.NOTHING)
+@ROUTES.add("/assets/{file}", Needs.NOTHING)
 def asset(call: Call, asked: Asset) -> Response:
-    if asked.name not in _ASSETS:
+    if asked.file not in _ASSETS:
         raise NotFound("There is no such file")
     forever = {"cache-control": "public, max-age=31536000, immutable"}
-    return Response(_text(asked.name), _ASSETS[asked.name][0], headers=forever)
+    return Response(_text(asked.file), _ASSETS[asked.file][0], headers=forever)
 
 
 @cache

@@ -11,9 +11,10 @@ from whyred.category import Category
 from whyred.queries.flakes import FlakeHistory
 from whyred.queries.trends import Day
 
-_FILL = 0.72  # of a day's slot
+_FILL = 0.66  # of a day's slot
 _SMALLEST_SHARE = 0.02  # a small value must not look like none
 _DATE_LABELS = 4
+_FEWEST_DAYS = 7
 _FLAKE_DAYS = 30
 _ROUND_MINUTES = (10, 20, 30, 60, 120, 240, 480, 720, 1440)
 
@@ -24,6 +25,7 @@ class Bar:
     width: float
     share: float  # of the chart's height
     title: str
+    label: str  # its value, where there is room
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,12 @@ class Chart:
     bars: tuple[Bar, ...]  # none for a day without data
     levels: tuple[tuple[float, str], ...]  # share of the height, label
     dates: tuple[tuple[float, str], ...]  # x, label
+
+
+def since_first_data(days: Sequence[Day]) -> Sequence[Day]:
+    """A new installation's first days would be slivers beside weeks of nothing."""
+    first = next((index for index, day in enumerate(days) if day.commits or day.fixed or day.causes), 0)
+    return days[max(0, min(first, len(days) - _FEWEST_DAYS)) :]
 
 
 def green_rate(days: Sequence[Day]) -> Chart:
@@ -75,8 +83,9 @@ def causes_by_category(days: Sequence[Day]) -> list[tuple[Category, int, Chart]]
 
 def flake_sightings(history: FlakeHistory) -> Chart:
     today = history.freshness.asked_at.date()
-    dates = [today - timedelta(days=ago) for ago in reversed(range(_FLAKE_DAYS))]
     counts = Counter(sighting.at.date() for sighting in history.sightings)
+    span = min(_FLAKE_DAYS, max(_FEWEST_DAYS, (today - min(counts, default=today)).days + 1))
+    dates = [today - timedelta(days=ago) for ago in reversed(range(span))]
     return _counts(dates, counts, max(counts.values(), default=1), "run")
 
 
@@ -95,6 +104,7 @@ def _chart(
             width=round(_FILL * slot, 2),
             share=max(_SMALLEST_SHARE, values[day][0] / top) if values[day][0] else 0,
             title=f"{_named(day)}: {values[day][1]}",
+            label=label(values[day][0]) if len(dates) <= _FEWEST_DAYS else "",
         )
         for index, day in enumerate(dates)
         if day in values

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from string import ascii_uppercase
 
 from whyred import wording
 from whyred.model.incident import Incident
 from whyred.model.result import Cause
-from whyred.queries.grid import Cell, Grid
+from whyred.queries.grid import Cell, Grid, Row, Shade
 
 # Keeps a page that is all red under Lambda's limit on an answer.
 MOST_CELLS = 15_000
@@ -42,6 +43,11 @@ def grid_page(grid: Grid, offset: int) -> GridPage:
     return GridPage(**fields, matching=len(grid.rows), next_offset=end if end < len(grid.rows) else None)
 
 
+def ever_ran(row: Row) -> bool:
+    """A job that was only ever skipped or cancelled has no history to link to."""
+    return any(cell and cell.outcome not in (Shade.SKIPPED, Shade.CANCELLED) for cell in row.cells)
+
+
 def cause_key(cell: Cell) -> str | None:
     """Failures with no signature never match each other."""
     return cell.incident_id or (cell.cause.signature if cell.cause and not cell.cause.generic else None)
@@ -67,6 +73,7 @@ def marks(grid: Grid) -> dict[str, Mark]:
     return {key: mark(index, key) for index, key in enumerate(marked[: len(_LETTERS)])}
 
 
+@lru_cache(maxsize=1024)
 def cause_title(cause: Cause, limit: int = 120) -> str:
     if cause.test:
         text = ": ".join(filter(None, (wording.short_test_name(cause.test), cause.message)))

@@ -17,7 +17,8 @@ from whyred.storage.store import padded
 PAGE = 20
 
 _MARKUP = re.compile(
-    r"\n?```(?P<pre>.+?)```\n?|`(?P<code>[^`\n]+)`|<(?P<target>[^<>|\n]+)(?:\|(?P<label>[^<>\n]*))?>"
+    r"\n?```(?P<pre>.+?)```\n?|(?:^|\n)> ?(?P<quote>[^\n]+)(?:\n(?!>))?"
+    r"|`(?P<code>[^`\n]+)`|<(?P<target>[^<>|\n]+)(?:\|(?P<label>[^<>\n]*))?>"
     # The joiner is how whyred keeps a stranger's star or underscore from formatting.
     r"|(?<![\w\u2060])(?P<sign>[*_~])(?P<inner>(?:`[^`\n]+`|<[^<>\n]+>|[^\n`<])+?)"
     r"(?<![ \u2060])(?P=sign)(?!\w)",
@@ -46,7 +47,7 @@ class _Size(Model):
 
 
 class Span(NamedTuple):
-    kind: str  # text, code, pre, link, mention, bold, italic or struck
+    kind: str  # text, code, pre, quote, link, mention, bold, italic or struck
     text: str = ""
     url: str = ""
     inner: tuple["Span", ...] = ()
@@ -82,6 +83,8 @@ def spans(mrkdwn: str) -> Iterator[Span]:
         end = found.end()
         if found["sign"]:
             yield Span(_STYLES[found["sign"]], inner=tuple(spans(found["inner"])))
+        elif found["quote"]:
+            yield Span("quote", inner=tuple(spans(found["quote"].lstrip("> "))))
         elif found["target"]:
             yield _reference(_unescaped(found["target"]), _unescaped(found["label"] or ""))
         else:

@@ -1,8 +1,10 @@
 """The dashboard's pages."""
 
+import re
 from typing import Any
 
 from whyred.category import Category
+from whyred.github.addresses import parse_address
 from whyred.queries import flakes, incidents, jobs, logs, runs, search, status, trends
 from whyred.queries.names import NotFound
 from whyred.queries.reader import Reader, open_readers
@@ -76,6 +78,8 @@ def incident_page(call: Call, asked: questions.AboutIncident) -> Response:
 @ROUTES.add(f"{_REPOSITORY}/search")
 def search_page(call: Call, asked: questions.Searching) -> Response:
     reader = asked.reader(call)
+    if page := _page_named(asked.q.strip(), Links(reader.repository)):
+        return redirect(page)
     answer = search.search(reader, asked.q, limit=asked.limit) if asked.q.strip() else None
     return _page("search", call, asked, reader, answer=answer)
 
@@ -97,10 +101,11 @@ def flake_page(call: Call, asked: questions.AboutFlake) -> Response:
 def trends_page(call: Call, asked: questions.AboutTrends) -> Response:
     reader = asked.reader(call)
     answer = trends.trends(reader, asked.branch, days=asked.days)
+    days = charts.since_first_data(answer.days)
     drawn = {
-        "green": charts.green_rate(answer.days),
-        "waits": charts.time_to_green(answer.days),
-        "causes": charts.causes_by_category(answer.days),
+        "green": charts.green_rate(days),
+        "waits": charts.time_to_green(days),
+        "causes": charts.causes_by_category(days),
     }
     return _page("trends", call, asked, reader, answer=answer, **drawn)
 
@@ -142,7 +147,14 @@ def pull_page(call: Call, asked: questions.AboutPull) -> Response:
 @ROUTES.add(f"{_REPOSITORY}/commits/{{sha}}")
 def commit_page(call: Call, asked: questions.AboutCommit) -> Response:
     reader = asked.reader(call)
-    return _page("commit", call, asked, reader, answer=runs.commit_answer(reader, asked.sha))
+    try:
+        answer = runs.commit_answer(reader, asked.sha)
+    except NotFound:
+        # A suspect can come from a merged branch, where no job ran on it.
+        if not re.fullmatch("[0-9a-f]{40,64}", asked.sha):
+            raise
+        return _page("unknown_commit", call, asked, reader)
+    return _page("commit", call, asked, reader, answer=answer)
 
 
 @ROUTES.add(f"{_REPOSITORY}/slack")
@@ -150,6 +162,22 @@ def slack_page(call: Call, asked: AboutMessages) -> Response:
     preview = message_preview.Preview(call.services.table, call.services.clock)
     context = {"total": preview.total(), "threads": preview.page(asked.offset), "size": message_preview.PAGE}
     return _page("slack", call, asked, asked.reader(call), **context)
+
+
+def _page_named(text: str, links: Links) -> str | None:
+    """The page for `#123`, or for the GitHub address of something in this repository."""
+    if re.fullmatch("#[0-9]{1,15}", text):
+        return links.to("pulls", text[1:])
+    address = parse_address(text)
+    if address is None or address.repository.lower() != links.repository.name.lower():
+        return None
+    if address.job_id:
+        return links.to("jobs", address.job_id, "log")
+    if address.run_id:
+        return links.to("runs", address.run_id, attempt=address.attempt)
+    if address.pull:
+        return links.to("pulls", address.pull)
+    return links.to("commits", address.sha) if address.sha else None
 
 
 def _page(name: str, call: Call, asked: questions.InRepository, reader: Reader, **context: Any) -> Response:

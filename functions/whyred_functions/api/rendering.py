@@ -101,6 +101,7 @@ def _environment() -> "Environment":
         "tidy": wording.without_workspace,
         "utc": _utc,
     }
+    environment.tests["ever_run"] = grid_view.ever_ran
     return environment
 
 
