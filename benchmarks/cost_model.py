@@ -1,12 +1,9 @@
 """Turns measured use into dollars, at us-east-1's list prices on arm64, without the free tiers."""
 
 from collections import Counter
-from functools import cache
-from pathlib import Path
 
-from cfnlint.decode import cfn_yaml
+from tests.support.stack import load_template
 
-INFRA = Path(__file__).parent.parent / "infra"
 DAYS_A_MONTH = 30
 MONTHS_KEPT = 3
 GB, MILLION = 2**30, 1_000_000
@@ -88,6 +85,5 @@ def _properties(function):
     return _resources("template")[f"{function.title()}Function"]["Properties"]
 
 
-@cache
 def _resources(name):
-    return cfn_yaml.load(str(INFRA / f"{name}.yaml"))["Resources"]
+    return load_template(f"{name}.yaml")["Resources"]

@@ -44,11 +44,12 @@ class Replay:
         github: GitHubStandIn,
         slack: SlackStandIn,
         timeline: Timeline,
+        state: Path | None,
     ) -> None:
         self.recording, self.host, self.services, self.clock = recording, host, host.services, clock
         self.github, self.slack, self.timeline = github, slack, timeline
         self.refused: list[dict[str, Any]] = []  # deliveries that intake did not accept
-        self._played = 0
+        self._played, self._state = 0, state
 
     def run(self, progress: Progress | None = None) -> "Replay":
         """Plays all that is left, and the hour after it."""
@@ -57,6 +58,8 @@ class Replay:
         self.run_until(end + AFTERWARDS, progress)
         if isinstance(self.host, ChaosHost):
             self.timeline.run_until_idle(_LONGEST_RECOVERY)
+        if self._state:  # other commands may read it from now on, although this one stays open
+            write_note(self._state, Note("replay", self.clock()))
         return self
 
     def run_for(self, **span: float) -> None:
@@ -138,10 +141,11 @@ def open_replay(
     # Everything that can be refused comes before an earlier replay's state is cleared.
     recording = folder if isinstance(folder, Recording) else Recording.open(folder)
     text, clock = config_text(config), SettableClock(_start_of(recording))
+    state = Path(state) if state else None
     with ExitStack() as stack:
         github = stack.enter_context(GitHubStandIn(recording, clock, **(github_options or {})))
         slack = stack.enter_context(SlackStandIn(clock))
-        services = stack.enter_context(_store(backend, Path(state) if state else None, clock))
+        services = stack.enter_context(_store(backend, state, clock))
         write_config(services.table, clock, text)
         services.config = pointed_at(parse_config(text), github=github.url, slack=slack.url)
         services.secrets.setdefault(SecretName.API, {"session_key": secrets.token_hex(32)})
@@ -150,7 +154,7 @@ def open_replay(
         services.secrets[SecretName.GITHUB] = _github_secret(recording, github)
         stack.callback(services.github.close)
         host = Host(services) if chaos is None else ChaosHost(services, chaos, (github, slack))
-        yield Replay(recording, host, clock, github, slack, Timeline(host, clock, reconcile=reconcile))
+        yield Replay(recording, host, clock, github, slack, Timeline(host, clock, reconcile=reconcile), state)
 
 
 @contextmanager
@@ -167,14 +171,12 @@ def _store(backend: str, state: Path | None, clock: Clock) -> Iterator[LocalServ
     elif state:
         with claim(state, "replay"), closing(EmbeddedServices(state, clock, durable=False)) as embedded:
             embedded.secrets[SecretName.API] = {"session_key": session_key_of(state)}
-            try:
-                yield embedded
-            finally:
-                write_note(state, Note("replay", clock()))
+            yield embedded
+            write_note(state, Note("replay", clock()))
     else:
         with (
             tempfile.TemporaryDirectory(prefix="whyred-") as scratch,
-            closing(EmbeddedServices(Path(scratch), clock, durable=False)) as embedded,
+            closing(EmbeddedServices(Path(scratch), clock, durable=False, kept=False)) as embedded,
         ):
             yield embedded
 

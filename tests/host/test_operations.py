@@ -11,7 +11,6 @@ from tests.support.history import History, Result, failed
 from tests.support.pipeline import DEFAULT_CONFIG, pipeline
 from whyred.errors import WhyredError
 from whyred.storage.ports import QueueName
-from whyred.storage.stored_config import write_config
 from whyred_cli import target
 from whyred_cli.commands import reclassify
 from whyred_cli.host.moto_backend import moto_client
@@ -30,14 +29,19 @@ pattern = "all seats are taken"
 def recording(tmp_path_factory):
     history = History()
     history.step({"simulate": Result()})
-    history.step({"simulate": failed(plain("flexsim: all seats are taken"))}, times=5, minutes=120)
+    history.step({"simulate": failed(plain("flexsim: all seats are taken"))}, times=5)
     return history.write(tmp_path_factory.mktemp("recording"))
 
 
+@pytest.fixture(scope="module")
+def replayed(recording, tmp_path_factory):
+    replay(recording, state=(state := tmp_path_factory.mktemp("state")))
+    return state
+
+
 @pytest.fixture
-def state(recording, tmp_path):
-    replay(recording, state=tmp_path / "state")
-    return tmp_path / "state"
+def state(replayed, tmp_path):
+    return shutil.copytree(replayed, tmp_path / "state")
 
 
 @pytest.fixture(params=["--state", "--stack"])
@@ -88,18 +92,20 @@ def test_reclassifying_a_state_applies_a_new_rule_to_old_logs(state, whyred, mon
         ]
 
     monkeypatch.setattr(reclassify, "_PAGE", 2)
-    with closing(open_state(state)) as services:
-        write_config(services.table, services.clock, DEFAULT_CONFIG + RULE)
-    assert whyred("reclassify", "--json", "--dry-run", "--state", state)["jobs"] == 5
+    rules = state.parent / "whyred.toml"
+    rules.write_text(RULE)
+    assert "names no repository" in whyred("reclassify", "--config", rules, "--state", state, exit_code=2)
+    rules.write_text(DEFAULT_CONFIG + RULE)
+    assert whyred("reclassify", "--json", "--dry-run", "--config", rules, "--state", state)["jobs"] == 5
     assert categories() == ["unknown"]
-    assert whyred("reclassify", "--json", "--state", state) == {"jobs": 5, "expired": 0}
+    assert whyred("reclassify", "--json", "--config", rules, "--state", state) == {"jobs": 5, "expired": 0}
     assert categories() == ["infra"]
 
 
 def test_reclassifying_a_stack_queues_the_work(recording, whyred, monkeypatch):
     with deployed(recording, monkeypatch) as run:
         run.run()
-        assert "Sent 2 jobs" in whyred("reclassify", "--since", "4h", "--repo", "Widgets", "--stack", "prod")
+        assert "Sent 2 jobs" in whyred("reclassify", "--since", "2h", "--repo", "Widgets", "--stack", "prod")
         assert len(run.services.queue.receive(QueueName.CLASSIFY, limit=10, hide_for=9)) == 2
 
 

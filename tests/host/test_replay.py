@@ -98,9 +98,9 @@ def test_a_configuration_given_as_an_object_is_stored_unchanged():
 
 def test_a_kept_state_is_read_as_of_the_replays_end(broken_main, tmp_path, whyred):
     with pipeline(None, broken_main[0], state=tmp_path / "state") as run:
-        report, end = run.run().report(), run.recording.deliveries[-1].at + timedelta(hours=1)
         assert "has not finished" in whyred("status", "--state", tmp_path / "state", exit_code=2)
-    assert read_note(tmp_path / "state") == Note("replay", end)
+        report, end = run.run().report(), run.recording.deliveries[-1].at + timedelta(hours=1)
+        assert read_note(tmp_path / "state") == Note("replay", end)
     status = whyred("status", "--json", "--state", tmp_path / "state")
     assert [streak["first_bad_sha"] for streak in status["streaks"]] == [broken_main[1]]
     assert status["incidents"][0]["id"] == report["incidents"][0]["id"]

@@ -1,8 +1,6 @@
-from pathlib import Path
-
 import pytest
-from cfnlint.decode import cfn_yaml
 
+from tests.support.stack import load_template
 from whyred.storage.limits import FIFO_QUEUES
 from whyred.storage.ports import QueueName, SecretName
 from whyred.storage.receiving import MAX_RECEIVES
@@ -10,7 +8,7 @@ from whyred_cli.host.wiring import FUNCTIONS, RECONCILE_EVERY, TRIGGERS, handler
 from whyred_cli.target import open_stack
 from whyred_functions.runtime.aws import services_from_environment
 
-TEMPLATE = cfn_yaml.load(str(Path(__file__).parents[2] / "infra/template.yaml"))
+TEMPLATE = load_template()
 RESOURCES = TEMPLATE["Resources"]
 
 
@@ -30,18 +28,22 @@ def test_the_host_runs_the_handlers_that_the_template_deploys():
 @pytest.mark.parametrize("name", QueueName)
 def test_each_queue_is_wired_as_in_the_template(name):
     trigger, queue = trigger_of(name), RESOURCES[f"{name.title()}Queue"]["Properties"]
-    assert trigger["Queue"] == {"Fn::GetAtt": [f"{name.title()}Queue", "Arn"]}
+    assert trigger["Queue"] == {"Fn::GetAtt": f"{name.title()}Queue.Arn"}
     assert trigger["FunctionResponseTypes"] == ["ReportBatchItemFailures"]
     assert (trigger["BatchSize"], queue["VisibilityTimeout"]) == TRIGGERS[name]
     assert queue.get("FifoQueue", False) == (name in FIFO_QUEUES)
     assert queue["RedrivePolicy"] == {
-        "deadLetterTargetArn": {"Fn::GetAtt": [f"{name.title()}DeadLetters", "Arn"]},
+        "deadLetterTargetArn": {"Fn::GetAtt": f"{name.title()}DeadLetters.Arn"},
         "maxReceiveCount": MAX_RECEIVES,
     }
 
 
 def test_reconcile_runs_as_often_as_in_the_template():
     assert trigger_of("reconcile")["Schedule"] == f"rate({RECONCILE_EVERY.seconds // 60} minutes)"
+
+
+def logical_id(reference):
+    return reference.get("Ref") or reference["Fn::GetAtt"].partition(".")[0]
 
 
 class Described:
@@ -51,14 +53,14 @@ class Described:
         outputs = TEMPLATE["Outputs"].items()
         return {
             "Stacks": [
-                {"Outputs": [{"OutputKey": k, "OutputValue": v["Value"].get("Ref")} for k, v in outputs]}
+                {"Outputs": [{"OutputKey": k, "OutputValue": logical_id(v["Value"])} for k, v in outputs]}
             ]
         }
 
 
 def test_the_functions_and_the_command_line_find_the_same_resources(monkeypatch):
     for name, value in TEMPLATE["Globals"]["Function"]["Environment"]["Variables"].items():
-        monkeypatch.setenv(name, value["Ref"])
+        monkeypatch.setenv(name, logical_id(value))
     resources = services_from_environment().resources
     assert open_stack("prod", lambda _: Described()).resources == resources
     assert (resources.table, resources.bucket) == ("Table", "Bucket")

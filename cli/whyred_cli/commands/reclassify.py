@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from whyred.errors import WhyredError
-from whyred_cli.target import catch_up, open_target, target_options
+from whyred_cli.target import catch_up, choose_target, open_target, target_options
 
 if TYPE_CHECKING:
     from whyred.model.diagnosis import Evidence
@@ -23,11 +23,23 @@ _PAGE = 200
 @click.command("reclassify")
 @click.option("--since", metavar="WHEN", help="Only jobs that ended since then: 24h, 7d or 2026-03-01.")
 @click.option("--repo", metavar="OWNER/NAME", help="Only this repository; a glob works too.")
+@click.option(
+    "--config",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="With --state: put this whyred.toml in force first.",
+)
 @click.option("--dry-run", is_flag=True, help="Count the jobs, and change nothing.")
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as JSON.")
 @target_options
 def reclassify_command(
-    since: str | None, repo: str | None, dry_run: bool, as_json: bool, state: Path | None, stack: str | None
+    since: str | None,
+    repo: str | None,
+    config: Path | None,
+    dry_run: bool,
+    as_json: bool,
+    state: Path | None,
+    stack: str | None,
 ) -> None:
     """Diagnose stored logs again, under today's rules.
 
@@ -36,13 +48,22 @@ def reclassify_command(
     from whyred.messages.work import EvidenceStored
     from whyred.queries.names import parse_since
     from whyred.storage.ports import QueueName
+    from whyred.storage.stored_config import write_config
     from whyred.wording import plural
+    from whyred_cli.host.state import config_for_state
 
+    if config and isinstance(choose_target(state, stack), str):
+        raise click.UsageError(
+            "A stack takes its configuration from `whyred config push`, not from --config."
+        )
     services = open_target(state, stack)
     start = parse_since(since, services.clock()) if since else None
     correlation_id = f"reclassify-{services.clock():%Y%m%dT%H%M%S}"
     counts = Counter(jobs=0, expired=0)
-    for repository in _repositories(services, repo):
+    repositories, text = _repositories(services, repo), config and config_for_state(config)
+    if text and not dry_run:
+        write_config(services.table, services.clock, text)
+    for repository in repositories:
         for evidence in _evidence(services, repository, start):
             # Without its log, a good diagnosis would be replaced by "unknown".
             has_expired = evidence.log_key is not None and not services.blobs.exists(evidence.log_key)
@@ -51,7 +72,7 @@ def reclassify_command(
                 message = EvidenceStored(
                     correlation_id=correlation_id, repository=repository, evidence=evidence
                 )
-                services.queue.send(QueueName.CLASSIFY, message.model_dump_json())
+                services.queue.send(QueueName.CLASSIFY, message.body())
     if not dry_run:
         catch_up(services)
     if as_json:

@@ -33,6 +33,10 @@ def replay_command(
     with open_replay(recording, state=state, config=config, backend=backend, chaos=chaos) as session:
         with progress_bar() as progress:
             session.run(progress)
+        if state:
+            from whyred_cli.browse import keep_slack_messages
+
+            keep_slack_messages(session)
         report = session.report()
     if as_json:
         click.echo(json.dumps(report))

@@ -1,6 +1,7 @@
 """`whyred serve`."""
 
 import os
+import shlex
 import signal
 import threading
 from pathlib import Path
@@ -57,7 +58,8 @@ def serve_command(state: Path, config: Path | None, address: str, port: int) -> 
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: stop.set())
         click.echo(f"Webhooks:  {server.url}{WEBHOOK_PATH}")
-        click.echo(f"Dashboard: {server.url}  (sign in with `whyred dashboard`)")
+        click.echo(f"Dashboard: {server.url}")
+        click.echo(f"Sign in:   whyred dashboard --state {shlex.quote(str(state))} --url {server.url}")
         if not secrets[SecretName.SLACK]:
             click.echo("Nothing goes to Slack: SLACK_BOT_TOKEN and SLACK_WEBHOOK_URL are not set.", err=True)
         elif not services.config.slack.channel and not services.config.slack.routes:

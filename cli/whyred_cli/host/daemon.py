@@ -8,15 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from whyred.clock import system_clock
-from whyred.config import parse_config
-from whyred.config.reading import read_config_text
 from whyred.errors import BadInput
 from whyred.storage.ports import QueueName, SecretName
 from whyred.storage.store import KEEP_RESULTS
 from whyred.storage.stored_config import write_config
 from whyred_cli.host.host import Host
 from whyred_cli.host.services import EmbeddedServices
-from whyred_cli.host.state import claim, session_key_of
+from whyred_cli.host.state import claim, config_for_state, session_key_of
 from whyred_cli.host.wiring import FUNCTIONS, RECONCILE_EVERY, handler_of
 from whyred_functions.runtime.telemetry import logger
 
@@ -35,12 +33,12 @@ def served_state(
     folder: Path, config: Path | None, secrets: Mapping[SecretName, Mapping[str, str]]
 ) -> Iterator[EmbeddedServices]:
     """Without `config`, the stored configuration stays in force; a new state takes ./whyred.toml."""
-    text = _checked_text(config) if config else None
+    text = config_for_state(config) if config else None
     with claim(folder, "serve"), closing(EmbeddedServices(folder, system_clock)) as services:
         if text is None and not services.config.repositories:
             if not DEFAULT_CONFIG_FILE.is_file():
                 raise BadInput("give --config FILE: a whyred.toml that names the repositories to watch")
-            text = _checked_text(DEFAULT_CONFIG_FILE)
+            text = config_for_state(DEFAULT_CONFIG_FILE)
         if text is not None:
             write_config(services.table, services.clock, text)
         services.secrets.update(secrets)
@@ -97,10 +95,3 @@ def _repeat(chore: Chore, stopping: threading.Event) -> None:
         except Exception:
             logger.exception("the store failed")
             wait = _SECONDS_AFTER_FAILURE
-
-
-def _checked_text(path: Path) -> str:
-    text = read_config_text(path)
-    if not parse_config(text, source=str(path)).repositories:
-        raise BadInput(f'{path} names no repository: add [[repositories]] with name = "owner/name"')
-    return text

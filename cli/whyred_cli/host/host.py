@@ -32,14 +32,14 @@ class Host:
     def reconcile(self) -> None:
         self.invoke("reconcile", scheduled_event(self.services.clock()))
 
-    def poll(self, queue: QueueName) -> bool:
-        """Runs one batch. False if there was none."""
+    def poll(self, queue: QueueName) -> int:
+        """Runs one batch, and returns its size."""
         trigger, broker = TRIGGERS[queue], self.services.queue
         batch = broker.receive(queue, limit=trigger.batch_size, hide_for=trigger.visibility_timeout)
         if batch and (answer := self.invoke(queue, sqs_event(queue, batch))) is not None:
             failed = {failure["itemIdentifier"] for failure in answer["batchItemFailures"]}
             broker.acknowledge(queue, [message.receipt for message in batch if message.id not in failed])
-        return bool(batch)
+        return len(batch)
 
     def drain(self, queues: Collection[QueueName] = tuple(QueueName)) -> datetime | None:
         """Runs all that is due, and all that follows from it. Returns when more will be due."""
@@ -48,7 +48,7 @@ class Host:
             now = self.services.clock()
             if not (ready := [queue for queue in QueueName if queue in due and due[queue] <= now]):
                 return min(due.values(), default=None)
-            while self.poll(ready[0]):
+            while self.poll(ready[0]) == TRIGGERS[ready[0]].batch_size:
                 pass
 
     def _call(self, function: str, event: Event, services: Services) -> Any:

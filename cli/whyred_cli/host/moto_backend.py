@@ -40,7 +40,7 @@ def moto_client(service: str) -> Any:
         aws_secret_access_key="test",
         config=Config(retries={"total_max_attempts": 1}, proxies={}),
     )
-    client.meta.events.register("before-send", partial(_answer, service))
+    client.meta.events.register("before-send", partial(_answer, client.meta.service_model.endpoint_prefix))
     client.meta.events.register("before-parameter-build.sqs.ReceiveMessage", _never_wait)
     return client
 
@@ -110,12 +110,12 @@ class _MotoClock:
         return self._last.replace(tzinfo=None)
 
 
-def _answer(service: str, request: Any, **_: Any) -> Any:
+def _answer(host: str, request: Any, **_: Any) -> Any:
     stubber = BotocoreStubber()
     stubber.enabled = True
     # moto tells the services apart by AWS's host names.
     renamed = copy.copy(request)
-    renamed.url = request.url.replace(_NOWHERE, f"https://{service}.{REGION}.amazonaws.com", 1)
+    renamed.url = request.url.replace(_NOWHERE, f"https://{host}.{REGION}.amazonaws.com", 1)
     return stubber("before-send", renamed)
 
 

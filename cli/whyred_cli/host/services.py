@@ -63,15 +63,15 @@ class LocalServices(WithClients):
 
 
 class EmbeddedServices(LocalServices):
-    """On SQLite and files, in a directory."""
+    """On SQLite and files, in a directory. Unless they are `kept`, only the files go there."""
 
     table: SqliteTable
     blobs: FileBlobs
     queue: SqliteQueues
 
-    def __init__(self, folder: Path, clock: Clock, *, durable: bool = True) -> None:
+    def __init__(self, folder: Path, clock: Clock, *, durable: bool = True, kept: bool = True) -> None:
         self.folder = folder
-        self._database = database = Database(folder / DATABASE, durable=durable)
+        self._database = database = Database(folder / DATABASE if kept else None, durable=durable)
         blobs = FileBlobs(folder / BLOBS, durable=durable)
         super().__init__(clock, SqliteTable(database), blobs, SqliteQueues(database, clock))
 

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from whyred.clock import system_clock
+from whyred.config import parse_config
+from whyred.config.reading import read_config_text
 from whyred.errors import BadInput, WhyredError
 from whyred.storage.ports import SecretName
 from whyred_cli.host.services import BLOBS, DATABASE, EmbeddedServices, SettableClock
@@ -102,6 +104,13 @@ def session_key_of(folder: Path) -> str:
         return path.read_text().strip()
     except PermissionError:
         return ""
+
+
+def config_for_state(path: Path) -> str:
+    text = read_config_text(path)
+    if not parse_config(text, source=str(path)).repositories:
+        raise BadInput(f'{path} names no repository: add [[repositories]] with name = "owner/name"')
+    return text
 
 
 def _check_claim(folder: Path, owner: Owner) -> None:

@@ -1,5 +1,7 @@
 """A replay's progress and report, for a person."""
 
+import logging
+import os
 import shlex
 import sys
 from collections import Counter
@@ -10,20 +12,27 @@ from typing import Any
 
 from whyred.wording import one_line, plural, short
 from whyred_cli.replay import Progress, Report
+from whyred_functions.runtime.telemetry import logger
 
 _MOST_LISTED = 20
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import console, progress
+    """Meanwhile only errors are logged: retries and expired logs are part of any history."""
+    level = logger.log_level
+    logger.setLevel(level if "POWERTOOLS_LOG_LEVEL" in os.environ else logging.ERROR)
+    try:
+        if sys.stderr.isatty():
+            from rich import console, progress
 
-    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Replaying", total=None)
-        yield lambda played, total: bar.update(task, completed=played, total=total)
+            with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+                task = bar.add_task("Replaying", total=None)
+                yield lambda played, total: bar.update(task, completed=played, total=total)
+        else:
+            yield None
+    finally:
+        logger.setLevel(level)
 
 
 def print_summary(report: Report, state: Path | None) -> None:

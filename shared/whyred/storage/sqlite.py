@@ -31,6 +31,7 @@ _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 )
+_CACHE_KB = 64 * 1024
 _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR")
 
 
@@ -38,14 +39,15 @@ class Database:
     """One connection, shared by threads. Other processes may have the file open too.
 
     A finished write always outlives the process; with `durable` it also outlives a power cut.
+    Without a path, the database is private and ends with its connection, which is much faster.
     """
 
     def __init__(self, path: Path | None = None, *, durable: bool = True) -> None:
-        self._name = str(path or ":memory:")
+        self._name = str(path or "the temporary store")
         self._lock = threading.RLock()
         try:
             self._connection = sqlite3.connect(
-                self._name, timeout=8, isolation_level=None, check_same_thread=False
+                path or "", timeout=8, isolation_level=None, check_same_thread=False
             )
         except sqlite3.Error as error:
             raise BadInput(f"cannot open {self._name}: {error}") from None
@@ -95,6 +97,7 @@ class Database:
         if (found := self.read("PRAGMA user_version")[0][0]) != FORMAT:
             raise BadInput(f"{self._name} has format {found}, and this whyred reads format {FORMAT}: upgrade")
         self.read("PRAGMA journal_mode = WAL")
+        self.write(f"PRAGMA cache_size = -{_CACHE_KB}")
         self.write(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
 
     def _is_empty(self) -> bool:
