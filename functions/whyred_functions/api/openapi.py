@@ -29,7 +29,8 @@ class Error(Model):
 
 def describe(routes: Sequence[Route]) -> dict[str, Any]:
     mode: JsonSchemaMode = "serialization"
-    answers = [(Error, mode), *((route.returns, mode) for route in routes)]
+    models: list[type[Any]] = [Error, *(route.returns for route in routes)]
+    answers = [(model, mode) for model in models]
     references, definitions = models_json_schema(answers, ref_template=_SCHEMAS + "{model}")
     errors = {code: {"$ref": f"#/components/responses/{code}"} for code in _ERRORS}
     return {
