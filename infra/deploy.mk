@@ -11,7 +11,7 @@ PIN := $(VENV)/bin/uv pip compile --quiet --upgrade --generate-hashes --no-heade
 .PHONY: build deploy test-deploy pins manifests
 
 build: .venv-sam/.installed ## Build the stack for Lambda, without Docker
-	ARCHITECTURE=$(ARCHITECTURE) $(SAM) build --build-in-source --template infra/template.yaml \
+	ARCHITECTURE=$(ARCHITECTURE) $(SAM) build --template infra/template.yaml \
 		--parameter-overrides Architecture=$(ARCHITECTURE)
 
 deploy: build ## Build and deploy the stack, with the usual AWS credentials

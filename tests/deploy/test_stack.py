@@ -99,7 +99,7 @@ def deliver(world, delivery, secret=WEBHOOK_SECRET):
 
 def function_logs(world):
     events = world.emulator.client("logs").filter_log_events(logGroupName=world.outputs["LogGroup"])["events"]
-    return "\n".join(event["message"] for event in events)
+    return "\n".join(entry["message"] for entry in events if "RequestId: " not in entry["message"])
 
 
 def await_or_explain(world, condition, what):
@@ -116,11 +116,13 @@ def test_signed_webhooks_come_out_at_slack_and_github(world):
     await_or_explain(world, lambda: world.slack.messages and world.github.issues(), "a post and an issue")
     (message,) = world.slack.messages
     assert "test_rounding" in json.dumps(message["blocks"])
+    assert world.deliveries[0].guid in function_logs(world)
 
 
 def test_reconcile_finds_a_run_that_no_webhook_told_of(world):
     answer = world.emulator.client("lambda").invoke(FunctionName="whyred-reconcile", Payload=b"{}")
     assert json.load(answer["Payload"])["ReconcileTroubles"] == 0
+    assert '"stack":"whyred","Heartbeat"' in function_logs(world)
     s3, key = world.emulator.client("s3"), f"v1/logs/acme/widgets/{world.lost_job}"
     await_or_explain(
         world, lambda: s3.list_objects_v2(Bucket=world.outputs["Bucket"], Prefix=key)["KeyCount"], key
@@ -136,8 +138,8 @@ def test_status_reads_the_result_from_the_stack(world):
     assert (incident["category"], incident["suspects"][0]) == ("test", world.first_bad)
 
 
-def test_the_dashboard_answers_only_with_a_token(world):
-    url = local_url(world, "DashboardUrl") + f"r/acme/widgets/jobs/{world.lost_job}/log"
+def test_the_api_serves_a_stored_log_only_with_a_token(world):
+    url = local_url(world, "DashboardUrl") + f"api/v1/repos/acme/widgets/jobs/{world.lost_job}/log"
     assert urllib3.request("GET", url, timeout=60).status == 401
     token = world.whyred("dashboard", "token", "create", "test").strip()
     page = urllib3.request("GET", url, headers={"Authorization": f"Bearer {token}"}, timeout=60)

@@ -124,6 +124,37 @@ def test_a_long_backfill_holds_announcements_for_half_an_hour_at_most(watch):
         assert not is_backfilling(run.workspace())
 
 
+def test_long_runs_that_use_up_every_tick_do_not_starve_the_backfill(watch):
+    history = History()
+    old = lost_runs(history, 3, minutes=120)
+    lost_runs(history, 20, minutes=1, results={"soak": Result(minutes=600)})
+    with watch(history, config=CONFIG + "reconcile_share = 0.03") as run:
+        install_at_the_end(run, history)
+        run.run_for(hours=1)
+    assert all(tick.report.cut_short for tick in run.ticks)
+    assert sent_job_ids(run) == job_ids(*old)
+
+
+def test_an_outage_of_whyred_with_more_runs_than_a_page_loses_none(watch):
+    history = History()
+    history.step({"test": Result()})
+    outage_began = history.now
+    history.wait(1)
+    history.push(lost=True)
+    skipped = [
+        history.broken_workflow(CI, conclusion="skipped", lost=True) for _ in range(105)
+    ]  # in one second
+    history.wait(1)
+    skipped += [history.broken_workflow(CI, conclusion="skipped", lost=True) for _ in range(20)]
+    history.wait(120)
+    with watch(history) as run:
+        run.run_until(outage_began)
+        install_at_the_end(run, history)
+        run.run_for(minutes=15)
+    found = sorted(message.body["run"]["id"] for message in sent(run, "run_updated"))
+    assert found == [attempt["workflow_run"]["id"] for attempt in skipped]
+
+
 def two_repositories(folder, busy_runs):
     busy, quiet = History(1, repository="acme/busy"), History(2, repository="acme/quiet")
     lost_runs(busy, busy_runs, minutes=20)

@@ -122,7 +122,19 @@ def test_a_lost_push_that_starts_no_run_moves_the_branch(history, watch):
         assert run.workspace().store.branches().get("main").head == head
     (push,) = [message for message in sent(run, "branch_pushed") if message.body["after"] == head]
     assert push.body["before"] is None
-    assert push.at - pushed_at <= PROMISED
+    assert push.at - pushed_at <= timedelta(minutes=10)
+
+
+def test_many_watched_branches_take_turns(history, watch):
+    for number in range(25):
+        history.switch(f"release/{number:02}")
+        history.push()
+    history.wait(20)
+    head = history.push(lost=True)
+    with watch(history, config='[[repositories]]\nname = "*"\nbranches = ["main", "release/*"]') as run:
+        run.run()
+        assert run.workspace().store.branches().get("release/24").head == head
+    assert max(tick.calls for tick in run.ticks) < 25
 
 
 def test_a_quarantine_issue_opened_and_closed_unseen_is_followed(history, watch):

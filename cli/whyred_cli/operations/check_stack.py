@@ -11,7 +11,7 @@ from whyred.wording import duration, plural
 from whyred_cli.operations.configuration import cautions
 from whyred_cli.operations.credentials import exact_repositories
 from whyred_cli.operations.findings import Finding, fault, ok, warning
-from whyred_cli.operations.stack import Stack
+from whyred_cli.operations.stack import Stack, is_app
 from whyred_functions.reconcile.cursor import stored_cursor
 from whyred_functions.runtime.workspace import Workspace
 
@@ -65,7 +65,9 @@ def check_config(stack: Stack) -> Iterator[Finding]:
 def check_webhook_secret(stack: Stack) -> Iterator[Finding]:
     secret = stack.secret(SecretName.WEBHOOK)
     if not secret.get("current"):
-        mend = f"Run {stack.command('setup')}, or {stack.command('secrets set webhook')}."
+        github = stack.secret(SecretName.GITHUB)
+        step = "secrets rotate webhook" if is_app(github) else "secrets set webhook" if github else "setup"
+        mend = f"Run {stack.command(step)}."
         yield fault("webhook secret", "none is stored, so every webhook is refused", mend)
     elif secret.get("unconfirmed"):
         yield warning(

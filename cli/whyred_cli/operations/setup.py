@@ -66,8 +66,8 @@ def create_github_app(stack: Stack, config: Config, *, personal: bool, port: int
     code = await_code(github_manifest(name, *urls, features_of(config)), form_url, port, show)
     app = GitHub(api_url, TokenAuth(None), stack.services.clock).convert_manifest(code)
     # GitHub hands these over once, so they are stored before anything else can fail.
-    credentials.set_checked(stack, "webhook", app["webhook_secret"])
     stack.store_secret(SecretName.GITHUB, {"app_id": str(app["id"]), "private_key": app["pem"]})
+    credentials.set_checked(stack, "webhook", app["webhook_secret"])
     click.echo(
         f"Stored the App's key. Install it on your repositories:\n  {app['html_url']}/installations/new"
     )

@@ -63,10 +63,12 @@ class Cursor(Progress):
     digest_slot: str | None = None
     turn_at: datetime | None = None  # when it last had a share of the rate limit
     cut_short: bool = False
+    catching_up_first: bool = False
 
 
 def stored_cursor(workspace: Workspace) -> Cursor | None:
-    return _cursors(workspace).get(_KEY)
+    stored = _cursors(workspace).get(_KEY)
+    return stored and stored.model_copy(deep=True)  # readers share decoded documents, and this one changes
 
 
 def load_cursor(workspace: Workspace) -> Cursor:

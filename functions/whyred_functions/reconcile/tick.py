@@ -17,8 +17,6 @@ from whyred_functions.reconcile.turn import Turn
 from whyred_functions.runtime.services import Services
 from whyred_functions.runtime.workspace import Workspace
 
-# Most urgent first: the budget may not reach the last.
-SEARCHES = (find_pushes, find_new_runs, find_issues, follow_unfinished_runs, catch_up, sweep_for_reruns)
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
@@ -66,13 +64,24 @@ def reconcile(services: Services, has_time: Callable[[], bool] = lambda: True) -
     return report
 
 
+def _searches(cursor: Cursor) -> list[Callable[[Turn], None]]:
+    """Most urgent first: the budget may not reach the last."""
+    costly = [follow_unfinished_runs, catch_up]
+    # Either can use up every tick of a busy repository, so then they take turns to go first.
+    cursor.catching_up_first = cursor.cut_short and not cursor.catching_up_first
+    if cursor.catching_up_first:
+        costly.reverse()
+    return [find_pushes, find_new_runs, find_issues, *costly, sweep_for_reruns]
+
+
 def _take_turn(turn: Turn, report: Report) -> None:
     if turn.budget.is_spent():
         report.cut_short += 1
         return
+    searches = _searches(turn.cursor)
     turn.cursor.turn_at, turn.cursor.cut_short = turn.now, False
     with turn.budget.counting():
-        for search in SEARCHES:
+        for search in searches:
             try:
                 search(turn)
             except BudgetSpent:

@@ -22,7 +22,7 @@ class Turn:
 
     def deliver(self, message: Message, *, history: bool = False) -> None:
         """As `intake` would have. History was not missed: it happened before whyred listened."""
-        self.workspace.services.queue.send(QueueName.DOWNLOAD, message.model_dump_json())
+        self.workspace.services.queue.send(QueueName.DOWNLOAD, message.body())
         if history:
             self.backfilled += 1
         else:
