@@ -18,8 +18,11 @@ from whyred.queries.pages.elements import Aside, Entry, Title
 from whyred.slack import markup
 from whyred.slack.pages import page_message
 from whyred.storage.ports import QueueName, SecretName
+from whyred_cli.host.events import url_event
 from whyred_cli.standins.slack_blocks import block_faults, total_characters
+from whyred_functions.api.handler import handler
 from whyred_functions.api.slack_requests import MAX_BODY_BYTES, handle_slack
+from whyred_functions.runtime.services import use_services
 
 CURRENT, PREVIOUS, SESSION_KEY = (secrets.token_hex(16) for _ in range(3))
 USER = "U012AB3CD"
@@ -142,7 +145,7 @@ def test_every_question_is_answered_within_slacks_rules_and_mentions_nobody(serv
         "job cmd": "2 times in a row",
         f"commit {world.shas['worse'][:7]}": "First seen on this commit",
         f"run {world.run_id('head')}": "failed with 2 causes",
-        "pr <https://github.com/acme/widgets/pull/7|#7>": "1 that it did not cause",
+        "pr <https://github.com/acme/widgets/pull/7|#7>": "1 that it does not seem to have caused",
         "flaky": "test_race",
         "flaky race": "passed on a re-run",
         "search &lt;@U0EVIL&gt;": hostile.id,
@@ -229,3 +232,14 @@ def test_answering_loads_no_client_of_github_or_slack():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()
     assert {"whyred.github.client", "slack_sdk", "jwt", "jinja2", "rich"}.isdisjoint(loaded)
+
+
+def test_the_api_function_hands_slacks_requests_on(services):
+    body = command("status")
+    headers = signed(services, body) | {"content-type": "application/x-www-form-urlencoded"}
+    use_services(services)
+    try:
+        answer = handler(url_event("POST", "/slack", headers.items(), body), None)
+    finally:
+        use_services(None)
+    assert (answer["statusCode"], "is broken" in json.loads(answer["body"])["text"]) == (200, True)

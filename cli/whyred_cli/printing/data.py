@@ -1,6 +1,7 @@
 """JSON and CSV. Control characters are escaped in the first and dropped from the second."""
 
 import csv
+import io
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -48,7 +49,7 @@ _COLUMNS: Mapping[type, tuple[str, str]] = {
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    """In UTF-8, as the log was, whatever the terminal claims to be."""
+    """In UTF-8, whatever the locale: another encoding could not hold every log."""
     sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
     sys.stdout.buffer.flush()
 
@@ -67,10 +68,11 @@ def print_json_with_text(value: object, lines: Iterable[str]) -> None:
 def print_csv(answer: Listed) -> None:
     field, columns = _COLUMNS[type(answer)]
     paths = {column.partition("=")[0]: column.rpartition("=")[2].split(".") for column in columns.split()}
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(paths)
     for entry in getattr(answer, field):
         writer.writerow(csv_cell(_follow(entry, path)) for path in paths.values())
+    print_lines([text.getvalue().removesuffix("\n")])
 
 
 def csv_cell(value: object) -> object:

@@ -37,9 +37,11 @@ class Shade(StrEnum):
 
 
 class Cell(Model):
+    """All but `outcome` is of a failure, and set only where there was one."""
+
     outcome: Shade
-    run_id: int
-    job_id: int  # of the first shard that failed, if any did
+    run_id: int = 0
+    job_id: int = 0  # of the first shard that failed
     cause: Cause | None = None
     incident_id: str | None = None
 
@@ -145,9 +147,7 @@ def _cell(results: list[BriefResult], incidents: Sequence[Incident]) -> Cell:
     current = standing(results) if len(results) > 1 else results
     failed = [result for result in results if result.outcome is Outcome.FAILED]
     if not failed:
-        return Cell(
-            outcome=_shade_without_failure(current), run_id=current[0].run_id, job_id=current[0].job_id
-        )
+        return _plain_cell(_shade_without_failure(current))
     still = [result for result in current if result.outcome is Outcome.FAILED]
     shown = still or failed
     result, cause, incident = next(
@@ -162,6 +162,12 @@ def _cell(results: list[BriefResult], incidents: Sequence[Incident]) -> Cell:
     )
     shade = Shade.FAILED if still else Shade.RETRIED
     return Cell(outcome=shade, run_id=result.run_id, job_id=result.job_id, cause=cause, incident_id=incident)
+
+
+@cache
+def _plain_cell(shade: Shade) -> Cell:
+    """Shared, since nearly all of a grid's thousands of cells are alike."""
+    return Cell(outcome=shade)
 
 
 def _shade_without_failure(shards: list[BriefResult]) -> Shade:

@@ -13,6 +13,7 @@ from whyred.wording import plural
 
 _SIGNS = {Tone.BAD: "🔴", Tone.WARN: "🟡", Tone.GOOD: "✅"}
 _MAX_PART = 300
+_MAX_CODE = 1000  # half a command would be worse than none
 _EXCERPT_LINES = 12
 _MAX_EXCERPT_LINE = 160
 
@@ -21,7 +22,8 @@ def page_message(elements: page.Page, *, heading: str | None = None, after: Iter
     """The page's last element and `after` are kept, however much before them has to go."""
     *body, last = elements
     first = next(
-        (each.line for each in (*body, last) if isinstance(each, page.Title | page.Entry)), ["whyred"]
+        (each.line for each in (*body, last) if isinstance(each, page.Title | page.Entry)),
+        ["whyred answered"],
     )
     end = [*after, *_blocks([last])]
     blocks = [*([markup.header(heading)] if heading else []), *_blocks(body)]
@@ -109,7 +111,7 @@ def _text(part: page.Text) -> str:
     if part.url:
         return markup.link(part.url, part.text)
     if part.code:
-        return markup.code(part.text, _MAX_PART)
+        return markup.code(part.text, _MAX_CODE)
     if part.unit:
         return plural(int(part.text.replace(",", "")), part.unit)
     text = markup.escape(part.text, _MAX_PART)

@@ -98,7 +98,11 @@ def flakes_page(answer: FlakeList) -> Page:
             [
                 [
                     [Text(wording.duration(flake.minutes_lost * 60), Tone.STRONG)],
-                    [f"{flake.failures:,} of {flake.runs:,}" if flake.runs else f"{flake.failures:,}"],
+                    [
+                        f"{flake.failures:,} of {plural(flake.runs, 'run')}"
+                        if flake.runs
+                        else f"{flake.failures:,}"
+                    ],
                     [Text(f"{flake.pulls_hit:,}", unit="pull request")],
                     [phrases.ago(answer, flake.last_seen_at)],
                     flake_name(flake),

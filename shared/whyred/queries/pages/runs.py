@@ -68,7 +68,9 @@ def pull_page(answer: PullAnswer) -> Page:
     own = sum(cause.verdict in (Verdict.NEW, Verdict.UNKNOWN) for cause in causes)
     if own:
         tone, state = Tone.BAD, f"has {plural(own, 'failure')} to look at"
-        state += f", and {len(causes) - own:,} that it did not cause" if own < len(causes) else ""
+        state += (
+            f", and {len(causes) - own:,} that it does not seem to have caused" if own < len(causes) else ""
+        )
     elif causes:
         tone, state = Tone.WARN, f"has {plural(len(causes), 'failure')} that it does not seem to have caused"
     else:
