@@ -4,7 +4,7 @@ import json
 
 from click.testing import CliRunner
 
-from tests.support.failures import plain
+from tests.support.failures import plain, wrapped_clock_assertion
 from tests.support.flaky import SUREFIRE, run_pytest
 from tests.support.history import CI, History, Result, failed
 from tests.support.pipeline import DEFAULT_CONFIG, pipeline, replay_history
@@ -85,6 +85,18 @@ def test_a_flaky_test_is_found_quarantined_enabled_and_quarantined_again(tmp_pat
             assert [issue["state"] for issue in run.github.issues()] == [state]
             assert len(quarantine_list(run.workspace().store, moment)["tests"]) == (state == "open")
         assert run.report()["slack"] == []
+
+
+def test_the_issue_quotes_the_childs_assertion_and_no_other_test(tmp_path):
+    history = History()
+    for _ in range(3):
+        flake(history, failed(wrapped_clock_assertion("test_barrier")), Result())
+    with pipeline(history, tmp_path) as run:
+        (issue,) = run.run().github.issues()
+    assert issue["title"].startswith("DISABLED test_barrier (__main__.")
+    assert "not greater than or equal to" in issue["body"]
+    assert "exited with error code" not in issue["body"]
+    assert "... ok" not in issue["body"]
 
 
 def disabled_by_a_person(**options):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from whyred import markdown
+from whyred.diagnosis.passes import passed_test
 from whyred.model.flake import Flake, Quarantine, QuarantinedTest, Sighting, Sign
 from whyred.model.repository import Repository
 from whyred.quarantine.filing import reason_of, trusted_cause, trusted_evidence
@@ -122,9 +123,14 @@ def _figures(flake: Flake) -> str:
 def _error(flake: Flake, traceback: Sequence[str]) -> list[str]:
     blocks = [markdown.code_block(reason_of(trusted_cause(flake)), 1000)]
     if traceback:
-        quoted = markdown.code_block("\n".join(line[:300] for line in traceback), 6000)
+        quoted = markdown.code_block("\n".join(line[:300] for line in _without_other_tests(traceback)), 6000)
         blocks.append(f"<details open><summary>Traceback</summary>\n\n{quoted}\n\n</details>")
     return blocks
+
+
+def _without_other_tests(excerpt: Sequence[str]) -> list[str]:
+    """A log's excerpt runs on into the results of the tests that followed."""
+    return [line for line in excerpt if not passed_test(line.strip())]
 
 
 def _runs(flakes: Sequence[Flake], repository: Repository) -> str:
