@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.failures import patch
+from whyred.category import Category
 from whyred.model.repository import Commit
 from whyred.model.result import Cause
 from whyred.triage.clues import find_clues
@@ -241,3 +244,30 @@ def test_a_change_to_the_failing_workflow_is_a_hint():
     (suspect,) = rank(build("error: boom"), {".github/workflows/ci.yml": patch("a: 1", "a: 2")})
     assert suspect.reasons == ("changes the failing workflow, `.github/workflows/ci.yml`",)
     assert not suspect.strong
+
+
+PIECES = [
+    *"/\\.:'\"`()@-+ \n\t",
+    "::",
+    "test_",
+    "a_b",
+    "x.py",
+    "https://",
+    "h.com",
+    "v1.2",
+    "é",
+    "@@",
+    "def ",
+]
+NOISE = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+
+
+@given(
+    NOISE, NOISE, NOISE, st.sampled_from(["", "Dockerfile", "package.json", ".sh"]), st.sampled_from(Category)
+)
+def test_any_text_ranks_and_only_a_commit_with_a_reason_is_strong(line, test, changed, kind, category):
+    cause = Cause(category=category, line=line, test=test, file=test)
+    suspects = rank(
+        cause, {test + kind: patch(line, changed)}, {"a.md": ""}, excerpt=[changed], reproduce=line
+    )
+    assert all(suspect.reasons for suspect in suspects if suspect.strong)
