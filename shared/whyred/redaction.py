@@ -45,7 +45,7 @@ _CERTAIN = (
     r"""(?i:authorization)\\?["']?[:=] *\\?["']?(?i:bearer|basic|token|digest|negotiate) +([\w.~+/=-]{4,})""",
     r"[?&;](?i:sig|signature|x-amz-signature|x-goog-signature|x-amz-credential)=([\w%+/=.-]{12,})",
     r"""\bcurl [^\n]*(?:-u|--user)[ =]["']?[^\s:]+:([^\s"'$*]{3,})""",
-    rf"""(?:PASSW(?:OR)?D|PASSPHRASE|SECRET|--password)=["']?([^\s"'$*\[<\x1b]{{4,}})""",
+    r"""(?:PASSW(?:OR)?D|PASSPHRASE|SECRET|--password)=["']?([^\s"'$*\[<\x1b]{4,})""",
 )
 # These also fit prose and code ("Unexpected token: punctuation"), so the value has to look like a secret.
 _POSSIBLE = (
@@ -56,10 +56,13 @@ _POSSIBLE = (
 )
 _KEY_START = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 _KEY_END = b"-----END "
-_KEY_TEXT = re.compile(rb"[A-Za-z0-9+/]{16,}={0,2}|(?<![^ ])[A-Za-z0-9+/]{2,}={0,2}(?=\s*$)")
+_KEY_TEXT = re.compile(rb"[A-Za-z0-9+/]{32,}={0,2}")
+_KEY_ON_ONE_LINE = re.compile(rb"[A-Za-z0-9+/]{32,}(?:[A-Za-z0-9+/= ]|\\[nr])*")
+_BASE64 = re.compile(rb"[A-Za-z0-9+/]+={0,2}")
 _KEY_FILLER = re.compile(rb"(?:\S+Z )?\s*(?:(?:Proc-Type|DEK-Info|Version|Comment):.*)?\s*")
 _CODE_OR_PATH = re.compile(
     rb"[$*%=:~.-].*|/[a-z]+/.*|[A-Za-z]:/.*|\w+://.*|[A-Za-z_]+(?:[.:/-]+[A-Za-z_]+)*[.:!?]*|[\d.:-]{1,12}"
+    rb"|(?:[a-z]+[_.])+[a-z]+\d{0,2}"
     rb"|[\w./-]+\.[a-z]{1,4}(?::\d+)*:?"
 )
 _TERMINAL_CODES = re.compile(
@@ -121,12 +124,25 @@ class _Redactor:
     def _without_key(self, line: bytes) -> bytes:
         if b"PRIVATE KEY" in line and (opening := _compiled(_KEY_START).search(line)):
             self._key_lines_left = 0 if _KEY_END in line[line.rfind(b"-----BEGIN ") :] else _MAX_KEY_LINES
-            return line[: opening.end()] + _KEY_TEXT.sub(_MARK, line[opening.end() :])
+            return line[: opening.end()] + _KEY_ON_ONE_LINE.sub(_MARK, line[opening.end() :])
         if not self._key_lines_left:
             return line
+        if _KEY_END in line:
+            self._key_lines_left = 0
+            return _KEY_TEXT.sub(_MARK, line)
+        self._key_lines_left -= 1
+        if not line.strip() or _KEY_FILLER.fullmatch(line[:200]):
+            return line
         hidden = _KEY_TEXT.sub(_MARK, line)
-        goes_on = _KEY_END not in line and (hidden != line or _KEY_FILLER.fullmatch(line[:200]))
-        self._key_lines_left = self._key_lines_left - 1 if goes_on else 0
+        if hidden == line:  # the key's short last line, or else no key followed its header
+            words = line.split()
+            if (
+                self._key_lines_left < _MAX_KEY_LINES - 1
+                and len(words[-1]) % 4 == 0
+                and _BASE64.fullmatch(words[-1])
+            ):
+                hidden = _MARK.join(line.rsplit(words[-1], 1))
+            self._key_lines_left = 0
         return hidden
 
 

@@ -7,12 +7,12 @@ from whyred.category import Category
 from whyred.diagnosis import evidence
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.failures import describe, is_vague, one_line
-from whyred.diagnosis.lines import Lines
+from whyred.diagnosis.lines import Lines, read_line
 from whyred.diagnosis.ranking import rank
 from whyred.diagnosis.result import Annotation, Failure
 from whyred.diagnosis.rule import CERTAIN, Role
 from whyred.diagnosis.rules import github
-from whyred.diagnosis.scanning import scan
+from whyred.diagnosis.scanning import match_line, scan
 from whyred.diagnosis.selection import select
 from whyred.diagnosis.signature import line_signature
 
@@ -24,6 +24,16 @@ _PLATFORM_RULES = {rule.id for rule in github.RULES if rule.weight == CERTAIN}
 
 def is_platform_verdict(failure: Failure) -> bool:
     return failure.rule in _PLATFORM_RULES
+
+
+def not_in_log(annotations: Sequence[Annotation], error_lines: list[bytes]) -> list[Annotation]:
+    """Each `##[error]` is an annotation too. If the log gave no cause, those came from steps that may fail."""
+    logged = {
+        line.body
+        for line in map(read_line, error_lines)
+        if match_line(0, line).rule_id not in _PLATFORM_RULES
+    }
+    return [one for one in annotations if one.message.strip().partition("\n")[0].strip() not in logged]
 
 
 def annotation_failures(annotations: Sequence[Annotation], user_rules: UserRules | None) -> list[Failure]:

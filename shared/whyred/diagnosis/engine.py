@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from whyred.category import Category
-from whyred.diagnosis.annotations import annotation_failures, is_platform_verdict
+from whyred.diagnosis.annotations import annotation_failures, is_platform_verdict, not_in_log
 from whyred.diagnosis.baseline import reject_familiar
 from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.custom import UserRules
@@ -57,6 +57,8 @@ def diagnose(
             or splitter.has_omission
             or any(one.output.truncated for one in steps),
         )
+        if annotations and not diagnosis.failures:
+            annotations = not_in_log(annotations, splitter.error_lines)
         if considered is not None:
             considered += [
                 _considered(one, ranking) for ranking in rankings for one in ranking.candidates[:12]

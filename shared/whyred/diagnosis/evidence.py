@@ -11,32 +11,109 @@ ENOUGH = 0.9
 
 # Name, weight, pattern. The weights add up. They were set by hand.
 _WORDING = (
-    ("labelled as an error", 2.0, r"^(?:[\w./-]+:? |\[[^\]]*\] ?|\W+){0,2}(?i:error|fatal|fail(?:ed|ure)?|critical|err|panic)(?: ?\[[^\]]*\]| \w*\d+)?(?:[:!\]]| +-| +[A-Z])|^E: |level=(?:error|fatal)"),
-    ("says that something failed", 1.2, r"(?i)(?:^|[\s(\[:*])(?:errors?|fail(?:s|ed|ure|ures|ing)?|fatal|exception|abort(?:ed|ing)?|crash(?:ed)?|panic(?:ked)?)(?:$|[\s:,!)\]*]|\.(?:$| ))"),
-    ("says what went wrong", 1.2, r"(?i)\b(?:cannot|can't|could ?n[o']t|unable to|no such|not (?:found|allowed|permitted|supported|defined|match|exist|installed|available|valid|set)|doesn't|invalid|illegal|undocumented|unused|disallowed|missing|undefined|unknown|unexpected|unsupported|unresolved|unrecogni[sz]ed|denied|refused|refusing|rejected|forbidden|mismatch|timed out|exceed(?:s|ed)|violat\w+|conflicts?|duplicate|broken|incorrect|wrong|incompatible|malformed|too (?:long|many|large|big)|no \w+(?: \w+)? found)(?:$|[\s:,.!'])"),
-    ("states a requirement", 0.9, r"(?i)\b(?:must|should|please|requires?|required|expected|needs?|(?:is|are|was|does|do|did|has|have) not|differs?|out of date|outdated)\b"),
-    ("starts with a place in a file", 2.2, r"^(?:[A-Za-z]:)?[\w./\\@+-]*[\w-]\.[A-Za-z]\w*(?::|\(| line |, line )\d+\S* *\S|^\d+:\d+\s+\S"),
+    (
+        "labelled as an error",
+        2.0,
+        r"^(?:[\w./-]+:? |\[[^\]]*\] ?|\W+){0,2}(?i:error|fatal|fail(?:ed|ure)?|critical|err"
+        r"|panic)(?: ?\[[^\]]*\]| \w*\d+)?(?:[:!\]]| +-| +[A-Z])|^E: |level=(?:error|fatal)",
+    ),
+    (
+        "says that something failed",
+        1.2,
+        r"(?i)(?:^|[\s(\[:*])(?:errors?|fail(?:s|ed|ure|ures|ing)?|fatal|exception|abort(?:ed|ing)?"
+        r"|crash(?:ed)?|panic(?:ked)?)(?:$|[\s:,!)\]*]|\.(?:$| ))",
+    ),
+    (
+        "says what went wrong",
+        1.2,
+        r"(?i)\b(?:cannot|can't|could ?n[o']t|unable to|no such|not (?:found|allowed|permitted|supported"
+        r"|defined|match|exist|installed|available|valid|set)|doesn't|invalid|illegal|undocumented|unused"
+        r"|disallowed|missing|undefined|unknown|unexpected|unsupported|unresolved|unrecogni[sz]ed|denied"
+        r"|refused|refusing|rejected|forbidden|mismatch|timed out|exceed(?:s|ed)|violat\w+|conflicts?"
+        r"|duplicate|broken|incorrect|wrong|incompatible|malformed|too (?:long|many|large|big)"
+        r"|no \w+(?: \w+)? found)(?:$|[\s:,.!'])",
+    ),
+    (
+        "states a requirement",
+        0.9,
+        r"(?i)\b(?:must|should|please|requires?|required|expected|needs?|(?:is|are|was|does|do|did|has"
+        r"|have) not|differs?|out of date|outdated)\b",
+    ),
+    (
+        "starts with a place in a file",
+        2.2,
+        r"^(?:[A-Za-z]:)?[\w./\\@+-]*[\w-]\.[A-Za-z]\w*(?::|\(| line |, line )\d+\S* *\S|^\d+:\d+\s+\S",
+    ),
     ("marked with a cross", 2.0, r"^(?:\S+ )?(?:✖|✗|✘|×|✕|❌|⨯|🚫|⛔|🛑)"),
-    ("counts nothing wrong", -3.0, r"(?i)\b(?:0|no|without|zero) (?:\w+ )?(?:errors?|fail\w*|issues|problems|violations)|\b(?:errors?|fail\w*)(?::|=) *(?:0|false|none|null)\b"),
+    (
+        "counts nothing wrong",
+        -3.0,
+        r"(?i)\b(?:0|no|without|zero) (?:\w+ )?(?:errors?|fail\w*|issues|problems|violations)|\b(?:errors?"
+        r"|fail\w*)(?::|=) *(?:0|false|none|null)\b",
+    ),
     ("only says that something failed", -1.0, r"(?i)^(?:\S+ ){0,5}(?:failed|failure|summary)\W*$"),
-    ("only counts failures", -1.0, r"(?i)\b\d+ (?:\w+ )?(?:errors?|fail\w*|problems?|issues?)\b|\b(?:errors|failures|failed)(?::|=) *\d"),
-    ("a warning or a note", -2.0, r"^(?:\S+ ){0,3}\W?(?i:warn(?:ing)?|info|debug|notice|note|trace)\b|(?i:deprecat)"),
-    ("gives advice", -1.5, r"(?i)^\W*(?:see|for (?:more|details|help|further)|if you|you (?:can|may)|try|to (?:see|reproduce|rerun|debug)|learn more|usage:|please (?:see|check|report|refer|include|consult|file|read|visit))\b|\bsee (?:above|below|the logs?)"),
-    ("reports success", -1.5, r"(?i)\b(?:success(?:ful(?:ly)?)?|succeeded|passed|as expected|ignor(?:ed|ing)|skipp(?:ed|ing))\b"),
-    ("looks like code or data", -1.5, r"""[{;(\[,]$|^["'{}<]|^\|.*\|$|^[\w.-]+=\S*$|^(?://|/\*|\* @)|^[A-Z_]+: |\s--[a-z-]+[ =].*\s--[a-z]"""),
-)  # fmt: skip
+    (
+        "only counts failures",
+        -1.0,
+        r"(?i)\b\d+ (?:\w+ )?(?:errors?|fail\w*|problems?|issues?)\b|\b(?:errors|failures|failed)(?::|=) *\d",
+    ),
+    (
+        "a warning or a note",
+        -2.0,
+        r"^(?:\S+ ){0,3}\W?(?i:warn(?:ing)?|info|debug|notice|note|trace)\b|(?i:deprecat)",
+    ),
+    (
+        "gives advice",
+        -1.5,
+        r"(?i)^\W*(?:see|for (?:more|details|help|further)|if you|you (?:can|may)|try|to (?:see|reproduce"
+        r"|rerun|debug)|learn more|usage:|please (?:see|check|report|refer|include|consult|file|read"
+        r"|visit))\b|\bsee (?:above|below|the logs?)",
+    ),
+    (
+        "reports success",
+        -1.5,
+        r"(?i)\b(?:success(?:ful(?:ly)?)?|succeeded|passed|as expected|ignor(?:ed|ing)|skipp(?:ed|ing))\b",
+    ),
+    (
+        "looks like code or data",
+        -1.5,
+        r"""[{;(\[,]$|^["'{}<]|^\|.*\|$|^[\w.-]+=\S*$|^(?://|/\*|\* @)|^[A-Z_]+: """
+        r"""|\s--[a-z-]+[ =].*\s--[a-z]""",
+    ),
+)
 _CHECKS = Pattern(r"(?i)check(?:$|[^o])|verify|validat|enforce|ensure|\bdiff\b|\bgrep\b")
 _LEVELS = {"annotated": 4.5, "error": 1.5, "red": 0.8, "warning": -1.5}
 
 # In order: the first that fits wins.
 _SUBJECTS = (
-    (Category.INFRA, r"\b(?:network|connection|unreachable|dns|outage|unavailable|disk space|out of memory|failed to (?:download|fetch|pull))\b"),
-    (Category.LINT, r"lint|\bformat|fmt\b|prettier|style\b|spotless|spell|typos|coverage|changelog|licen[cs]e (?:header|check)|\blabels?\b|\btitle\b|sign-?off|pre-commit|\bprek\b|type-?check|check-?format|clippy|\bvet\b|mypy|pyright|ruff|flake8|\bblack\b|isort|rubocop|phpstan|staticcheck|shellcheck|audit|violation|\bpolicy|git (?:diff|status)|noemit|commit message|\bpmd|spotbugs|\brat\b"),
-    (Category.CONFIG, r"\b(?:secret|token|credentials?|permissions?|unauthori[sz]ed|forbidden|environment variable|workflow|input|not set|configuration)\b"),
-    (Category.TEST, r"(?:\b|_|py|c|vi|unit)tests?(?:\b|_)|\b(?:assert\w*|r?specs?|e2e|jest|mocha|tox|cypress|playwright|surefire)\b"),
+    (
+        Category.INFRA,
+        r"\b(?:network|connection|unreachable|dns|outage|unavailable|disk space|out of memory"
+        r"|failed to (?:download|fetch|pull))\b",
+    ),
+    (
+        Category.LINT,
+        r"lint|\bformat|fmt\b|prettier|style\b|spotless|spell|typos|coverage|changelog|licen[cs]e (?:header"
+        r"|check)|\blabels?\b|\btitle\b|sign-?off|pre-commit|\bprek\b|type-?check|check-?format|clippy"
+        r"|\bvet\b|mypy|pyright|ruff|flake8|\bblack\b|isort|rubocop|phpstan|staticcheck|shellcheck|audit"
+        r"|violation|\bpolicy|git (?:diff|status)|noemit|commit message|\bpmd|spotbugs|\brat\b",
+    ),
+    (
+        Category.CONFIG,
+        r"\b(?:secret|token|credentials?|permissions?|unauthori[sz]ed|forbidden|environment variable"
+        r"|workflow|input|not set|configuration)\b",
+    ),
+    (
+        Category.TEST,
+        r"(?:\b|_|py|c|vi|unit)tests?(?:\b|_)|\b(?:assert\w*|r?specs?|e2e|jest|mocha|tox|cypress|playwright"
+        r"|surefire)\b",
+    ),
     (Category.DEPENDENCY, r"\b(?:dependenc\w+|install\w*|requirements?|lock ?file|npm ci|uv sync)\b"),
-    (Category.BUILD, r"\b(?:build\w*|compil\w+|link(?:er|ing)|bundl\w+|c?make|packag\w+|docs?|javadoc|sphinx)\b"),
-)  # fmt: skip
+    (
+        Category.BUILD,
+        r"\b(?:build\w*|compil\w+|link(?:er|ing)|bundl\w+|c?make|packag\w+|docs?|javadoc|sphinx)\b",
+    ),
+)
 
 
 def wording(line: Line) -> dict[str, float]:

@@ -14,6 +14,8 @@ from whyred.diagnosis.retention import Retained
 OMISSION_MARKER = b"[whyred: the middle of this log was left out"
 
 _MAX_COMMAND_BYTES = 4000
+_MAX_SCRIPT_BYTES = 1 << 19
+_MAX_ERROR_LINES = 200
 _TIME = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 _AFTER_GITHUB_HEADER = (b"[36;1m", b"with:", b"env:", b"shell:", b"##[endgroup]")
 
@@ -114,11 +116,13 @@ class Splitter:
     def __init__(self, user_rules: UserRules | None) -> None:
         self.whole = Step(Retained(user_rules, sift=False))  # for a log that marks no step as failed
         self.has_omission = False
+        self.error_lines: list[bytes] = []  # the first of them, from every step
         self._user_rules = user_rules
         self._step = Step(Retained(user_rules))
         self._service = ""
         self._next_line = 1
         self._in_script = False
+        self._script_bytes = 0
 
     def split(self, blocks: Iterable[bytes]) -> Iterator[Step]:
         for block in blocks:
@@ -136,6 +140,8 @@ class Splitter:
             if start < done or (meaning == "script" and not _opens_script(block, start, end)):
                 continue
             line = block[start:end]
+            if meaning == "error" and len(self.error_lines) < _MAX_ERROR_LINES:
+                self.error_lines.append(line[:_MAX_COMMAND_BYTES])
             if meaning in ("error", "failed"):
                 self._step.last_error = _time_of(line) if self._service == "github" else None
             if meaning in ("passed", "failed"):
@@ -145,7 +151,7 @@ class Splitter:
             elif meaning != "error":
                 self._keep(block[done:start])
                 yield self._begin(line, cleanup=meaning == "cleanup")
-                self._in_script = meaning == "script"
+                self._in_script, self._script_bytes = meaning == "script", 0
                 done = self._skip_script(block, end)
         self._keep(block[done:])
 
@@ -162,9 +168,10 @@ class Splitter:
         if not self._in_script:
             return start
         closing = block.find(b"##[endgroup]", start)
-        self._in_script = closing < 0 and start > 0  # no script outlasts a whole block
-        end = block.find(b"\n", closing) + 1 if closing >= 0 else len(block) if start else 0
-        self._step.script = self._step.script or block[start : min(end, start + _MAX_COMMAND_BYTES)]
+        end = block.find(b"\n", closing) + 1 if closing >= 0 else len(block)
+        self._script_bytes += end - start
+        self._in_script = closing < 0 and self._script_bytes < _MAX_SCRIPT_BYTES
+        self._step.script += block[start : min(end, start + _MAX_COMMAND_BYTES - len(self._step.script))]
         self._next_line += block.count(b"\n", start, end)
         return end
 

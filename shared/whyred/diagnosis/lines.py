@@ -13,7 +13,8 @@ MAX_LINE_CHARACTERS = 2000
 _TIMESTAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z"
 # `gh run view --log` puts the job and the step first; Jenkins brackets its times; GitLab adds a stream.
 _STAMP = re.compile(
-    rf"\ufeff?(?:{_TIMESTAMP}(?: \d\d[OE][ +]| |$)|\[{_TIMESTAMP}\] |[^\t]++\t[^\t]++\t\ufeff?{_TIMESTAMP} ?)|\ufeff"
+    rf"\ufeff?(?:{_TIMESTAMP}(?: \d\d[OE][ +]| |$)|\[{_TIMESTAMP}\] "
+    rf"|[^\t]++\t[^\t]++\t\ufeff?{_TIMESTAMP} ?)|\ufeff"
 )
 # `gh` spells the escape character `^[`.
 _ESCAPE = re.compile(r"\x1b(?:\[8mha:[^\x1b]*|\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*[\x07]?|\(B|\\)")
@@ -22,12 +23,16 @@ _SCRIPT_COLOUR = "\x1b[36;1m"  # GitHub echoes a step's script in it
 _FOLD = re.compile(r"(?:travis_(?:time|fold)|section_(?:start|end)):[^\r]*\r")
 _COMMAND = re.compile(r"##\[(error|warning)\]|::(error|warning)(?: [^:]*(?::[^:]+)*)?::")
 _PREFIXES = re.compile(
-    r"(?:#\d+ (?:\d+\.\d+ )?|\d+\.\d{2,3} (?=\D)"  # BuildKit, and its replay of the failed command
-    r"|[A-Za-z][\w.-]*[-_]\d+ +\| ?|updater \| |│ (?=Error: )|[@\w/.-]+:(?:build|test|lint|check|type|e2e|format)[\w:-]*: "  # compose, turbo
-    r"|[@\w/.-]+/[\w.-]+ (?:build|test|lint|check|type)[\w:-]*: "  # pnpm
-    r"|\[gw\d+\] (?:\[ *\d+%\] )?|\[rank\d+\]: ?| *\d+>(?=\S)|\[\d{1,2}\] |\(\d\d:\d\d:\d\d\) "  # xdist, MSBuild, Bazel
-    r"|\[?\d\d:\d\d:\d\d(?:\.\d+)?\]?:? +| *\[(?:junit|javac|java|exec|javadoc|testng|checkstyle)\] ?|\[INFO\] ?|\[info\] ?"
-    r"|(?P<error>\[(?:ERROR|error|FATAL)\] ?|npm (?:ERR!|error) ?)|(?P<warning>\[(?:WARN(?:ING)?|warn)\] ?))*\s*"
+    r"(?:#\d+ (?:\d+\.\d+(?: |$))?|\d+\.\d{2,3} (?=\D)"  # BuildKit, and its replay of the failed command
+    r"|[A-Za-z][\w.-]*[-_]\d+ +\| ?|updater \| |│ (?=Error: )|[@\w/.-]+:(?:build|test|lint|check|type|e2e"
+    r"|format)[\w:-]*:(?: |$)"  # compose, turbo
+    r"|[@\w/.-]+/[\w.-]+ (?:build|test|lint|check|type)[\w:-]*:(?: |$)"  # pnpm
+    r"|\[gw\d+\] (?:\[ *\d+%\] )?|\[rank\d+\]: ?| *\d+>(?=\S)|\[\d{1,2}\] "
+    r"|\(\d\d:\d\d:\d\d\) "  # xdist, MSBuild, Bazel
+    r"|\[?\d\d:\d\d:\d\d(?:\.\d+)?\]?:?(?: |$)| *\[(?:junit|javac|java|exec|javadoc|testng|checkstyle)\] ?"
+    r"|\[INFO\] ?|\[info\] ?"
+    r"|(?P<error>\[(?:ERROR|error|FATAL)\] ?|npm (?:ERR!|error) ?)|(?P<warning>\[(?:WARN(?:ING)?"
+    r"|warn)\] ?))*\s*"
 )
 
 

@@ -32,7 +32,8 @@ _PASSES = [
         r"^ok \d+(?: -)? (?P<test>[^#]+?)(?: # time=.*| in \d+ms)?$",
         r"^Test Case '(?P<test>.+)' passed",
         r"^(?P<test>@?//\S+) +(?:\(cached\) )?PASSED in ",
-        r"^(?:✓|ok) +\d+ (?:\[[^\]]+\] › )?(?P<file>[^\s:]+):\d+:\d+ › (?P<title>.+?)(?: \(retry #\d+\))? \([\d.]+m?s\)$",
+        r"^(?:✓|ok) +\d+ (?:\[[^\]]+\] › )?(?P<file>[^\s:]+):\d+:\d+ › (?P<title>.+?)"
+        r"(?: \(retry #\d+\))? \([\d.]+m?s\)$",
         r"^✓ (?P<test>\S+\.[cm]?[jt]sx? > .+?)(?: \d+ms)?$",
         r"^(?:✔|\(pass\)) (?P<test>.+) [(\[]\d+\.\d+ms[)\]]$",
     )

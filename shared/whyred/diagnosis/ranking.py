@@ -89,9 +89,10 @@ def _passed_later(test: FailedTest, lines: Lines, marks: Marks) -> bool:
 
 def _span_of(test: FailedTest, report: Report, marks: Marks) -> tuple[int, int]:
     first, last = sorted((test.header.at, test.header.at if test.message_at is None else test.message_at))
-    if first < test.header.at:
-        first -= 8  # the error is printed before the name, and so is its traceback
-    return first, marks.after(Role.TESTS_END, last) or min(report.section_end(last), last + 60)
+    end = marks.after(Role.TESTS_END, last)
+    return first, end or min(
+        report.section_end(last), marks.after(Role.WRAPPER, last) or last + 60, last + 60
+    )
 
 
 def _reject_test_output(candidates: list[Candidate], spans: list[tuple[int, int]], marks: Marks) -> None:
@@ -129,6 +130,8 @@ def _merge_cascades(candidates: list[Candidate], marks: Marks) -> list[Candidate
         else:
             firsts[tool] = candidate
             merged.append(candidate)
+        if candidate.sure and candidate.rule and candidate.rule.summary:
+            del firsts[tool]
     return merged
 
 
@@ -184,6 +187,7 @@ def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks)
         if (
             candidate.rule
             and candidate.rule.summary
+            and not candidate.sure
             and any(abs(candidate.at - one.last) < 500 for one in sure)
         ):
             candidate.reasons["sums up another line"] = -3.0
@@ -207,7 +211,8 @@ def _prefer_inner_tool(hook: Candidate, sure: list[Candidate]) -> None:
 
 
 def _prefer_network_error(candidate: Candidate, network: list[Candidate], lines: Lines, marks: Marks) -> None:
-    near = [one for one in network if -8 < candidate.at - one.at < 15]
+    # Below, it counts only as an indented reason.
+    near = [one for one in network if -8 * bool(one.hit.line.indent) < candidate.at - one.at < 15]
     retry = marks.before(Role.RETRY, candidate.at)
     if near and not marks.between(near[-1].at, candidate.at, Role.WRAPPER):
         near[-1].reasons["explains a failed download"] = candidate.score - near[-1].score + 1

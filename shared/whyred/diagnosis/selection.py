@@ -1,6 +1,5 @@
 """Decides which candidates are failures of their own beside the best one."""
 
-from whyred.category import Category
 from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.ranking import Ranking
@@ -44,16 +43,28 @@ def _tells_of(candidate: Candidate, other: Candidate, ranking: Ranking) -> bool:
         return True
     if other.test or ranking.marks.between(candidate.last, other.hit.at, *_VERDICTS):
         return False
-    # A program that cannot start has nothing to do with a linter's or a compiler's findings.
-    if candidate.hit.rule_id in ("import-error", "missing-module") and other.sure:
-        return other.category is Category.DEPENDENCY and not follows
-    return max(candidate.hit.at - other.last, other.hit.at - candidate.last) < _NEAR
+    if _cannot_start(candidate) or (follows and other.hit.rule_id == "pip"):  # pip's verdict is its last word
+        return False
+    if _cannot_start(other) and not follows:
+        return candidate.hit.rule_id == "exception"
+    return max(candidate.hit.at - other.last, other.hit.at - candidate.last) < _NEAR and not _cannot_start(
+        other
+    )
+
+
+def _cannot_start(candidate: Candidate) -> bool:
+    """An import that fails ends its program at once. Indented, it is quoted by the tool that ran it."""
+    return candidate.hit.rule_id in ("import-error", "missing-module") and not candidate.hit.line.indent
 
 
 def _ends_a_command(candidate: Candidate, kept: list[Candidate], ranking: Ranking) -> bool:
-    following = ranking.report.lines.next_filled(candidate.last, 2)
+    lines = ranking.report.lines
+    following = lines.next_filled(candidate.last, 2)
     if following is None or ranking.marks.between(
         following - 1, following + 1, Role.WRAPPER, Role.TESTS_START
     ):
         return True
+    if _cannot_start(candidate):
+        is_chained = lines[following].body.startswith(("During handling", "The above exception"))
+        return not is_chained and any(0 <= min(other.hit.at, other.at) - following <= 8 for other in kept)
     return any(0 <= other.hit.at - following <= 3 and other.sure and not other.test for other in kept)

@@ -20,12 +20,14 @@ _WORKSPACE = re.compile(
 )
 _TEMPORARY = re.compile(r"(?i)/(?:te?mp|_temp|var/folders)/")
 _RANDOM = re.compile(
-    r"\b(?:0x[0-9a-fA-F]+|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}"
+    r"\b(?:0x[0-9a-fA-F]+|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+    r"|(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}"
     r"|tmp(?=[a-z_]*\d)[a-z0-9_]{8})\b"
 )
 _CHANGING = re.compile(
     r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:\d+ )?[A-Z][a-z]{2}\b"
-    r"|(?<!\w)-?v?\d(?:[\d.,:_T+-]*\d)?Z?(?:(?<=\d)e[+-]?\d+)?(?: ?(?:[nuµm]?s|sec(?:ond)?s?|min(?:ute)?s?|[kKMGT]i?B)\b|[hm]\d[\d.ms]*)?"
+    r"|(?<!\w)-?v?\d(?:[\d.,:_T+-]*\d)?Z?(?:(?<=\d)e[+-]?\d+)?(?: ?(?:[nuµm]?s|sec(?:ond)?s?|min(?:ute)?s?"
+    r"|[kKMGT]i?B)\b|[hm]\d[\d.ms]*)?"
     r"|(?<=\bgw)\d+|(?<=\bshard)\d+|(?<=\brank)\d+|(?<=\bworker)\d+|(?<=[A-Za-z_])\d{5,}\b(?<![A-Z]\d{5})"
 )
 _LONG_NUMBER = re.compile(r"\d{9,}(?:\.\d+)?")  # a time or a seed

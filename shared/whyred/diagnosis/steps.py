@@ -11,8 +11,10 @@ MAX_STEPS = 4
 
 _ACTION = re.compile(r"[\w.-]+/[\w./-]+@\S+$|\./\S+\nwith:", re.MULTILINE)
 _AFTERMATH = Pattern(
-    r"(?i)upload|artifact@|codecov|coveralls|test-report|junit|test-result|test-summary|slack|notif|cache/save"
-    r"|clean-?up|teardown|sticky|^(?:cat|tail|zip|tar|rm|ls|find|kill|cp|mv) |compose.* (?:down|logs|stop)|(?:docker|kubectl) (?:logs|stop|rm)"
+    r"(?i)upload|artifact@|codecov|coveralls|test-report|junit|test-result|test-summary|slack|notif"
+    r"|cache/save"
+    r"|clean-?up|teardown|sticky|^(?:cat|tail|zip|tar|rm|ls|find|kill|cp|mv) |compose.* (?:down|logs|stop)"
+    r"|(?:docker|kubectl) (?:logs|stop|rm)"
 )
 _SAYS_NOTHING_NEW = re.compile(r"(?:echo|exit|false|if|then|else|fi|#|core\.setFailed)\b|#|$")
 

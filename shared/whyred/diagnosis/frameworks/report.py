@@ -15,7 +15,8 @@ MAX_TESTS = 2000
 _PLACE = Pattern(r"^(?P<file>\S+):(?P<line>\d{1,9})$")
 _LABEL = Pattern(
     r"^(?:(?:Error )?[Mm]essage:|Error:|Failure(?:/Error)?:|(?:---|\.\.\.|[-=_]{3,}|(?:⎯|─)+)|Error Trace:.*"
-    r"|Stack ?[Tt]race:|\S+:\d+:?|(?:duration_ms|type|location|failureType): .*|error: \|-?|AssertionError:?)$"
+    r"|Stack ?[Tt]race:|\S+:\d+:?|(?:duration_ms|type|location|failureType): .*|error: \|-?"
+    r"|AssertionError:?)$"
 )
 
 

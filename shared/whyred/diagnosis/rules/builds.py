@@ -211,7 +211,6 @@ RULES = (
         matches=("build finished with problems, 1 warning (with warnings treated as errors).",),
         ignores=("build succeeded, 1 warning.",),
         category=Category.BUILD,
-        weight=LIKELY,
         message=Message.WARNING,
     ),
     Rule(

@@ -5,17 +5,24 @@ from whyred.diagnosis.rule import LIKELY, WEAK, Message, Rule
 
 RULES = (
     Rule(
+        "pip-verdict",
+        patterns=(r"^(?:ERROR: )?(?:No matching distribution found|ResolutionImpossible)",),
+        matches=("ERROR: No matching distribution found for cart==9.1",),
+        ignores=("Found a matching distribution",),
+        category=Category.DEPENDENCY,
+        summary=True,
+    ),
+    Rule(
         "pip",
         patterns=(
-            r"^(?:ERROR: )?(?:Could not find a version that satisfies|No matching distribution found"
-            r"|ResolutionImpossible)",
+            r"^(?:ERROR: )?Could not find a version that satisfies",
             r"^ERROR: (?:Cannot install |Package '.*' requires a different Python|Invalid requirement"
             r"|Could not install packages|THESE PACKAGES DO NOT)",
             r"^(?:ERROR: \S+ is not a (?:supported wheel|valid editable)"
             r"|error: externally-managed-environment)",
         ),
         matches=(
-            "ERROR: No matching distribution found for cart==9.1",
+            "ERROR: Could not find a version that satisfies the requirement cart==9.1",
             "ERROR: Cannot install cart==1 and shop==2 because these package versions have conflicting "
             "dependencies.",
             "error: externally-managed-environment",

@@ -1,4 +1,4 @@
-"""Failed tests in Python, JavaScript, Ruby, PHP, Elixir and TAP. `frameworks/` reads what lies around them."""
+"""Failed tests in Python, JavaScript, Ruby, PHP, Elixir and TAP."""
 
 from whyred.category import Category
 from whyred.diagnosis.rule import PLACE, Message, Role, Rule

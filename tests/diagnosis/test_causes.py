@@ -1,0 +1,361 @@
+import pytest
+
+from whyred.category import Category
+from whyred.diagnosis.engine import diagnose, recovered_tests
+
+IMPORT_ERROR = "ImportError: cannot import name 'total' from 'shop.cart'"
+TRACEBACK = (
+    'Traceback (most recent call last):\n  File "tools/run.py", line 3, in <module>\n'
+    f"    import x\n{IMPORT_ERROR}\n"
+)
+NO_HOST = "fatal: unable to access 'https://example.com/': Could not resolve host: example.com"
+
+
+def pytest_run(test, message):
+    return (
+        f"=== test session starts ===\n=== FAILURES ===\n___ {test} ___\nE       {message}\n"
+        f"FAILED tests/test_cart.py::{test} - {message}\n=== 1 failed, 3 passed in 0.10s ===\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "",
+        "Running the suite\nall done",
+        "make: *** [Makefile:9: build] Error 2\nERROR: Build failed",
+        "npm ERR! code ELIFECYCLE\nnpm ERR! errno 1\nnpm ERR! cart@1.0.0 test: `jest`\n"
+        "npm ERR! Exit status 1",
+        "subprocess.CalledProcessError: Command 'make' returned non-zero exit status 2.",
+        "tests/test_errors.py::test_failure[Connection refused] PASSED\n✓ throws an error",
+        "Checked 12 files: 0 errors, no problems",
+        "curl: (7) Failed to connect to example.com port 443\nRetrying in 5 seconds\nsaved\nunpacking",
+        "whyred: quarantined test failed: tests/test_cart.py::test_total - Error: no cart",
+    ],
+)
+def test_no_visible_cause_is_unknown(jobs, output):
+    diagnosis = jobs.diagnose(output)
+
+    assert (diagnosis.failures, diagnosis.category) == ((), Category.UNKNOWN)
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "category", "says"),
+    [
+        (
+            "./gradlew check",
+            "* What went wrong:\nExecution failed for task ':checkFormat'.\n> Cart.java is untidy\n\n"
+            "BUILD FAILED in 2s",
+            "lint",
+            "is untidy",
+        ),
+        (
+            "make verify",
+            " M api/cart.go\nGenerated code is not up to date.\nmake: *** [verify] Error 1",
+            "lint",
+            "not up to date",
+        ),
+        (
+            "./check-labels.sh",
+            "Labels: docs\nA pull request needs one of: bug, feature",
+            "lint",
+            "needs one of",
+        ),
+        (
+            "swiftlint --strict",
+            "Cart.swift:3:1: warning: Line is too long\nLinting Tax.swift",
+            "lint",
+            "too long",
+        ),
+        (
+            "mkdocs build --strict",
+            "WARNING -  cart.md links to nothing\nAborted with 1 warnings in strict mode!",
+            "build",
+            "links to nothing",
+        ),
+        ("./deploy.sh", "uploading\n##[error]The bucket belongs to another team", "config", "another team"),
+        (
+            "docker build .",
+            "#9 1.20 /bin/sh: 1: cmake: not found\n"
+            '#9 ERROR: process "cmake" did not complete successfully: exit code: 127',
+            "config",
+            "cmake: not found",
+        ),
+        ("go build ./...", 'cart.go:3:2: Get "https://example.com/tax.zip": 502 Bad Gateway', "infra", "502"),
+        (
+            "cargo build",
+            "error: failed to get `tax` as a dependency\n\nCaused by:\n  Could not resolve host: example.com",
+            "infra",
+            "resolve host",
+        ),
+        (
+            "make",
+            "cart.cc:3:1: fatal error: error writing to cart.s: No space left on device",
+            "infra",
+            "No space",
+        ),
+        (
+            "python setup.py build",
+            "cart.c:3:1: error: unknown type name 'Tax'\nninja: build stopped: subcommand failed.\n"
+            "RuntimeError: Error compiling objects",
+            "build",
+            "unknown type",
+        ),
+        (
+            "dependabot",
+            "updater | 2026/01/02 03:04:05 ERROR <job_1> Error processing cart (Timeout)\n"
+            "Dependabot encountered '1' error(s)",
+            "dependency",
+            "Error processing",
+        ),
+        (
+            "mvn verify",
+            "[WARNING] /shop/Tax.java:[1,1] Old is deprecated\n"
+            "[ERROR] /shop/Cart.java:[3,9] cannot find symbol\n"
+            "[ERROR] /shop/Cart.java:[4,9] cannot find symbol\n[INFO] BUILD FAILURE\n"
+            "[ERROR] Failed to execute goal compile: Compilation failure",
+            "build",
+            "[3,9]",
+        ),
+    ],
+)
+def test_one_cause_is_reported_once_and_by_its_own_line(jobs, command, output, category, says):
+    (failure,) = jobs.diagnose(output, command).failures
+
+    assert failure.category == category
+    assert says in failure.line
+
+
+@pytest.mark.parametrize(
+    ("output", "test", "message"),
+    [
+        (
+            "[ERROR] Tests run: 1, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 1 s <<< FAILURE! -- "
+            "in shop.CartTest\n[ERROR] shop.CartTest.total -- Time elapsed: 1 s <<< FAILURE!\n"
+            "java.lang.AssertionError: 3\n\tat shop.CartTest.total(CartTest.java:9)",
+            "shop.CartTest.total",
+            "java.lang.AssertionError: 3",
+        ),
+        (
+            "total(shop.CartTest)  Time elapsed: 0.1 sec  <<< ERROR!\njava.io.IOException: gone",
+            "shop.CartTest.total",
+            "java.io.IOException: gone",
+        ),
+        (
+            "shop.CartTest > total() FAILED\n    java.io.IOException: gone\n\n2 tests completed, 1 failed",
+            "shop.CartTest.total",
+            "java.io.IOException: gone",
+        ),
+        (
+            "    [junit] Testsuite: shop.CartTest\n    [junit] Testcase: total took 0.1 sec\n"
+            "    [junit] \tFAILED\n    [junit] expected 4",
+            "shop.CartTest.total",
+            "expected 4",
+        ),
+        (
+            "  JUnit Jupiter:CartTest:total()\n    MethodSource [className = 'shop.CartTest']\n"
+            "    => java.io.IOException: gone",
+            "CartTest.total",
+            "java.io.IOException: gone",
+        ),
+        (
+            "  Failed Shop.CartTests.Total [3 ms]\n  Error Message:\n   Assert.Equal() Failure",
+            "Shop.CartTests.Total",
+            "Assert.Equal() Failure",
+        ),
+        (
+            "  1) test total (Shop.CartTest)\n     test/cart_test.exs:9\n     Assertion with == failed",
+            "test total (Shop.CartTest)",
+            "Assertion with == failed",
+        ),
+        (
+            "  1) [chromium] › e2e/cart.spec.ts:8:5 › total ────\n\n    Error: not visible",
+            "e2e/cart.spec.ts › total",
+            "Error: not visible",
+        ),
+        ("2/9 Test #2: cart .....***Failed    0.01 sec\n\t  2 - cart (Failed)", "cart", ""),
+        (
+            "  [FAILED] Expected 3 to be 4\nSummarizing 1 Failure:\n  [FAIL] Cart [It] adds\n"
+            "--- FAIL: TestSuite (1.00s)",
+            "Cart [It] adds",
+            "[FAILED] Expected 3 to be 4",
+        ),
+        (
+            "--- FAIL: TestTotal (0.00s)\n    cart_test.go:9: \n        \tError Trace:\tcart_test.go:9\n"
+            "        \tError:      \tShould be true",
+            "TestTotal",
+            "Should be true",
+        ),
+        (
+            "========DIFF========\n001+ 3\n001- 4\n========DONE========\nFAIL total [tests/cart.phpt]",
+            "total",
+            "001+ 3",
+        ),
+        (
+            "  ✗ testTotal, XCTAssertTrue failed\n\n  testTotal, XCTAssertTrue failed\n"
+            "  /shop/CartTests.swift:9",
+            "testTotal",
+            "XCTAssertTrue failed",
+        ),
+    ],
+    ids=[
+        "surefire",
+        "surefire-2",
+        "gradle",
+        "ant",
+        "junit-console",
+        "dotnet",
+        "exunit",
+        "playwright",
+        "ctest",
+        "ginkgo",
+        "testify",
+        "phpt",
+        "xcpretty",
+    ],
+)
+def test_a_failed_test_is_one_failure_with_its_error(jobs, output, test, message):
+    assert [(one.test, one.message) for one in jobs.diagnose(output).failures] == [(test, message)]
+
+
+def test_a_childs_error_beats_its_exit_code_under_unittest(jobs):
+    output = (
+        "test_total (__main__.CartTest) ... ERROR:root:Caught exception:\n"
+        'Traceback (most recent call last):\n  File "cart.py", line 3, in total\nKeyError: 7\nERROR\n'
+        "======\nERROR: test_total (__main__.CartTest)\n------\nTraceback (most recent call last):\n"
+        '  File "workers.py", line 9, in join\nRuntimeError: Process 1 exited with error code 10\n\n'
+        "FAILED (errors=1)"
+    )
+
+    assert [(one.test, one.message) for one in jobs.diagnose(output).failures] == [
+        ("test_total (__main__.CartTest)", "KeyError: 7")
+    ]
+
+
+def test_a_childs_error_beats_its_exit_code_under_pytest(jobs):
+    run = pytest_run("test_total", "RuntimeError: worker exited with code 1")
+    output = run.replace("FAILED tests", f"--- Captured stderr call ---\n{TRACEBACK}FAILED tests")
+
+    assert [one.message for one in jobs.diagnose(output).failures] == [IMPORT_ERROR]
+
+
+def test_errors_that_tests_print_are_not_causes(jobs):
+    output = pytest_run("test_total", "assert 3 == 4").replace(
+        "=== FAILURES", f"{NO_HOST}\na.c:1:1: error: no\n=== FAILURES"
+    )
+
+    assert jobs.causes(output) == ["E       assert 3 == 4"]
+
+
+def test_two_sessions_are_both_reported(jobs):
+    diagnosis = jobs.diagnose(
+        pytest_run("test_total", "assert 3 == 4") + pytest_run("test_tax", "KeyError: 7")
+    )
+
+    assert [one.message for one in diagnosis.failures] == ["assert 3 == 4", "KeyError: 7"]
+
+
+@pytest.mark.parametrize(
+    "other", [pytest_run("test_total", "assert 3 == 4"), f"{NO_HOST}\nmake: *** [deps] Error 128\n"]
+)
+def test_a_program_that_cannot_start_is_reported_beside_another_failure(jobs, other):
+    assert len(jobs.causes(TRACEBACK + other)) == len(jobs.causes(other + TRACEBACK)) == 2
+
+
+def test_two_missing_packages_are_two_causes(jobs):
+    pip = (
+        "ERROR: Could not find a version that satisfies the requirement {0}\n"
+        "ERROR: No matching distribution found for {0}\n"
+    )
+
+    assert len(jobs.causes(pip.format("cart") + pip.format("tax"))) == 2
+
+
+def test_a_test_that_passes_when_retried_is_recovered(jobs):
+    output = pytest_run("test_total", "assert 3 == 4") + "Retrying\ntests/test_cart.py::test_total PASSED\n"
+    green = jobs.log(jobs.step("pytest", output, ending=None), jobs.step("./optional", "error: no"))
+
+    assert jobs.diagnose(output).tests == ()
+    assert [(one.test, one.message) for one in recovered_tests([green])] == [
+        ("tests/test_cart.py::test_total", "assert 3 == 4")
+    ]
+
+
+def test_a_pass_in_another_environment_is_no_recovery(jobs):
+    output = (
+        pytest_run("test_total", "assert 3 == 4") + "py313: pytest\ntests/test_cart.py::test_total PASSED\n"
+    )
+
+    assert jobs.diagnose(output).tests == ("tests/test_cart.py::test_total",)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "  1) [chromium] › a.spec.ts:8:5 › total ──\n\n    Error: not visible\n  1 flaky\n"
+        "    [chromium] › a.spec.ts:8:5 › total ──",
+        "[ERROR] shop.CartTest.total -- Time elapsed: 1 s <<< FAILURE!\nboom\n[WARNING] Flakes: \n"
+        "[WARNING] shop.CartTest.total",
+    ],
+)
+def test_a_test_that_its_runner_calls_flaky_is_recovered(jobs, output):
+    diagnosis = jobs.diagnose(output)
+
+    assert (diagnosis.tests, len(diagnosis.recovered)) == ((), 1)
+
+
+def test_a_green_log_rules_out_what_it_also_prints(jobs):
+    noise = "error: telemetry is unavailable after {} ms"
+    output = f"the cart is missing its tax table\n{noise.format(12)}"
+    green = jobs.log(jobs.step("./ci/run", noise.format(345), ending=None))
+
+    alone, compared = jobs.diagnose(output), jobs.diagnose(output, baseline=[green])
+
+    assert (alone.failures[0].line, alone.wants_baseline) == (noise.format(12), True)
+    assert (compared.failures[0].line, compared.wants_baseline) == (
+        "the cart is missing its tax table",
+        False,
+    )
+
+
+def test_a_sure_rule_needs_no_green_log(jobs):
+    assert not jobs.diagnose(pytest_run("test_total", "assert 3 == 4")).wants_baseline
+
+
+@pytest.mark.parametrize(
+    ("line", "generic", "consequence"),
+    [
+        ("Segmentation fault (core dumped)", True, False),
+        ("Error: timeout", True, False),
+        ("##[error]Unable to download artifact(s): Artifact not found for name: wheels", False, True),
+        ("Some required jobs failed", True, True),
+        (IMPORT_ERROR, False, False),
+    ],
+)
+def test_says_whether_a_line_is_generic_or_a_consequence(jobs, line, generic, consequence):
+    (failure,) = jobs.diagnose(line).failures
+
+    assert (failure.generic, failure.consequence) == (generic, consequence)
+
+
+def test_names_from_a_log_cannot_inject_into_the_command_to_reproduce(jobs):
+    (failure,) = jobs.diagnose("FAILED t.py::test[$(rm x); y] - assert 0").failures
+
+    assert failure.reproduce == "pytest 't.py::test[$(rm x); y]'"
+
+
+def test_every_field_is_redacted_cut_and_free_of_control_characters():
+    token = "ghp_" + "a1" * 18
+    line = f"FAILED t.py::test[{token}] - \x1b[31mKeyError\x07\u202e: {token} " + "x" * 5000
+
+    diagnosis = diagnose([line.encode()])
+
+    assert token not in repr(diagnosis)
+    assert len(diagnosis.failures[0].line) == 1000
+    assert diagnosis.failures[0].message.startswith("KeyError: [redacted] x")
+
+
+def test_a_thousand_failed_tests_are_all_named_and_the_first_described(jobs):
+    diagnosis = jobs.diagnose("\n".join(f"FAILED t.py::test_{n} - assert 0" for n in range(1000)))
+
+    assert (len(diagnosis.tests), len(diagnosis.failures), diagnosis.truncated) == (1000, 100, True)
