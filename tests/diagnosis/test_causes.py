@@ -359,3 +359,36 @@ def test_a_thousand_failed_tests_are_all_named_and_the_first_described(jobs):
     diagnosis = jobs.diagnose("\n".join(f"FAILED t.py::test_{n} - assert 0" for n in range(1000)))
 
     assert (len(diagnosis.tests), len(diagnosis.failures), diagnosis.truncated) == (1000, 100, True)
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        (
+            "No such till: north\nUsage: cart [options]\n  --strict  fail on an invalid price",
+            "No such till: north",
+        ),
+        (
+            "Cart.hs:3:1: Warning:\n    Unused import of Tax\n\nFailing due to -Werror.",
+            "Unused import of Tax",
+        ),
+        (
+            "error: the cart is empty\n+ exit 1\n+ tidy\nrm: cache: Permission denied",
+            "error: the cart is empty",
+        ),
+        ("KeyError: 'tax'\nFailed to upload the report: Unable to locate credentials", "KeyError: 'tax'"),
+        ("FAIL src/cart.test.js\nadds\n  TypeError: no cart\nTests: 1 failed, 2 total", "TypeError: no cart"),
+        (
+            "[ERROR] Failures:\n[ERROR]   CartTest.total:9 was 3\n[INFO] BUILD FAILURE",
+            "[ERROR]   CartTest.total:9 was 3",
+        ),
+    ],
+)
+def test_the_cause_beats_what_is_printed_around_it(jobs, output, cause):
+    assert jobs.causes(output) == [cause]
+
+
+def test_a_silent_job_that_compares_other_jobs_results_is_their_consequence(jobs):
+    (failure,) = jobs.diagnose("", 'set -e\nif [ "failure" != "success" ]; then exit 1; fi').failures
+
+    assert (failure.line_number, failure.consequence) == (4, True)

@@ -27,7 +27,7 @@ def is_platform_verdict(failure: Failure) -> bool:
 
 
 def not_in_log(annotations: Sequence[Annotation], error_lines: list[bytes]) -> list[Annotation]:
-    """Each `##[error]` is an annotation too. If the log gave no cause, those came from steps that may fail."""
+    """Each `##[error]` is an annotation too. Where the log gave no cause, other steps wrote them."""
     logged = {
         line.body
         for line in map(read_line, error_lines)
@@ -37,7 +37,7 @@ def not_in_log(annotations: Sequence[Annotation], error_lines: list[bytes]) -> l
 
 
 def annotation_failures(annotations: Sequence[Annotation], user_rules: UserRules | None) -> list[Failure]:
-    """GitHub's verdicts first, then what rules know. Of the rest only the first, and only as a last resort."""
+    """GitHub's verdicts first, then what rules know. Of the rest the first, as a last resort."""
     errors = [one for one in annotations if one.level == "failure"]
     unique = dict.fromkeys([*errors, *(one for one in annotations if one.level != "failure")])
     found = [

@@ -18,9 +18,13 @@ _MAX_EVIDENCE = 4.5  # wording alone stays below a rule's word
 _MAX_ANNOTATED = 6.0
 _DIFF_LINE = ("+", "-", " ", "@@")
 _LOGGED = Pattern(r"^\W?(?:\d{4}[-/]\d\d|\d\d:\d\d|[A-Z]\d{4} )|\b(?:WARN(?:ING)?|INFO|DEBUG)\b")
+_ERRAND = Pattern(
+    r"(?i)^\W*(?:failed|unable|could not) (?:to )?(?:\w+ and )?(?:upload|send|report|save|cache|remove"
+    r"|delete|load test)"
+)
 _BLAND = Pattern(r"(?i)^\W*(?:\w+ing\b|done|finished|checked|completed?|$)|^\S*$|^> |\.\.\.$")
 _WORDS = Pattern(r"^[^>]*\w|^> \S+ |^> \S+[./]")  # not a ruler, nor a one-word subheading
-_INTRODUCES = Pattern(r"(?i)^\W*(?:\w+ ){0,3}(?:errors?|fail\w*|exception|fatal)(?: \w+){0,3}\W*:$")
+_INTRODUCES = Pattern(r"(?i)^\W*(?:\w+ ){0,3}(?:errors?|fail\w*|exception|fatal)(?: \w+){0,3}\W*:$|\) ERROR$")
 
 
 @dataclass(slots=True, eq=False)
@@ -73,7 +77,7 @@ def general_candidates(lines: Lines, hits: list[Hit]) -> list[Candidate]:
     for hit in hits[-MAX_OTHER_HITS:]:
         reasons = evidence.wording(hit.line)
         total = sum(reasons.values())
-        if total < evidence.ENOUGH:
+        if total < evidence.ENOUGH or (" " not in hit.line.body and hit.line.level != "annotated"):
             continue
         limit = _MAX_ANNOTATED if hit.line.level == "annotated" else _MAX_EVIDENCE
         if total > limit:
@@ -140,8 +144,11 @@ def _from_rule(lines: Lines, hit: Hit, rule: Rule, warnings: list[Hit]) -> Candi
         at = _message_below(lines, hit.at)
     elif rule.message is Message.ABOVE:
         at = _first_listed(lines, hit.at)
+    elif rule.message is Message.PRECEDING:
+        at = next((n for n, _ in lines.filled(hit.at - 1, hit.at - 3)), hit.at)
     elif rule.message is Message.WARNING:
         at = _first_warning(warnings, hit.at)
+        at += lines[at].body.endswith("arning:")
     if LIKELY <= rule.weight < CERTAIN:
         if hit.line.level == "warning" and rule.category is not Category.LINT:
             reasons["shown as warning"] = 0.5 - rule.weight
@@ -149,10 +156,17 @@ def _from_rule(lines: Lines, hit: Hit, rule: Rule, warnings: list[Hit]) -> Candi
             reasons["only says that something failed"] = WEAK - rule.weight
         elif rule.weight < SURE and _LOGGED.found_in(hit.line.body[:60]):
             reasons["a program's own logging"] = WEAK - rule.weight
+        elif rule.weight < SURE and hit.line.level != "annotated" and _ERRAND.found_in(hit.line.body):
+            reasons["an errand that may fail"] = WEAK - rule.weight
+    elif rule.message is Message.PRECEDING and at == hit.at:
+        reasons["no complaint comes before it"] = -rule.weight
     weight = sum(reasons.values())
     if hit.line.level in ("annotated", "error") and rule.weight >= WEAK:
         reasons[f"shown as {hit.line.level}"] = 1.0
-    return Candidate(hit, at, rule, reasons, hit.at, category=rule.category, weight=weight)
+    last = (
+        min(hit.at + 100, len(lines) - 1) if rule.message is Message.PRECEDING else hit.at
+    )  # the help is long
+    return Candidate(hit, at, rule, reasons, last, category=rule.category, weight=weight)
 
 
 def _is_located(lines: Lines, hit: Hit) -> bool:

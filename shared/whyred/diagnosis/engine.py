@@ -9,6 +9,7 @@ from whyred.diagnosis.baseline import reject_familiar
 from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.failures import describe, one_line
+from whyred.diagnosis.gates import gate_failure
 from whyred.diagnosis.layout import Splitter
 from whyred.diagnosis.ranking import Ranking, rank
 from whyred.diagnosis.reading import read_blocks
@@ -50,6 +51,8 @@ def diagnose(
         if baseline is not None:
             reject_familiar(rankings, baseline)
         diagnosis = _from_rankings(rankings, excerpts)
+        if not diagnosis.failures and (gate := gate_failure(steps[-1])):
+            diagnosis = replace(diagnosis, failures=(gate,))
         diagnosis = replace(
             diagnosis,
             wants_baseline=diagnosis.wants_baseline and baseline is None,

@@ -30,7 +30,7 @@ _WORDING = (
         r"|defined|match|exist|installed|available|valid|set)|doesn't|invalid|illegal|undocumented|unused"
         r"|disallowed|missing|undefined|unknown|unexpected|unsupported|unresolved|unrecogni[sz]ed|denied"
         r"|refused|refusing|rejected|forbidden|mismatch|timed out|exceed(?:s|ed)|violat\w+|conflicts?"
-        r"|duplicate|broken|incorrect|wrong|incompatible|malformed|too (?:long|many|large|big)"
+        r"|duplicate|broken|incorrect|wrong|never|incompatible|malformed|too (?:long|many|large|big)"
         r"|no \w+(?: \w+)? found)(?:$|[\s:,.!'])",
     ),
     (
@@ -44,6 +44,7 @@ _WORDING = (
         2.2,
         r"^(?:[A-Za-z]:)?[\w./\\@+-]*[\w-]\.[A-Za-z]\w*(?::|\(| line |, line )\d+\S* *\S|^\d+:\d+\s+\S",
     ),
+    ("names a line", 1.0, r"(?i)\b(?:at|on) line \d+"),
     ("marked with a cross", 2.0, r"^(?:\S+ )?(?:✖|✗|✘|×|✕|❌|⨯|🚫|⛔|🛑)"),
     (
         "counts nothing wrong",
@@ -82,7 +83,7 @@ _WORDING = (
     ),
 )
 _CHECKS = Pattern(r"(?i)check(?:$|[^o])|verify|validat|enforce|ensure|\bdiff\b|\bgrep\b")
-_LEVELS = {"annotated": 4.5, "error": 1.5, "red": 0.8, "warning": -1.5}
+_LEVELS = {"annotated": 4.5, "error": 1.5, "red": 1.0, "warning": -1.5}
 
 # In order: the first that fits wins.
 _SUBJECTS = (

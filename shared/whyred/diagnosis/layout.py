@@ -98,11 +98,12 @@ class Step:
     last_error: str | None = None  # its time, or "" if the log has none
     exited: bool = False  # the service says that the command failed
     cleanup: bool = False
+    first_line: int = 1
 
     @cached_property
     def command(self) -> str:
         title = read_line(self.header).text.removeprefix("##[group]Run ").removeprefix("$ ")
-        return "\n".join([title, *(read_line(line).text for line in self.script.splitlines())]).strip()
+        return "\n".join([title, *(read_line(line).text for line in self.script.split(b"\n"))]).rstrip()
 
     @property
     def started(self) -> str:
@@ -157,7 +158,9 @@ class Splitter:
 
     def _begin(self, header: bytes, *, cleanup: bool) -> Step:
         ended = self._step
-        self._step = Step(Retained(self._user_rules), self._service, header, cleanup=cleanup)
+        self._step = Step(
+            Retained(self._user_rules), self._service, header, cleanup=cleanup, first_line=self._next_line
+        )
         self._next_line += bool(header)
         if header and not cleanup:
             self.whole.header = header
@@ -200,7 +203,7 @@ def _marked_lines(block: bytes, service: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _opens_script(block: bytes, line_start: int, line_end: int) -> bool:
-    """Scripts open groups called "Run ..." too. The runner's is followed by the script or the action's inputs."""
+    """Scripts open groups called "Run ..." too. After the runner's come the script or the inputs."""
     following = block[line_end : block.find(b"\n", line_end) + 1]
     title = block[line_start:line_end].partition(b"##[group]Run ")[2].strip()
     return not following or title in following or any(sign in following for sign in _AFTER_GITHUB_HEADER)

@@ -80,7 +80,7 @@ class Passage(NamedTuple):
 
 
 class Lines:
-    """What was kept of a step, by index. Few lines are ever looked at, so each is found and cleaned on demand."""
+    """What was kept of a step, by index. Few lines are looked at, so each is found and cleaned on demand."""
 
     def __init__(self, passages: Sequence[Passage]) -> None:
         self._data = b"".join(

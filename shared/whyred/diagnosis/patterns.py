@@ -34,14 +34,14 @@ class Pattern:
         return {name: value.decode(errors="replace") for name, value in found if value}
 
     def line_spans(self, data: bytes) -> Iterator[tuple[int, int]]:
-        """Where each line with a match begins, and where the next does. Best for a pattern that starts with a literal."""
+        """Where each line with a match begins and ends. Fastest for a pattern that starts with a literal."""
         match, stop = self._plain.Match, 0
         while (found := match(_SEARCH, data, stop, len(data))[0][0]) >= 0:
             stop = data.find(b"\n", found) + 1 or len(data)
             yield data.rfind(b"\n", 0, found) + 1, stop
 
     def line_ends(self, data: bytes, start: int = 0, stop: int | None = None) -> Iterator[int]:
-        """The offset of the newline that ends each line with a match. A match may start at the newline before."""
+        """The offset of the newline after each line with a match, which may start at the newline before."""
         match, stop = self._through_line.Match, len(data) if stop is None else stop
         while (end := match(_AT_START, data, start, stop)[0][1]) >= 0:
             start = end - 1

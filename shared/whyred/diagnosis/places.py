@@ -30,8 +30,8 @@ def place_of(lines: Lines, at: int, rule_id: str) -> dict[str, str]:
     if body.endswith(":") and is_path(lines[at + 1].body):
         return {"file": lines[at + 1].body}
     if rule_id == "pre-commit":
-        below = (_REWRITTEN.fields(line.body) for _, line in lines.filled(at + 1, at + 8))
-        return next(filter(None, below), {})
+        rewritten = (_REWRITTEN.fields(line.body) for _, line in lines.filled(at + 1, at + 8))
+        return next(filter(None, rewritten), {})
     if rule_id == "bundler-error":
         body = f"{body} {lines[at + 2].body}"
     if rule_id in _UNDER_A_HEADING:

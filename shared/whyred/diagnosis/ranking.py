@@ -63,7 +63,7 @@ def rank(lines: Lines, command: str, user_rules: UserRules | None) -> Ranking:
         _reject_test_output(general, spans, marks)
         others += general + listed_files(lines, hits) + warning_candidates(lines, hits, is_check=is_check)
         others += last_words(lines, hits) if is_check and not others else []
-    _weigh_positions(others, lines, marks)
+    _weigh_positions(others, report, marks)
     _prefer_root_causes([one for one in others if one.rule and not one.rejected], lines, marks)
     return Ranking(report, marks, command, failed + others, recovered, len(tests) > MAX_TESTS)
 
@@ -106,7 +106,7 @@ def _reject_test_output(candidates: list[Candidate], spans: list[tuple[int, int]
             position += 1
         if position < len(spans) and spans[position][0] <= at:
             candidate.rejected = "part of a failed test's output"
-        elif marks.in_finished_run(at):
+        elif marks.in_finished_run(at) and (spans or candidate.hit.rule_id != "sanitizer"):
             candidate.reasons["printed while tests ran"] = -LIKELY if candidate.sure else -2.0
             candidate.weight = min(candidate.weight, WEAK)
             candidate.rejected = "printed while tests ran" if spans else ""
@@ -157,7 +157,9 @@ def _weigh_clusters(candidates: list[Candidate]) -> list[Candidate]:
     return candidates
 
 
-def _weigh_positions(candidates: list[Candidate], lines: Lines, marks: Marks) -> None:
+def _weigh_positions(candidates: list[Candidate], report: Report, marks: Marks) -> None:
+    lines, traced_exit = report.lines, report.before("traced-exit", len(report.lines))
+    exited = traced_exit.at if traced_exit else len(lines)
     for candidate in candidates:
         if candidate.rejected or candidate.hit.rule_id == "interrupted":
             continue
@@ -166,6 +168,8 @@ def _weigh_positions(candidates: list[Candidate], lines: Lines, marks: Marks) ->
         if verdict is not None:  # what follows a tool's verdict is mostly its advice and clean-up
             distance = min(distance, verdict - candidate.last + (len(lines) - verdict) // 4)
         candidate.reasons["near the end"] = _NEARNESS * _HALF_DISTANCE / (_HALF_DISTANCE + distance)
+        if candidate.hit.at > exited and candidate.weight < CERTAIN:
+            candidate.reasons["printed after the script's exit"] = -_NEARNESS
         retry = marks.after(Role.RETRY, candidate.last)
         if retry is not None and retry - candidate.last <= 3 and not candidate.sure:
             candidate.reasons["was retried"] = -3.0

@@ -52,7 +52,7 @@ def _peek(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
 
 
 def _gunzip(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    from isal import isal_zlib
+    from isal import igzip_lib, isal_zlib
 
     inflater = isal_zlib.decompressobj(wbits=31)
     try:
@@ -66,7 +66,7 @@ def _gunzip(pieces: Iterable[bytes]) -> Iterator[bytes]:
                 yield inflater.decompress(data, BLOCK_BYTES)
                 data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
         yield inflater.flush()
-    except isal_zlib.error as error:
+    except igzip_lib.IsalError as error:
         raise BadInput(f"the gzip data is damaged ({error})") from None
     if not inflater.eof:
         raise BadInput("the gzip data ends early")

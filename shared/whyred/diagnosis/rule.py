@@ -36,6 +36,7 @@ class Message(Enum):
     HERE = auto()
     BELOW = auto()  # the line is a header
     ABOVE = auto()  # the line sums up a list of files
+    PRECEDING = auto()  # the line follows the complaint
     WITHIN = auto()  # the line opens another tool's output, which may say more
     WARNING = auto()  # the line says that earlier warnings were errors
 

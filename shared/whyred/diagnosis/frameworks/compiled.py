@@ -11,6 +11,10 @@ _GO_TROUBLE = Pattern(r"(?i)error|fail|expect|want|got\b|mismatch|timed? ?out|sh
 _GO_BORDERS = ("=== ", "--- ", "FAIL", "PASS", "ok  ")
 _RUST_PANIC = Pattern(r"panicked at (?:'(?P<message>.*)', )?(?P<file>\S+?):(?P<line>\d+):\d+:?$")
 _GOOGLETEST_PLACE = Pattern(r"^(?:\d+: )?(?P<file>\S+?)(?::|\()(?P<line>\d+)\)?: (?:Failure$|error: )")
+_SUREFIRE_ENTRY = Pattern(
+    r"^(?:(?P<suite>[A-Z][\w$]*)(?:>[\w$]+)?\.(?P<test>\w+)(?::\d+\S*)?(?: |$)"
+    r"|(?P<test_2>\w+)\((?P<suite_2>[\w.$]+\.[\w$]+)\)(?:: |$))(?P<message>.*)"
+)
 _JAVA_FRAME = Pattern(r"\((?P<file>\w+\.\w+):(?P<line>\d+)\)$| at (?P<file_2>\w+\.\w+):(?P<line_2>\d+)$")
 
 
@@ -149,6 +153,18 @@ def read_surefire(report: Report) -> Iterator[FailedTest]:
         test = _junit_test(report, hit, suite, method)
         test.flaky = any(one.startswith((test.name, f"{method}({suite})")) for one in flakes)
         yield test
+
+
+def read_surefire_summary(report: Report) -> Iterator[FailedTest]:
+    """With -q, or its output sent to files, Surefire names failed tests only in its closing list."""
+    headings = report.hits("surefire-summary") + [
+        hit for hit in report.hits("numbered-failures") if hit.line.level == "error"
+    ]
+    for hit in headings[:50] if not report.has("surefire") else ():
+        for at, body in report.section(hit.at, 300):
+            if fields := _SUREFIRE_ENTRY.fields(body):
+                name = junit_name(fields["suite"], fields["test"])
+                yield FailedTest(name, Hit(at, report.lines[at], hit.rule), at, fields.get("message", ""))
 
 
 def read_gradle(report: Report) -> Iterator[FailedTest]:

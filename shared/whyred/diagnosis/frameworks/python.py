@@ -179,9 +179,7 @@ def last_frame(report: Report, message_at: int) -> tuple[str | None, int | None]
     for _, line in report.lines.filled(message_at - 1, message_at - 40):
         if line.body.startswith(_TRACEBACK):
             break
-        if line.body.startswith('File "') and not any(
-            part in line.body.partition(",")[0] for part in _LIBRARY
-        ):
-            if frame := _FRAME.fields(line.body):
-                return frame["file"], int(frame["line"])
+        frame = _FRAME.fields(line.body) if line.body.startswith('File "') else None
+        if frame and not any(part in frame["file"] for part in _LIBRARY):
+            return frame["file"], int(frame["line"])
     return None, None

@@ -10,6 +10,8 @@ _READERS: dict[tuple[str, ...], Callable[[Report], Iterator[FailedTest]]] = {
     ("pytest", "pytest-section", "retry"): python.read_pytest,
     ("unittest", "unittest-described", "unittest-progress"): python.read_unittest,
     ("jest",): scripting.read_jest,
+    ("jest-file",): scripting.read_jest_files,
+    ("surefire-summary", "numbered-failures"): compiled.read_surefire_summary,
     ("vitest",): scripting.read_vitest,
     ("playwright",): scripting.read_playwright,
     ("numbered-test", "rspec"): scripting.read_numbered,

@@ -23,6 +23,15 @@ def read_jest(report: Report) -> Iterator[FailedTest]:
         yield _located(report, test)
 
 
+def read_jest_files(report: Report) -> Iterator[FailedTest]:
+    """Some reporters name only the files that failed."""
+    for hit in report.hits("jest-file") if not report.has("jest") and not report.has("vitest") else ():
+        errors = (at for at, body in report.section(hit.at, 8) if "Error" in body.partition(":")[0])
+        test = report.failed(hit.fields()["file"], hit, next(errors, None))
+        test.file = test.name
+        yield test
+
+
 def read_vitest(report: Report) -> Iterator[FailedTest]:
     message_at, following = None, -1
     for hit in reversed(report.hits("vitest")):

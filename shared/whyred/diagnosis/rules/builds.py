@@ -206,7 +206,8 @@ RULES = (
         "strict-build",
         patterns=(
             r"(?:with warnings treated as errors|build finished with problems"
-            r"|Aborted with \d+ warnings in strict mode|warnings found and -Werror specified)",
+            r"|Aborted with \d+ warnings in strict mode|warnings found and -Werror specified"
+            r"|Failing due to -Werror|No warnings can be incurred under)",
         ),
         matches=("build finished with problems, 1 warning (with warnings treated as errors).",),
         ignores=("build succeeded, 1 warning.",),

@@ -109,7 +109,7 @@ RULES = (
             r"(?i)(?:files?|code|docs?|schemas?|snapshots?|\.[a-z]+`?) (?:is|are) (?:out[ -]of[ -](?:date"
             r"|sync)|outdated|stale)|needs? (?:to be )?(?:re)?(?:format|generat)",
             r"(?i) (?:and|then) commit (?:the|any|your|them|it)\b|uncommitted changes|(?:tree|directory"
-            r"|repo\w*|checkout) is (?:dirty|not clean)",
+            r"|repo\w*|checkout) (?:is )?(?:dirty|not clean)",
             r"(?i)(?:incorrectly|improperly|badly|not properly) formatted|unformatted (?:files|code)"
             r"|formatting (?:issues|errors|check failed)",
         ),

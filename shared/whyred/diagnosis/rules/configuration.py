@@ -1,7 +1,7 @@
 """Mistakes in workflows and scripts, and missing secrets, permissions, files and commands."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import LIKELY, Rule
+from whyred.diagnosis.rule import LIKELY, WEAK, Message, Rule
 
 RULES = (
     Rule(
@@ -113,6 +113,15 @@ RULES = (
         ignores=("Checking the syntax of build.sh",),
         category=Category.CONFIG,
         weight=LIKELY,
+    ),
+    Rule(
+        "usage",
+        patterns=(r"^Usage:(?:$| \S)",),
+        matches=("Usage: cart [options]",),
+        ignores=("Disk usage: 3 GB",),
+        category=Category.CONFIG,
+        weight=WEAK,
+        message=Message.PRECEDING,
     ),
     Rule(
         "wrong-usage",

@@ -3,6 +3,14 @@
 from whyred.diagnosis.rule import PLACE, Role, Rule
 
 RULES = (
+    # Not noise like the rest of a `set -x` trace: what follows it is the script's clean-up.
+    Rule(
+        "traced-exit",
+        patterns=(r"^\++ exit [1-9]",),
+        matches=("+ exit 1",),
+        ignores=("+ exit 0",),
+        role=Role.WRAPPER,
+    ),
     Rule(
         "retry",
         patterns=(

@@ -69,6 +69,13 @@ RULES = (
         role=Role.DETAIL,
     ),
     Rule(
+        "surefire-summary",
+        patterns=(r"^(?:Tests in error|Failed tests|Errors):$",),
+        matches=("Tests in error:",),
+        ignores=("Errors: 3",),
+        role=Role.DETAIL,
+    ),
+    Rule(
         "surefire",
         patterns=(
             r"^(?P<test>[^\s(]+)\((?P<suite>(?:\w+\.)*[A-Z][\w$]*)\) +Time elapsed.*<<< (?:FAILURE|ERROR)!",
@@ -183,7 +190,7 @@ RULES = (
         "xctest",
         patterns=(
             rf"^{PLACE}: error: (?P<test>-\[[^\]]+\]|\w+\.test\w+) : (?P<message>.*)",
-            rf"^(?:{CROSS} )?(?P<test>test\w+), (?P<message>.*fail.*)",
+            rf"^(?:{CROSS} )?(?P<test>test\w+), (?P<message>.*(?:fail|crash).*)",
             rf"^{CROSS} Test (?P<test>.+) recorded an issue at {PLACE}: (?P<message>.*)",
         ),
         matches=(

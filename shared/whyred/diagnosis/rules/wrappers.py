@@ -10,9 +10,9 @@ RULES = (
             r"|Exited with code)",
             r"""^(?:The command ["'].*(?:exited with|returned a non-zero)|Done\. Your build exited"""
             r"|Your build has been stopped)",
-            r"^(?:(?i:error)[: ] *)?(?:exit status|[Ee]xit code:?|[Ee]xited with (?:exit )?(?:code"
+            r"^(?:(?i:error)[: ] *)?(?:exit status|[Ee]xit code:?|[Ee]xit(?:ed|ing) with (?:exit )?(?:code"
             r"|status):?) \d+\.?$",
-            r"(?i)(?:failed|exited|exiting|exit|returned|finished|terminated|completed"
+            r"(?i)(?:failed|exited|exiting process|exit|returned|finished|terminated|completed"
             r"|ended)(?: process)? with (?:an? )?(?:non-?zero|exit |error |return )*(?:code|status"
             r"|value)[: =]*-?(?:\d\d?|[12]\d\d)\b",
             r"(?i)(?:non-?zero (?:exit|return|status)|did not (?:complete|exit|run) successfully"
@@ -89,8 +89,8 @@ RULES = (
             r"^(?:[^\w\s]*ELIFECYCLE|[^\w\s]*ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|info Visit https"
             r'|ERROR: ".*" exited with \d)',
             r"^(?:Failed: +\S+#|NX +Running target.* failed|Failed tasks:|Aborted due to warnings)",
-            r'^(?:argv "|node +v\d|npm +v\d|(?:Linux|Darwin|System) \S+$|\S+@\S+ [\w:-]+: `|path /'
-            r"|location /|workspace \S+@|cwd /)",
+            r'^(?:argv "|\S+-debug(?:-\d+)?\.log$|node +v\d|npm +v\d|(?:Linux|Darwin|System) \S+$'
+            r"|\S+@\S+ [\w:-]+: `|path /|location /|workspace \S+@|cwd /)",
             r"^(?:not with npm itself|Tell the author that|You can get (?:information on how|their info)"
             r"|npm (?:bugs|owner ls) |Or if that isn't)",
             r"^(?:There is likely additional logging|Please include the following file"
@@ -171,8 +171,8 @@ RULES = (
             r"| found)?(?:\.?$|:$| \(| in |\. )",
             r"^(?:\d+ (?:failed|passed)$|\d+ (?:Error|Warning)\(s\)|\d+ files? inspected, "
             r"|\d+ files? would be (?:left|reformatted)|Oh no!)",
-            r"^(?:=+ (?:FAILURES|ERRORS|short test summary info) =+|!+ .* !+|[Ff]ailures:|Failed (?:tests"
-            r"|examples):|The following tests FAILED:)$",
+            r"^(?:=+ (?:FAILURES|ERRORS|short test summary info) =+|!+ .* !+|[Ff]ailures:|Failed examples:"
+            r"|The following tests FAILED:)$",
         ),
         matches=(
             "Found 2 errors in 1 file (checked 9 source files)",
