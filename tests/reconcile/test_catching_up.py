@@ -100,6 +100,17 @@ def test_a_new_installation_announces_only_what_is_still_broken(watch):
     assert sum(tick.report.missed for tick in run.ticks) == 0
 
 
+def test_a_short_backfills_alert_comes_within_five_minutes(watch):
+    history = History()
+    lost_runs(history, 2, minutes=60, results={"test": failed(ROUNDING)})
+    with watch(history) as run:
+        install_at_the_end(run, history)
+        run.run_for(minutes=2)
+        assert not run.slack.messages
+        run.run_for(minutes=3)
+        assert len(run.slack.messages) == 1
+
+
 @pytest.mark.parametrize(("runs", "days"), [(0, 3), (3, 0)])
 def test_nothing_is_held_back_without_history_to_read(watch, runs, days):
     history = History()

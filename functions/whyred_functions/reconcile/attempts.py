@@ -15,6 +15,7 @@ from whyred_functions.runtime.backfill import hold_announcements
 
 RERUN_WINDOW = timedelta(days=30)  # GitHub re-runs nothing older
 HOLD_AFTER_SENDING = timedelta(minutes=8)  # reaches past the next tick, which may renew it
+HOLD_AFTER_LAST = timedelta(minutes=3)  # for the queues to work off one tick's messages
 LONGEST_HOLD = timedelta(minutes=45)  # from `Cursor.began_at`; by then the newest runs are in
 CALLS_PER_FAILED_JOB = 2  # `download` fetches its log and its annotations
 MOST_UNFINISHED = 2000  # keeps the cursor small; the sweeps find the others when they end
@@ -66,8 +67,8 @@ def _verify_attempt(turn: Turn, run: Json, history: bool) -> None:
     workspace = turn.workspace
     jobs = [] if run.get("conclusion") == "skipped" else _missing_jobs(turn, run)
     is_stored = workspace.store.attempts().get(padded(run["id"], run.get("run_attempt", 1))) is not None
-    if history and (jobs or not is_stored):
-        _hold(turn)
+    if history and (jobs or not is_stored) and not turn.is_holding:
+        _hold(turn, HOLD_AFTER_SENDING)
     _deliver_jobs(turn, jobs, history)
     if not is_stored:
         turn.budget.charge(1)
@@ -126,8 +127,14 @@ def _deliver_jobs(turn: Turn, jobs: list[JobCompleted], history: bool) -> None:
             turn.budget.charge(CALLS_PER_FAILED_JOB)
 
 
-def _hold(turn: Turn) -> None:
-    until = min(turn.now + HOLD_AFTER_SENDING, turn.cursor.began_at + LONGEST_HOLD)
-    if until > turn.now and not turn.is_holding:
+def shorten_hold(turn: Turn) -> None:
+    """When nothing is left to read, a new installation's first alert need not wait for the next tick."""
+    if turn.is_holding:
+        _hold(turn, HOLD_AFTER_LAST)
+
+
+def _hold(turn: Turn, span: timedelta) -> None:
+    until = min(turn.now + span, turn.cursor.began_at + LONGEST_HOLD)
+    if until > turn.now:
         hold_announcements(turn.workspace, until)
         turn.is_holding = True

@@ -12,7 +12,14 @@ from whyred.github.client import Json
 from whyred.github.errors import Gone, NotFound
 from whyred.github.repository import PAGE_SIZE
 from whyred.storage.store import padded
-from whyred_functions.reconcile.attempts import RERUN_WINDOW, is_history, time_of, verified_runs, verify_run
+from whyred_functions.reconcile.attempts import (
+    RERUN_WINDOW,
+    is_history,
+    shorten_hold,
+    time_of,
+    verified_runs,
+    verify_run,
+)
 from whyred_functions.reconcile.cursor import EVERY_OTHER_TICK, Stretch, Sweep
 from whyred_functions.reconcile.turn import Turn
 
@@ -66,6 +73,7 @@ def catch_up(turn: Turn) -> None:
     if turn.cursor.behind:
         _walk(turn, turn.cursor.behind)
         turn.cursor.behind = None
+        shorten_hold(turn)
 
 
 def sweep_for_reruns(turn: Turn) -> None:
