@@ -145,7 +145,9 @@ def standing(report):
 @pytest.mark.parametrize("seed", range(1, 7))
 def test_shuffled_and_repeated_deliveries_leave_the_same_streaks_and_incidents(tmp_path, seed):
     history, rng = eventful_history(seed), Random(seed)
-    in_order = standing(replay_history(history, tmp_path / "in-order", reconcile=False))
+    # No writes to GitHub: when whyred files a quarantine is an event of its own, and ends incidents.
+    options = {"config": '[[repositories]]\nname = "*"\n[slack]\nchannel = "#ci"', "reconcile": False}
+    in_order = standing(replay_history(history, tmp_path / "in-order", **options))
     assert in_order[1]
     deliveries = history.deliveries + rng.sample(history.deliveries, len(history.deliveries) // 4)
     rng.shuffle(deliveries)
@@ -153,4 +155,4 @@ def test_shuffled_and_repeated_deliveries_leave_the_same_streaks_and_incidents(t
     for delivery in deliveries:
         history.wait(rng.choice([0, 0.2, 1]))
         history.deliveries.append(delivery | {"at": f"{history.now:%Y-%m-%dT%H:%M:%SZ}"})
-    assert standing(replay_history(history, tmp_path / "shuffled", reconcile=False)) == in_order
+    assert standing(replay_history(history, tmp_path / "shuffled", **options)) == in_order
