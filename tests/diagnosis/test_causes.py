@@ -392,3 +392,15 @@ def test_a_silent_job_that_compares_other_jobs_results_is_their_consequence(jobs
     (failure,) = jobs.diagnose("", 'set -e\nif [ "failure" != "success" ]; then exit 1; fi').failures
 
     assert (failure.line_number, failure.consequence) == (4, True)
+
+
+def test_the_first_error_of_a_flood_stands_for_all_of_it(jobs):
+    flood = "".join(f"part{n}.cc:1:1: error: expected a type\n" for n in range(4000))
+
+    assert jobs.causes(flood) == ["part0.cc:1:1: error: expected a type"]
+
+
+def test_a_log_that_ends_before_a_tests_error_reports_its_name():
+    (failure,) = diagnose([b"=====\nFAIL: test_total (shop.CartTest)\n-----\n"]).failures
+
+    assert failure.line == "FAIL: test_total (shop.CartTest)"

@@ -39,6 +39,18 @@ def test_a_step_that_only_reports_an_earlier_outcome_points_back_to_it(jobs):
     assert lines_of(jobs.log(jobs.step("make", CAUSE), gate)) == [CAUSE]
 
 
+def test_checks_that_fail_one_after_another_are_all_reported_unless_work_went_on_between(jobs):
+    types = "cart.py:3: error: Name 'tax' is not defined"
+    ruff, mypy, work = (
+        jobs.step("ruff check", OTHER),
+        jobs.step("mypy", types),
+        jobs.step("make", ending=None),
+    )
+
+    assert lines_of(jobs.log(ruff, mypy)) == [OTHER, types]
+    assert lines_of(jobs.log(ruff, work, mypy)) == [types]
+
+
 def test_the_step_that_the_api_names_wins_by_time_or_else_by_name(jobs):
     log = jobs.log(jobs.step("make", CAUSE, at="03:04:05"), jobs.step("ruff check", OTHER, at="03:09:00"))
 

@@ -9,13 +9,16 @@ from whyred.diagnosis.frameworks.report import FailedTest
 from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.places import ARROW, is_path
-from whyred.diagnosis.rule import CERTAIN, LIKELY, SURE, WEAK, Message, Role, Rule
+from whyred.diagnosis.rule import CERTAIN, LAST_RESORT, LIKELY, SURE, WEAK, Message, Role, Rule
 from whyred.diagnosis.scanning import Hit, match_line
 
 MAX_RULE_HITS = 3000
+_FLOOD = 500  # past this many, a run of one rule's lines is not looked at singly
 MAX_OTHER_HITS = 150  # the last ones of the step
 _MAX_EVIDENCE = 4.5  # wording alone stays below a rule's word
 _MAX_ANNOTATED = 6.0
+_EXCEPTIONS = ("exception", "import-error", "missing-module", "assertion")
+_HELP_LINES = 100  # how long a usage text may be
 _DIFF_LINE = ("+", "-", " ", "@@")
 _LOGGED = Pattern(r"^\W?(?:\d{4}[-/]\d\d|\d\d:\d\d|[A-Z]\d{4} )|\b(?:WARN(?:ING)?|INFO|DEBUG)\b")
 _ERRAND = Pattern(
@@ -65,11 +68,17 @@ def rule_candidates(lines: Lines, hits: list[Hit], *, tests_found: bool) -> tupl
             or (rule.located and not _is_located(lines, hit))
         ):
             rest.append(Hit(hit.at, hit.line))
+        elif rule.role is Role.CAUSE and len(candidates) > _FLOOD and _continues(candidates[-1], hit):
+            candidates[-1].last = hit.at
         elif rule.role is Role.CAUSE:
             candidates.append(_from_rule(lines, hit, rule, warnings))
     if len(candidates) > MAX_RULE_HITS:
         candidates = candidates[: MAX_RULE_HITS // 2] + candidates[-MAX_RULE_HITS // 2 :]
     return candidates, rest
+
+
+def _continues(candidate: Candidate, hit: Hit) -> bool:
+    return candidate.rule is hit.rule and candidate.sure and hit.at - candidate.last < 50
 
 
 def general_candidates(lines: Lines, hits: list[Hit]) -> list[Candidate]:
@@ -138,35 +147,46 @@ def last_words(lines: Lines, hits: list[Hit]) -> list[Candidate]:
 
 
 def _from_rule(lines: Lines, hit: Hit, rule: Rule, warnings: list[Hit]) -> Candidate:
-    reasons = {f"rule {rule.id}": rule.weight}
-    at = hit.at
-    if rule.message is Message.BELOW:
-        at = _message_below(lines, hit.at)
-    elif rule.message is Message.ABOVE:
-        at = _first_listed(lines, hit.at)
-    elif rule.message is Message.PRECEDING:
-        at = next((n for n, _ in lines.filled(hit.at - 1, hit.at - 3)), hit.at)
-    elif rule.message is Message.WARNING:
-        at = _first_warning(warnings, hit.at)
-        at += lines[at].body.endswith("arning:")
-    if LIKELY <= rule.weight < CERTAIN:
-        if hit.line.level == "warning" and rule.category is not Category.LINT:
-            reasons["shown as warning"] = 0.5 - rule.weight
-        elif at > hit.at and match_line(at, lines[at]).role is Role.WRAPPER:
-            reasons["only says that something failed"] = WEAK - rule.weight
-        elif rule.weight < SURE and _LOGGED.found_in(hit.line.body[:60]):
-            reasons["a program's own logging"] = WEAK - rule.weight
-        elif rule.weight < SURE and hit.line.level != "annotated" and _ERRAND.found_in(hit.line.body):
-            reasons["an errand that may fail"] = WEAK - rule.weight
-    elif rule.message is Message.PRECEDING and at == hit.at:
-        reasons["no complaint comes before it"] = -rule.weight
+    at = _message_of(lines, hit.at, rule.message, warnings)
+    reasons = {f"rule {rule.id}": rule.weight, **_doubts(lines, hit, rule, at)}
     weight = sum(reasons.values())
+    if weight == LIKELY and rule.id in _EXCEPTIONS and lines[hit.at - 1].indent > hit.line.indent:
+        reasons["ends a traceback"] = 1.5
     if hit.line.level in ("annotated", "error") and rule.weight >= WEAK:
         reasons[f"shown as {hit.line.level}"] = 1.0
-    last = (
-        min(hit.at + 100, len(lines) - 1) if rule.message is Message.PRECEDING else hit.at
-    )  # the help is long
+    last = min(hit.at + _HELP_LINES, len(lines) - 1) if rule.message is Message.PRECEDING else hit.at
     return Candidate(hit, at, rule, reasons, last, category=rule.category, weight=weight)
+
+
+def _message_of(lines: Lines, at: int, message: Message, warnings: list[Hit]) -> int:
+    if message is Message.BELOW:
+        return _message_below(lines, at)
+    if message is Message.ABOVE:
+        return _first_listed(lines, at)
+    if message is Message.PRECEDING:
+        return next((above for above, _ in lines.filled(at - 1, at - 3)), at)
+    if message is Message.WARNING:
+        at = _first_warning(warnings, at)
+        return at + (lines[at].body.endswith("arning:") and bool(lines[at + 1].body))
+    return at
+
+
+def _doubts(lines: Lines, hit: Hit, rule: Rule, message_at: int) -> dict[str, float]:
+    """What speaks against a rule's line here."""
+    if rule.message is Message.PRECEDING and message_at == hit.at:
+        return {"no complaint comes before it": -rule.weight}
+    if not LIKELY <= rule.weight < CERTAIN:
+        return {}
+    if hit.line.level == "warning" and rule.category is not Category.LINT:
+        return {"shown as warning": LAST_RESORT - rule.weight}
+    if message_at > hit.at and match_line(message_at, lines[message_at]).role is Role.WRAPPER:
+        return {"only says that something failed": WEAK - rule.weight}
+    if rule.weight < SURE and hit.line.level != "annotated":
+        if _LOGGED.found_in(hit.line.body[:60]):
+            return {"a program's own logging": WEAK - rule.weight}
+        if _ERRAND.found_in(hit.line.body):
+            return {"an errand that may fail": WEAK - rule.weight}
+    return {}
 
 
 def _is_located(lines: Lines, hit: Hit) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import re2
@@ -36,7 +37,21 @@ class UserRules:
         return any(_search(pattern, line) for pattern in self.ignore)
 
     def rule_for(self, line: Line) -> Rule | None:
-        return next((rule for rule, pattern in self.rules if _search(pattern, line)), None)
+        """Called for every line of a step, so all the rules are tried in one pass."""
+        found = self._all.Match(line.text.encode()) or []
+        if line.body != line.text:
+            found += self._all.Match(line.body.encode()) or []
+        return self.rules[min(found)][0] if found else None
+
+    @cached_property
+    def _all(self) -> Any:
+        options = re2.Options()
+        options.max_mem = 64 << 20
+        patterns = re2.Set.SearchSet(options)
+        for rule, _ in self.rules:
+            patterns.Add(rule.patterns[0])
+        patterns.Compile()
+        return patterns
 
     def wrong_examples(self) -> list[str]:
         """One sentence for each example that its rule gets wrong."""

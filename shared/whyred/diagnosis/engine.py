@@ -10,12 +10,13 @@ from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.failures import describe, one_line
 from whyred.diagnosis.gates import gate_failure
-from whyred.diagnosis.layout import Splitter
+from whyred.diagnosis.layout import Splitter, Step
 from whyred.diagnosis.ranking import Ranking, rank
 from whyred.diagnosis.reading import read_blocks
 from whyred.diagnosis.result import Annotation, Diagnosis, FailedStep, Failure
+from whyred.diagnosis.rule import LIKELY
 from whyred.diagnosis.selection import select
-from whyred.diagnosis.steps import failed_steps
+from whyred.diagnosis.steps import also_failed, failed_steps
 
 MAX_FAILURES = 100
 EXCERPTS = 5  # failures that carry their excerpt's text
@@ -50,7 +51,7 @@ def diagnose(
         rankings = [rank(one.output.lines(), one.command, rules) for one in steps]
         if baseline is not None:
             reject_familiar(rankings, baseline)
-        diagnosis = _from_rankings(rankings, excerpts)
+        diagnosis = _from_rankings(rankings, steps[-1], excerpts)
         if not diagnosis.failures and (gate := gate_failure(steps[-1])):
             diagnosis = replace(diagnosis, failures=(gate,))
         diagnosis = replace(
@@ -79,9 +80,20 @@ def recovered_tests(chunks: Iterable[bytes]) -> tuple[Failure, ...]:
     return tuple(recovered[:MAX_FAILURES])
 
 
-def _from_rankings(rankings: list[Ranking], excerpts: int) -> Diagnosis:
-    winners = [(candidate, ranking) for ranking in rankings for candidate in select(ranking)]
+def _from_rankings(rankings: list[Ranking], last_step: Step, excerpts: int) -> Diagnosis:
+    selected = [select(ranking) for ranking in rankings]
+    for earlier in selected[:-1]:
+        if not also_failed(earlier, selected[-1], last_step):
+            for candidate in earlier:
+                candidate.rejected = "its step seems to be allowed to fail"
+    winners = [
+        (candidate, ranking)
+        for candidates, ranking in zip(selected, rankings, strict=True)
+        for candidate in candidates
+        if not candidate.rejected
+    ]
     if len(rankings) > 1 and any(candidate.sure for candidate, _ in winners):
+        winners = [(candidate, ranking) for candidate, ranking in winners if candidate.weight >= LIKELY]
         winners.sort(key=lambda winner: not winner[0].sure)
     failures: dict[str, Failure] = {}
     for candidate, ranking in winners[:MAX_FAILURES]:

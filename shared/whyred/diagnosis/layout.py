@@ -99,6 +99,7 @@ class Step:
     exited: bool = False  # the service says that the command failed
     cleanup: bool = False
     first_line: int = 1
+    passes_before: int = 0  # ordinary steps that passed since the first failure
 
     @cached_property
     def command(self) -> str:

@@ -20,20 +20,22 @@ _STAMP = re.compile(
 _ESCAPE = re.compile(r"\x1b(?:\[8mha:[^\x1b]*|\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*[\x07]?|\(B|\\)")
 _RED = re.compile(r"\x1b\[(?:\d;)?(?:[39]1|38;5;9)[;m]")
 _SCRIPT_COLOUR = "\x1b[36;1m"  # GitHub echoes a step's script in it
-_FOLD = re.compile(r"(?:travis_(?:time|fold)|section_(?:start|end)):[^\r]*\r")
+_FOLD = re.compile(r"(?:travis_(?:time|fold)|section_(?:start|end)):")
 _COMMAND = re.compile(r"##\[(error|warning)\]|::(error|warning)(?: [^:]*(?::[^:]+)*)?::")
-_PREFIXES = re.compile(
-    r"(?:#\d+ (?:\d+\.\d+(?: |$))?|\d+\.\d{2,3} (?=\D)"  # BuildKit, and its replay of the failed command
-    r"|[A-Za-z][\w.-]*[-_]\d+ +\| ?|updater \| |│ (?=Error: )|[@\w/.-]+:(?:build|test|lint|check|type|e2e"
-    r"|format)[\w:-]*:(?: |$)"  # compose, turbo
-    r"|[@\w/.-]+/[\w.-]+ (?:build|test|lint|check|type)[\w:-]*:(?: |$)"  # pnpm
-    r"|\[gw\d+\] (?:\[ *\d+%\] )?|\[rank\d+\]: ?| *\d+>(?=\S)|\[\d{1,2}\] "
-    r"|\(\d\d:\d\d:\d\d\) "  # xdist, MSBuild, Bazel
-    r"|\[?\d\d:\d\d:\d\d(?:\.\d+)?\]?:?(?: |$)| *\[(?:junit|javac|java|exec|javadoc|testng|checkstyle)\] ?"
-    r"|\[INFO\] ?|\[info\] ?"
-    r"|(?P<error>\[(?:ERROR|error|FATAL)\] ?|npm (?:ERR!|error) ?)|(?P<warning>\[(?:WARN(?:ING)?"
-    r"|warn)\] ?))*\s*"
+_TASK = r"(?:build|test|lint|check|type|e2e|format)[\w:-]*:(?: |$)"
+_PREFIX_FORMS = (
+    r"#\d+ (?:\d+\.\d+(?: |$))?|\d+\.\d{2,3} (?=\D)",  # BuildKit, and its replay of the failed command
+    rf"[@\w/.-]++(?::{_TASK}|(?<=[-_]\d) +\| ?)",  # turbo and nx; compose
+    rf"[@\w.-]++/[\w./-]++ {_TASK}",  # pnpm
+    r"updater \| |│ (?=Error: )",  # Dependabot, Terraform
+    r"\[(?:gw\d+\] (?:\[ *\d+%\] )?|rank\d+\]: ?|\d{1,2}\] |(?:INFO"
+    r"|info)\] ?)",  # xdist, torchrun, Maven, sbt
+    r"[\[(]?\d\d:\d\d:\d\d(?:\.\d+)?[\])]?:?(?: |$)",  # gulp, Bazel, fastlane
+    r" *+(?:\d+>(?=\S)|\[(?:junit|javac|java|exec|javadoc|testng|checkstyle)\] ?)",  # MSBuild, Ant
+    r"(?P<error>\[(?:ERROR|error|FATAL)\] ?|npm (?:ERR!|error) ?)",
+    r"(?P<warning>\[(?:WARN(?:ING)?|warn)\] ?)",
 )
+_PREFIXES = re.compile(rf"(?:{'|'.join(_PREFIX_FORMS)})*\s*")
 
 
 class Line(NamedTuple):
@@ -55,12 +57,11 @@ def read_line(raw: bytes) -> Line:
         text = text[stamp.end() :]
     if "^[[" in text:
         text = text.replace("^[[", "\x1b[")
+    if "\r" in text or text.startswith(("travis_", "section_")):
+        text = _last_state(text)
     if "\x1b" in text:
         level = "echo" if text.startswith(_SCRIPT_COLOUR) else "red" if _RED.search(text) else ""
         text = _ESCAPE.sub("", text).rstrip()
-    if "\r" in text or text.startswith(("travis_", "section_")):
-        # A terminal shows only the last state of a progress line.
-        text = _FOLD.sub("", text + "\r").rstrip().rpartition("\r")[2]
     text = text[:MAX_LINE_CHARACTERS]
     if text.startswith(("##[", "::")) and (command := _COMMAND.match(text)):
         text, level = text[command.end() :], "annotated" if "error" in command.groups() else "warning"
@@ -69,6 +70,15 @@ def read_line(raw: bytes) -> Line:
     if prefixes.lastgroup and level != "annotated":
         level = prefixes.lastgroup
     return Line(text, text[prefixes.end() :], level)
+
+
+def _last_state(text: str) -> str:
+    """A terminal shows only the last state of a progress line, and none of the markers that fold a log."""
+    for state in reversed(text.rsplit("\r", 8)):
+        shown = _ESCAPE.sub("", state).strip()
+        if shown and not _FOLD.match(shown):
+            return state.rpartition("\r")[2].partition("travis_time:")[0].rstrip()
+    return ""
 
 
 class Passage(NamedTuple):

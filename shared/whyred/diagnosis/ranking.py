@@ -126,7 +126,7 @@ def _merge_cascades(candidates: list[Candidate], marks: Marks) -> list[Candidate
         if first and candidate.hit.line.level == "error" and not first.hit.line.level:
             first.rejected, first = "the lines marked as errors come later", None
         if first:
-            first.last = at
+            first.last = candidate.last
         else:
             firsts[tool] = candidate
             merged.append(candidate)

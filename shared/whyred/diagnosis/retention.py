@@ -10,8 +10,8 @@ from whyred.diagnosis.scanning import Hit, scan
 
 # Sizes count a line as LINE_COST more than its bytes, which is about what reading it takes.
 LINE_COST = 64
-TAIL_SIZE = 8 << 20
-SURE_SIZE = 3 << 20
+TAIL_SIZE = 6 << 20
+SURE_SIZE = 2 << 20
 LIKELY_SIZE = 1 << 20
 _BEFORE, _AFTER = 25, 40  # lines kept around a hit
 

@@ -42,7 +42,8 @@ def scan(lines: Lines, user_rules: UserRules | None = None, *, closing: int = CL
     ]
     own: dict[int, Rule] = {}
     if user_rules:
-        own = {at: rule for at, line in lines.each() if (rule := user_rules.rule_for(line))}
+        every_line = lines.each() if user_rules.rules else ()
+        own = {at: rule for at, line in every_line if (rule := user_rules.rule_for(line))}
         indexes = sorted(at for at in {*indexes, *own} if not user_rules.ignores(lines[at]))
     hits = []
     for at in indexes:

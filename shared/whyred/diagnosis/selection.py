@@ -17,6 +17,8 @@ def select(ranking: Ranking) -> list[Candidate]:
     for candidate in ranking.candidates:
         if kept and not candidate.rejected and not candidate.test:
             candidate.rejected = _why_not_also(candidate, kept[-50:], ranking)
+        if not ranking.report.lines[candidate.at].body:  # the log ends where the message should be
+            candidate.at = candidate.hit.at
         if not candidate.rejected:
             kept.append(candidate)
     return kept

@@ -25,10 +25,12 @@ _RANDOM = re.compile(
     r"|tmp(?=[a-z_]*\d)[a-z0-9_]{8})\b"
 )
 _CHANGING = re.compile(
+    r"(?=[-v\dMTWFS])(?:"  # most characters are turned away here
     r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:\d+ )?[A-Z][a-z]{2}\b"
-    r"|(?<!\w)-?v?\d(?:[\d.,:_T+-]*\d)?Z?(?:(?<=\d)e[+-]?\d+)?(?: ?(?:[nuµm]?s|sec(?:ond)?s?|min(?:ute)?s?"
-    r"|[kKMGT]i?B)\b|[hm]\d[\d.ms]*)?"
-    r"|(?<=\bgw)\d+|(?<=\bshard)\d+|(?<=\brank)\d+|(?<=\bworker)\d+|(?<=[A-Za-z_])\d{5,}\b(?<![A-Z]\d{5})"
+    r"|(?<!\w)-?v?\d(?:[\d.,:_T+-]*\d)?Z?(?:(?<=\d)e[+-]?\d+)?"  # a number, version, address or time
+    r"(?: ?(?:[nuµm]?s|sec(?:ond)?s?|min(?:ute)?s?|[kKMGT]i?B)\b|[hm]\d[\d.ms]*)?"  # and its unit
+    r"|(?:(?<=\bgw)|(?<=\bshard)|(?<=\brank)|(?<=\bworker))\d+"
+    r"|(?<=[A-Za-z_])\d{5,}\b(?<![A-Z]\d{5}))"  # a serial number, but not an error's code
 )
 _LONG_NUMBER = re.compile(r"\d{9,}(?:\.\d+)?")  # a time or a seed
 _POSITION = re.compile(r"(?<=\w)(?::#|\(#\)|:\[#\]):?|(?<=\w)\.exe\b|(?<![\w./])(?:\.\.?/)+")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.layout import Step
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.result import FailedStep
@@ -20,22 +21,41 @@ _SAYS_NOTHING_NEW = re.compile(r"(?:echo|exit|false|if|then|else|fi|#|core\.setF
 
 
 def failed_steps(steps: Iterable[Step], known: FailedStep | None) -> list[Step]:
-    """The steps to read, the likeliest first. Empty if the log marks none."""
+    """The steps to read, in the order of the log. Empty if the log marks none."""
     marked: list[Step] = []
     named: list[Step] = []
+    passes = 0
     for step in steps:
+        step.passes_before = passes
         if known and _is_named(step, known) and (step.last_error is not None or not step.cleanup):
             named = _add(named, step)
         if _strength(step):
             marked = _add(marked, step)
+        elif step.service == "github" and marked and not step.cleanup and not _is_aftermath(step):
+            passes += 1
     if named:
         return [max(reversed(named), key=_rank)]
     if not marked or marked[0].service != "github":
         return marked  # elsewhere, every command that is marked fails the job
-    best = max(reversed(marked), key=_rank)
-    earlier = [step for step in marked[: marked.index(best)] if _rank(step) == _rank(best)]
-    # `continue-on-error` and then `if: steps.x.outcome == 'failure'`: the cause is in the step before.
-    return [earlier[-1], best] if earlier and not known and _only_reports(best) else [best]
+    last = max(reversed(marked), key=_rank)
+    earlier = [step for step in marked[: marked.index(last)] if _rank(step) == _rank(last) and not known]
+    if _only_reports(last):
+        return [*earlier[-1:], last]
+    # If the job went on with ordinary work after a step, that step had `continue-on-error`.
+    return [*(step for step in earlier if step.passes_before == last.passes_before), last]
+
+
+def also_failed(earlier: list[Candidate], last: list[Candidate], last_step: Step) -> bool:
+    """Whether a step's failure counts although the next one ran and failed too.
+
+    The log does not say if the first had `continue-on-error` or the second `if: always()`. It is taken
+    to be the latter if the second only reports, says less, or is another check of the same kind.
+    """
+    if last_step.service != "github" or _only_reports(last_step):
+        return True
+    if not earlier or not earlier[0].sure or not last:
+        return False
+    return last[0].rule is None or last[0].category is earlier[0].category
 
 
 def _add(steps: list[Step], step: Step) -> list[Step]:
@@ -64,8 +84,11 @@ def _strength(step: Step) -> int:
 
 
 def _rank(step: Step) -> tuple[bool, bool, int]:
-    first_line = step.command.partition("\n")[0]
-    return _strength(step) == 2 and not step.cleanup, not _AFTERMATH.found_in(first_line), _strength(step)
+    return _strength(step) == 2 and not step.cleanup, not _is_aftermath(step), _strength(step)
+
+
+def _is_aftermath(step: Step) -> bool:
+    return _AFTERMATH.found_in(step.command.partition("\n")[0])
 
 
 def _only_reports(step: Step) -> bool:

@@ -127,7 +127,10 @@ def _without_error_lines(report: Report, header: Hit, end: int) -> int | None:
 def read_unittest(report: Report) -> Iterator[FailedTest]:
     for hit in report.hits("unittest") + report.hits("unittest-described"):
         fields = hit.fields()
-        if "suite" not in fields and not report.lines[hit.at - 1].body.startswith("====="):
+        if not (
+            report.lines[hit.at - 1].body.startswith("=====")
+            or report.lines[hit.at + 1].body.startswith("-----")
+        ):
             continue
         name = unittest_name(fields["test"], fields["suite"]) if "suite" in fields else fields["test"]
         end = report.section_end(hit.at)

@@ -3,7 +3,7 @@
 from functools import cache
 
 from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
-from whyred.diagnosis.rule import Rule
+from whyred.diagnosis.rule import Role, Rule
 from whyred.diagnosis.rules import (
     builds,
     checks,
@@ -39,13 +39,15 @@ RULES = (
     *crashes.RULES,
 )
 _PATTERNS = [(rule, Pattern(source)) for rule in RULES for source in rule.patterns]
+# A line that starts as a test report, a verdict or noise does is that, whatever phrases it goes on to quote.
+_FINAL = {n for n, (rule, _) in enumerate(_PATTERNS) if rule.role not in (Role.CAUSE, Role.WARNING)}
 
 
 def first_match(body: str) -> tuple[Rule, Pattern] | tuple[None, None]:
     (match_start, of_start), (match_anywhere, of_anywhere) = _pattern_sets()
     data = body.encode()
     best = of_start[min(found)] if (found := match_start(data)) else len(_PATTERNS)
-    if found := match_anywhere(data):
+    if best not in _FINAL and (found := match_anywhere(data)):
         best = min(best, of_anywhere[min(found)])
     return _PATTERNS[best] if best < len(_PATTERNS) else (None, None)
 

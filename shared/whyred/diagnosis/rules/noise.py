@@ -69,7 +69,7 @@ RULES = (
             r"^(?:> *)?\d+ +(?:\||│)(?:$| ?[^ E]|  )",
             r"^(?:raise |throw |except\b|assert |self\.assert|return |if \(|if \[|echo |def |import "
             r"|\} catch|console\.)",
-            r"^(?:\++ (?:[^A-Z]|\w+=)|\$ |\[command\]|##\[(?:group|command|debug)\])",
+            r"^(?:\++ (?:[^A-Z]|\w+=)|\$ |\[command\]|##\[(?:group|command|debug|start-action|end-action))",
         ),
         matches=(
             '12 |     throw new Error("empty");',

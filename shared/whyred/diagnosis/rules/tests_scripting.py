@@ -62,7 +62,7 @@ RULES = (
         category=Category.TEST,
         role=Role.TEST,
     ),
-    # Nose, and tests that are named by their docstring. Only a rule of "=" above tells them from prose.
+    # Nose, and tests with parameters. As for unittest, only the rulers around it tell it from prose.
     Rule(
         "unittest-described",
         patterns=(r"^(?:FAIL|ERROR): (?P<test>\w+(?:\.\w+)+(?:\(.*\))?|Failure: .*|test\w+ .*)$",),
