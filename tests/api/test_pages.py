@@ -110,6 +110,17 @@ def test_the_verdict_follows_the_branch_and_silence_ends_green(tmp_path):
     assert "This may be out of date" in words(page)
 
 
+def test_a_job_marked_unstable_is_listed_without_breaking_the_branch(tmp_path):
+    history = History(writers=["dev-1"])
+    history.step({"windows": Result()})
+    history.issue(7, title="UNSTABLE CI / windows")
+    history.step({"windows": failed(ROUNDING)}, times=3)
+    with pipeline(history, tmp_path, reconcile=False) as run:
+        text = words(Caller(run.run().services).signed_in().get(PAGES))
+    assert "not known to be broken" in text
+    assert "Failing, but marked UNSTABLE 3 in a row CI / windows" in text
+
+
 def test_several_repositories_and_branches_are_listed_worst_first(tmp_path):
     calm, troubled = History(1, repository="acme/apples"), History(2)
     calm.step({"test": Result()})
