@@ -404,3 +404,62 @@ def test_a_log_that_ends_before_a_tests_error_reports_its_name():
     (failure,) = diagnose([b"=====\nFAIL: test_total (shop.CartTest)\n-----\n"]).failures
 
     assert failure.line == "FAIL: test_total (shop.CartTest)"
+
+
+REFUSED = "Error: connect ECONNREFUSED 127.0.0.1:3000"
+
+
+@pytest.mark.parametrize(
+    ("output", "causes"),
+    [
+        (f"{REFUSED}\n  ✓ survives an outage\nTests: 9 passed, 9 total", []),
+        (
+            f"de.json lacks a key\n{REFUSED}\n  ✓ survives an outage\nTests: 9 passed, 9 total\n"
+            "error: de.json is untidy",
+            ["error: de.json is untidy"],
+        ),
+        (f"{REFUSED}\nThe server is up\n✗ GET /cart returned 500", ["✗ GET /cart returned 500"]),
+        ("    cart_test.go:9: dial tcp: connection refused\n--- PASS: TestOutage (0.00s)", []),
+        (
+            "WARNING in ./a.js\nModule not found: tax\nERROR in ./b.js\nModule not found: cart",
+            ["Module not found: cart"],
+        ),
+        (
+            "pylint....Passed\n- hook id: pylint\na.py:1:0: E0401: No tax\nindex....Failed",
+            ["index....Failed"],
+        ),
+        (f"{REFUSED}\nwaiting\n##[error]The operation was canceled.", ["The operation was canceled."]),
+    ],
+)
+def test_errors_that_the_step_survived_are_not_its_cause(jobs, output, causes):
+    assert jobs.causes(output) == causes
+
+
+@pytest.mark.parametrize(
+    ("output", "failed"),
+    [
+        (
+            pytest_run("test_tax", "OSError")
+            + "Attempt 1 failed. Reason: exit\n"
+            + pytest_run("test_total", "assert 0"),
+            "tests/test_cart.py::test_total",
+        ),
+        (
+            "=== FAIL: cart TestTax (0s)\n=== FAIL: cart TestTotal (0s)\n"
+            "=== FAIL: cart TestTotal (re-run 1) (0s)",
+            "TestTotal",
+        ),
+    ],
+)
+def test_only_the_last_attempts_failures_count(jobs, output, failed):
+    diagnosis = jobs.diagnose(output)
+
+    assert (diagnosis.tests, len(diagnosis.recovered)) == ((failed,), 1)
+
+
+def test_a_message_that_names_its_package_further_down_is_told_apart_by_it(jobs):
+    output = "npm error ERESOLVE unable to resolve dependency tree\nnpm error Found: {}@1.0.0"
+
+    cart, tax = (jobs.diagnose(output.format(name)).failures[0] for name in ("cart", "tax"))
+
+    assert cart.signature != tax.signature

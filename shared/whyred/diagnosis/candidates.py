@@ -10,11 +10,11 @@ from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.places import ARROW, is_path
 from whyred.diagnosis.rule import CERTAIN, LAST_RESORT, LIKELY, SURE, WEAK, Message, Role, Rule
-from whyred.diagnosis.scanning import Hit, match_line
+from whyred.diagnosis.scanning import CLOSING_LINES, Hit, match_line
 
 MAX_RULE_HITS = 3000
 _FLOOD = 500  # past this many, a run of one rule's lines is not looked at singly
-MAX_OTHER_HITS = 150  # the last ones of the step
+MAX_OTHER_HITS = 200  # the last ones of the step
 _MAX_EVIDENCE = 4.5  # wording alone stays below a rule's word
 _MAX_ANNOTATED = 6.0
 _EXCEPTIONS = ("exception", "import-error", "missing-module", "assertion")
@@ -25,9 +25,17 @@ _ERRAND = Pattern(
     r"(?i)^\W*(?:failed|unable|could not) (?:to )?(?:\w+ and )?(?:upload|send|report|save|cache|remove"
     r"|delete|load test)"
 )
-_BLAND = Pattern(r"(?i)^\W*(?:\w+ing\b|done|finished|checked|completed?|$)|^\S*$|^> |\.\.\.$")
+_BLAND = Pattern(
+    r"(?i)^\W*(?:\w+ing\b|done|finished|checked|completed?|ran|all|$)|(?:ok|ready|done|complete"
+    r"|\d ?m?s)\W*$|^\S*$|^> |\.\.\.$"
+)
+_ADVICE = Pattern(r"(?i)^\W*(?:run|see|use|fix|bump|try|add|hint|to fix|for more|more info)\b")
+_SENTENCE = Pattern(r"(?i)\S (?:is|are|has|lacks|was|were|not|no|over|than|but|set the) \S")
 _WORDS = Pattern(r"^[^>]*\w|^> \S+ |^> \S+[./]")  # not a ruler, nor a one-word subheading
-_INTRODUCES = Pattern(r"(?i)^\W*(?:\w+ ){0,3}(?:errors?|fail\w*|exception|fatal)(?: \w+){0,3}\W*:$|\) ERROR$")
+_INTRODUCES = Pattern(
+    r"(?i)^\W*(?:\w+ ){0,3}(?:errors?|fail\w*|exception|fatal)(?: \w+){0,3}\W*:$|\) ERROR$"
+    r"|^\W*\w+ [Ff]ailed!$|^#+ (?:Errors|Failures)$"
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -118,8 +126,9 @@ def warning_candidates(lines: Lines, hits: list[Hit], *, is_check: bool) -> list
     if not warnings or len(lines) - warnings[-1].at > 100:
         return []
     at = _first_warning(warnings, len(lines))
-    reasons = {"a warning, and perhaps an error here": 3.0 if is_check else 0.5}
     hit = next(hit for hit in warnings if hit.at == at)
+    is_finding = is_check and ("line" in hit.fields() or ARROW.found_in(lines[at + 1].body))
+    reasons = {"a warning, and perhaps an error here": 3.0 if is_finding else 0.5}
     return [
         Candidate(
             hit, at, None, reasons, warnings[-1].at, category=Category.LINT if is_check else Category.UNKNOWN
@@ -127,22 +136,23 @@ def warning_candidates(lines: Lines, hits: list[Hit], *, is_check: bool) -> list
     ]
 
 
-def last_words(lines: Lines, hits: list[Hit]) -> list[Candidate]:
-    """What a check prints last before it fails is its complaint, however mildly put."""
-    for at, line in lines.filled(len(lines) - 1, len(lines) - 8):
-        if match_line(at, line).role is None and line.level != "echo" and not _BLAND.found_in(line.body):
-            if any(hit.at == at for hit in hits) and sum(evidence.wording(line).values()) >= 0:
-                return [
-                    Candidate(
-                        Hit(at, line),
-                        at,
-                        None,
-                        {"the last words of a check": 0.1},
-                        at,
-                        category=Category.LINT,
-                    )
-                ]
+def last_words(lines: Lines, hits: list[Hit], others: list[Candidate], *, is_check: bool) -> list[Candidate]:
+    """What a program prints last before it fails is often its complaint, however mildly put."""
+    closing = [hit for hit in hits[-CLOSING_LINES:] if hit.at >= len(lines) - CLOSING_LINES]
+    if not closing or closing[-1].role is not Role.WRAPPER:
+        return []
+    for hit in reversed(closing):
+        body = hit.line.body
+        in_traceback = lines[hit.at - 1].body.startswith('File "')
+        if hit.role is Role.WRAPPER or in_traceback or _ADVICE.found_in(body):
+            continue
+        is_bland = hit.rule or sum(evidence.wording(hit.line).values()) < 0 or _BLAND.found_in(body)
+        if is_bland or any(0 <= hit.at - one.last <= 8 for one in others):
             break
+        if is_check or _SENTENCE.found_in(body):
+            category = Category.LINT if is_check else Category.UNKNOWN
+            return [Candidate(hit, hit.at, None, {"the step's last words": 0.8}, hit.at, category=category)]
+        break
     return []
 
 
@@ -177,7 +187,7 @@ def _doubts(lines: Lines, hit: Hit, rule: Rule, message_at: int) -> dict[str, fl
         return {"no complaint comes before it": -rule.weight}
     if not LIKELY <= rule.weight < CERTAIN:
         return {}
-    if hit.line.level == "warning" and rule.category is not Category.LINT:
+    if _is_a_warning(lines, hit, rule):
         return {"shown as warning": LAST_RESORT - rule.weight}
     if message_at > hit.at and match_line(message_at, lines[message_at]).role is Role.WRAPPER:
         return {"only says that something failed": WEAK - rule.weight}
@@ -187,6 +197,14 @@ def _doubts(lines: Lines, hit: Hit, rule: Rule, message_at: int) -> dict[str, fl
         if _ERRAND.found_in(hit.line.body):
             return {"an errand that may fail": WEAK - rule.weight}
     return {}
+
+
+def _is_a_warning(lines: Lines, hit: Hit, rule: Rule) -> bool:
+    if rule.id == "biome":  # the severity comes after the heading
+        return lines[hit.at + 2].body.startswith(("! ", "⚠", "i ", "ℹ"))
+    if rule.id == "bundler-error":
+        return lines[hit.at - 1].body.startswith("WARNING in ")
+    return hit.line.level == "warning" and rule.category is not Category.LINT
 
 
 def _is_located(lines: Lines, hit: Hit) -> bool:

@@ -30,7 +30,8 @@ _WORDING = (
         r"|defined|match|exist|installed|available|valid|set)|doesn't|invalid|illegal|undocumented|unused"
         r"|disallowed|missing|undefined|unknown|unexpected|unsupported|unresolved|unrecogni[sz]ed|denied"
         r"|refused|refusing|rejected|forbidden|mismatch|timed out|exceed(?:s|ed)|violat\w+|conflicts?"
-        r"|duplicate|broken|incorrect|wrong|never|incompatible|malformed|too (?:long|many|large|big)"
+        r"|duplicate|broken|incorrect|wrong|lacks|stale|disagree|regression|not approved|never|incompatible"
+        r"|malformed|too (?:long|many|large|big)"
         r"|no \w+(?: \w+)? found)(?:$|[\s:,.!'])",
     ),
     (
@@ -73,7 +74,8 @@ _WORDING = (
     (
         "reports success",
         -1.5,
-        r"(?i)\b(?:success(?:ful(?:ly)?)?|succeeded|passed|as expected|ignor(?:ed|ing)|skipp(?:ed|ing))\b",
+        r"(?i)\b(?:success(?:ful(?:ly)?)?|succeeded|passed|as expected|expected error|non.blocking"
+        r"|ignor(?:ed|ing)|skipp(?:ed|ing))\b",
     ),
     (
         "looks like code or data",
@@ -96,13 +98,14 @@ _SUBJECTS = (
         Category.LINT,
         r"lint|\bformat|fmt\b|prettier|style\b|spotless|spell|typos|coverage|changelog|licen[cs]e (?:header"
         r"|check)|\blabels?\b|\btitle\b|sign-?off|pre-commit|\bprek\b|type-?check|check-?format|clippy"
-        r"|\bvet\b|mypy|pyright|ruff|flake8|\bblack\b|isort|rubocop|phpstan|staticcheck|shellcheck|audit"
+        r"|\bvet\b|mypy|pyright|ruff|flake8|\bblack\b|isort|rubocop|phpstan|staticcheck|shellcheck"
+        r"|\baudit\b|pull request|\bpr\b|breaking change|incompatible change|tidy"
         r"|violation|\bpolicy|git (?:diff|status)|noemit|commit message|\bpmd|spotbugs|\brat\b",
     ),
     (
         Category.CONFIG,
         r"\b(?:secret|token|credentials?|permissions?|unauthori[sz]ed|forbidden|environment variable"
-        r"|workflow|input|not set|configuration)\b",
+        r"|workflow|input|not set|must be set|not enabled|quota|configuration)\b",
     ),
     (
         Category.TEST,

@@ -28,6 +28,11 @@ _MISSING_SYMBOL = Pattern(
     r"(?P<what>\S+ was not declared|(?:undeclared identifier|undefined reference to|undefined:"
     r"|cannot find (?:symbol|value|function|type)|Unresolved reference:?) \S.*)"
 )
+_NAMES_IT_BELOW = Pattern(
+    r"(?::|cannot find symbol|set of packages\.|--check-formatted\.)$|^ERESOLVE|test timed out after"
+    r"|Fatal Python error"
+)
+_NAMES_IT = Pattern(r'^(?:symbol ?:|Found: |- Root |Test\w+ \(|File ".*test|\S+\.exs?$)')
 _VAGUE = Pattern(
     r"(?i)^\W*(?:\w*error\W+|fatal\W+)*(?:(?:an )?(?:unknown|unexpected|internal) error(?: occurred)?"
     r"|(?:request |operation )?timed? ?out|\w+ (?:failed|error)|not found|permission denied|\w+)\W*$"
@@ -102,15 +107,20 @@ def _signature(candidate: Candidate, lines: Lines, fields: dict[str, str]) -> st
     file = "" if "frame" in fields else fields.get("file", "")
     if candidate.hit.rule_id == "diff":
         return line_signature(f"diff {file}")
-    if candidate.category is Category.BUILD and candidate.sure:
-        if body.endswith("cannot find symbol"):  # javac names it further down
-            below = (line.body for _, line in lines.filled(candidate.at + 1, candidate.at + 5))
-            body += " " + one_line(next((one for one in below if one.startswith("symbol")), file))
-        if missing := _MISSING_SYMBOL.fields(
-            body
-        ):  # a parallel build meets it in any of the files that use it
-            return line_signature(missing["what"])
+    body += _detail_below(candidate, lines)
+    if candidate.category is Category.BUILD and (missing := _MISSING_SYMBOL.fields(body)):
+        return line_signature(missing["what"])  # a parallel build meets it in any of the files that use it
     return line_signature(body if file.rpartition("/")[2] in body else f"{file}: {body}")
+
+
+def _detail_below(candidate: Candidate, lines: Lines) -> str:
+    """Some messages read the same for any package, symbol or test, and name it further down."""
+    body = lines[candidate.at].body
+    if not _NAMES_IT_BELOW.found_in(body):
+        return ""
+    below = (line.body for _, line in lines.filled(candidate.at + 1, candidate.at + 12))
+    detail = next((one for one in below if body.endswith(":") or _NAMES_IT.found_in(one)), "")
+    return f" {one_line(detail)}"
 
 
 def _category(candidate: Candidate, ranking: Ranking) -> Category:
@@ -127,6 +137,8 @@ def _category(candidate: Candidate, ranking: Ranking) -> Category:
     said = evidence.subjects(f"{candidate.hit.line.body} {lines[candidate.at].body}")
     if candidate.hit.rule_id == "finding":
         return Category.BUILD if command[:1] == [Category.BUILD] else Category.LINT
+    if command == [Category.LINT] or (not said and not command and evidence.is_check(ranking.command)):
+        return Category.LINT
     fallback = Category.CONFIG if candidate.hit.line.level == "annotated" else Category.BUILD
     return next(iter(said + command), fallback)
 

@@ -37,11 +37,17 @@ class Service(NamedTuple):
 _SERVICES = {
     "github": Service(
         (b"##[", b"Z Current runner version"),
-        (Pattern(r"##\[(?:group\]Run |error\])"), Pattern("Post job cleanup"), Pattern("Cleaning up orphan")),
+        (
+            Pattern(r"##\[(?:group\]Run |error\]|command\]/usr/bin/docker logs)"),
+            Pattern("Post job cleanup"),
+            Pattern("Cleaning up orphan"),
+        ),
         (
             Marker("script", b"##[group]Run "),
             Marker("failed", b"##[error]Process completed with exit code"),
+            Marker("failed", b"##[error]The operation was canceled."),
             Marker("error", b"##[error]"),
+            Marker("cleanup", b"##[command]/usr/bin/docker logs"),
             Marker("cleanup", b"Post job cleanup."),
             Marker("cleanup", b"Cleaning up orphan processes"),
         ),

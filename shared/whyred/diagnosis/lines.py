@@ -17,7 +17,7 @@ _STAMP = re.compile(
     rf"|[^\t]++\t[^\t]++\t\ufeff?{_TIMESTAMP} ?)|\ufeff"
 )
 # `gh` spells the escape character `^[`.
-_ESCAPE = re.compile(r"\x1b(?:\[8mha:[^\x1b]*|\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*[\x07]?|\(B|\\)")
+_ESCAPE = re.compile(r"\x1b(?:\[8mha:[^\x1b]*|\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*[\x07]?|\(B|\\)?")
 _RED = re.compile(r"\x1b\[(?:\d;)?(?:[39]1|38;5;9)[;m]")
 _SCRIPT_COLOUR = "\x1b[36;1m"  # GitHub echoes a step's script in it
 _FOLD = re.compile(r"(?:travis_(?:time|fold)|section_(?:start|end)):")
@@ -27,7 +27,9 @@ _PREFIX_FORMS = (
     r"#\d+ (?:\d+\.\d+(?: |$))?|\d+\.\d{2,3} (?=\D)",  # BuildKit, and its replay of the failed command
     rf"[@\w/.-]++(?::{_TASK}|(?<=[-_]\d) +\| ?)",  # turbo and nx; compose
     rf"[@\w.-]++/[\w./-]++ {_TASK}",  # pnpm
-    r"updater \| |│ (?=Error: )",  # Dependabot, Terraform
+    r"\[(?:build|test|lint|check|type|e2e|format|prettier|eslint|tsc)[\w:-]*\] |@[\w-]+/[\w.-]+:(?: "
+    r"|$)",  # concurrently, lerna
+    r"▸ |updater \| |│ (?=Error: )",  # fastlane, Dependabot, Terraform
     r"\[(?:gw\d+\] (?:\[ *\d+%\] )?|rank\d+\]: ?|\d{1,2}\] |(?:INFO"
     r"|info)\] ?)",  # xdist, torchrun, Maven, sbt
     r"[\[(]?\d\d:\d\d:\d\d(?:\.\d+)?[\])]?:?(?: |$)",  # gulp, Bazel, fastlane

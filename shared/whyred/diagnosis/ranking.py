@@ -1,6 +1,5 @@
 """Scores a step's candidates, telling causes from consequences and noise."""
 
-from collections import Counter
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
@@ -21,7 +20,8 @@ from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.marks import Marks
 from whyred.diagnosis.passes import passed_test
 from whyred.diagnosis.rule import CERTAIN, LIKELY, SURE, WEAK, Message, Role
-from whyred.diagnosis.scanning import scan
+from whyred.diagnosis.scanning import NEAR_LINES, scan
+from whyred.diagnosis.tolerated import weigh_tolerated
 
 _FAILED_TEST = 12.0
 _NEARNESS = 4.0  # for the step's last line; half as much _HALF_DISTANCE lines above it
@@ -59,11 +59,18 @@ def rank(lines: Lines, command: str, user_rules: UserRules | None) -> Ranking:
         one.sure and not one.rejected and len(lines) - one.last < _NEARBY for one in others
     ):
         is_check = evidence.is_check(command)
-        general = _weigh_clusters(general_candidates(lines, unexplained))
-        _reject_test_output(general, spans, marks)
+        general = general_candidates(lines, unexplained)
+        if (
+            is_check and not general and not others
+        ):  # a check complains in words of its own: read more closely
+            general = general_candidates(
+                lines, [hit for hit in scan(lines, user_rules, closing=NEAR_LINES) if not hit.rule]
+            )
+        _reject_test_output(_weigh_clusters(general), spans, marks)
         others += general + listed_files(lines, hits) + warning_candidates(lines, hits, is_check=is_check)
-        others += last_words(lines, hits) if is_check and not others else []
+        others += last_words(lines, hits, others, is_check=is_check)
     _weigh_positions(others, report, marks)
+    weigh_tolerated(others, report, marks)
     _prefer_root_causes([one for one in others if one.rule and not one.rejected], lines, marks)
     return Ranking(report, marks, command, failed + others, recovered, len(tests) > MAX_TESTS)
 
@@ -82,9 +89,21 @@ def _passed_later(test: FailedTest, lines: Lines, marks: Marks) -> bool:
     key = test.title or test.name.rpartition("::")[2].partition(" (")[0].rpartition(" › ")[2]
     mentions = [at for at in islice(lines.containing(key), 200) if at > test.header.at]
     passes = [at for at in mentions if passed_test(lines[at].body) == test.name]
-    if not passes or not marks.between(test.header.at, passes[-1] + 1, Role.RETRY):
+    if passes and marks.between(test.header.at, passes[-1] + 1, Role.RETRY):
+        since: int | None = passes[-1]
+    elif (since := _whole_run_repeated(test, lines, marks)) is None:
         return False
-    return not any("FAIL" in lines[at].body for at in mentions if at > passes[-1])
+    return not any("FAIL" in lines[at].body for at in mentions if at > (since or 0))
+
+
+def _whole_run_repeated(test: FailedTest, lines: Lines, marks: Marks) -> int | None:
+    """Where the last attempt begins, if a retrying action ran the test's command again to its end."""
+    retry = marks.before(Role.RETRY, len(lines))
+    if retry is None or not lines[retry].body.startswith("Attempt ") or test.header.at > retry:
+        return None
+    return (
+        retry if marks.after(Role.TESTS_END, retry) and test.header.rule_id in ("pytest", "go-test") else None
+    )
 
 
 def _span_of(test: FailedTest, report: Report, marks: Marks) -> tuple[int, int]:
@@ -150,10 +169,6 @@ def _weigh_clusters(candidates: list[Candidate]) -> list[Candidate]:
         if later.hit.at - earlier.hit.at <= 3:
             earlier.last = later.last
             later.reasons["follows another error"] = -0.6
-    counts = Counter(candidate.hit.line.body for candidate in candidates)
-    for candidate in candidates:
-        if counts[candidate.hit.line.body] > 3:
-            candidate.reasons["repeats"] = -1.0
     return candidates
 
 
@@ -168,20 +183,10 @@ def _weigh_positions(candidates: list[Candidate], report: Report, marks: Marks) 
         if verdict is not None:  # what follows a tool's verdict is mostly its advice and clean-up
             distance = min(distance, verdict - candidate.last + (len(lines) - verdict) // 4)
         candidate.reasons["near the end"] = _NEARNESS * _HALF_DISTANCE / (_HALF_DISTANCE + distance)
+        if candidate.rule and candidate.rule.generic and candidate.weight == LIKELY:
+            candidate.reasons["says little"] = -1.5
         if candidate.hit.at > exited and candidate.weight < CERTAIN:
             candidate.reasons["printed after the script's exit"] = -_NEARNESS
-        retry = marks.after(Role.RETRY, candidate.last)
-        if retry is not None and retry - candidate.last <= 3 and not candidate.sure:
-            candidate.reasons["was retried"] = -3.0
-            if _went_on(lines, retry, marks):
-                candidate.rejected = "it was retried, and the step went on"
-
-
-def _went_on(lines: Lines, retry: int, marks: Marks) -> bool:
-    following = lines.next_filled(retry)
-    if following is None or marks.between(retry, following + 1, Role.WRAPPER):
-        return False
-    return sum(evidence.wording(lines[following]).values()) < evidence.ENOUGH
 
 
 def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks) -> None:
@@ -195,8 +200,11 @@ def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks)
             and any(abs(candidate.at - one.last) < 500 for one in sure)
         ):
             candidate.reasons["sums up another line"] = -3.0
+    hooks = [one for one in sure if one.hit.rule_id == "pre-commit"]
     for candidate in sure:
-        if candidate.rule and candidate.rule.message is Message.WITHIN:
+        if hooks and candidate.at < hooks[0].at and _in_a_hook(candidate, lines):
+            candidate.rejected = "printed by a hook that passed"
+        elif candidate.rule and candidate.rule.message is Message.WITHIN:
             _prefer_inner_tool(candidate, sure)
         elif candidate.category is Category.DEPENDENCY:
             _prefer_network_error(candidate, network, lines, marks)
@@ -206,6 +214,12 @@ def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks)
     for later, earlier in pairwise(one for one in reversed(sure) if not one.rejected):
         if later.hit.at - earlier.last < _NEARBY and "near the end" in later.reasons:
             earlier.reasons["near the end"] = later.reasons["near the end"] + 0.01
+
+
+def _in_a_hook(candidate: Candidate, lines: Lines) -> bool:
+    return any(
+        line.body.startswith("- hook id:") for _, line in lines.filled(candidate.at, candidate.at - 30)
+    )
 
 
 def _prefer_inner_tool(hook: Candidate, sure: list[Candidate]) -> None:

@@ -7,7 +7,10 @@ from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.scanning import Hit
 
 _GO_LOG = Pattern(r"^(?P<file>\S+\.go):(?P<line>\d+):(?: (?P<message>.*))?$")
-_GO_TROUBLE = Pattern(r"(?i)error|fail|expect|want|got\b|mismatch|timed? ?out|should|race detected")
+_GO_TROUBLE = Pattern(
+    r"(?i)^(?:error|fail|unexpected)|expected[^ ]|expected [^e]|want|mismatch|timed? ?out|should"
+    r"|race detected"
+)
 _GO_BORDERS = ("=== ", "--- ", "FAIL", "PASS", "ok  ")
 _RUST_PANIC = Pattern(r"panicked at (?:'(?P<message>.*)', )?(?P<file>\S+?):(?P<line>\d+):\d+:?$")
 _GOOGLETEST_PLACE = Pattern(r"^(?:\d+: )?(?P<file>\S+?)(?::|\()(?P<line>\d+)\)?: (?:Failure$|error: )")
@@ -27,6 +30,7 @@ def junit_name(suite: str, method: str) -> str:
 def read_go(report: Report) -> Iterator[FailedTest]:
     hits = report.hits("go-test") + report.hits("gotestsum")
     fields = [hit.fields() for hit in hits]
+    reruns = {one["test"]: int(one["attempt"]) for one in fields if "attempt" in one}
     parents = {
         name[:end] for one in fields for name in [one["test"]] for end, c in enumerate(name) if c == "/"
     }
@@ -34,6 +38,8 @@ def read_go(report: Report) -> Iterator[FailedTest]:
         if one["test"] in parents:
             continue
         test = FailedTest(one["test"], hit)
+        # gotestsum lists every attempt, so a test that is missing from the last has passed.
+        test.flaky = bool(reruns) and reruns.get(test.name, 0) < max(reruns.values())
         _read_go_output(report, test, _go_output_below(report, hit) or _go_output_above(report, test))
         package = report.after("go-package", hit.at)
         test.suite = (

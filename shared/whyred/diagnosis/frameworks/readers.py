@@ -31,6 +31,7 @@ _READERS: dict[tuple[str, ...], Callable[[Report], Iterator[FailedTest]]] = {
 _SELF_CONTAINED = (
     "phpunit",
     "karma",
+    "flutter",
     "node-test",
     "scala-test",
     "clojure-test",

@@ -8,7 +8,7 @@ from whyred.diagnosis.scanning import Hit
 
 _MINITEST = Pattern(r"^(?P<test>[\w:]+.*#\w.*?)(?: \[(?P<file>[^\]]+):(?P<line>\d+)\])?:$")
 _FRAME = Pattern(r"^(?:at |❯ )(?:.*[ (])?(?P<file>\S+\.[cm]?[jt]sx?):(?P<line>\d{1,9}):\d+\)?$")
-_TAP_MESSAGE = Pattern(r"^(?:(?:error|message): [^|>]|operator: |\w*Error\b|# +(?:got|\(in test file|`))")
+_TAP_MESSAGE = Pattern(r"^(?:(?:error|message): [^|>]|operator: |\w*Error\b|# +(?:got|`))")
 
 
 def read_jest(report: Report) -> Iterator[FailedTest]:

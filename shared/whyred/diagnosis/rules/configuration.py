@@ -96,9 +96,14 @@ RULES = (
         patterns=(
             r"""_[A-Z]+[`'"]? (?:environment variable |secret |env var )?(?:is not set|not set|must be set"""
             r"|is required|is missing|is empty)",
+            r"set the \w+ environment variable|necessary to set a \w+ environment",
             r": unbound variable$",
         ),
-        matches=("Error: DEPLOY_TOKEN is not set", "./deploy.sh: line 4: REGION: unbound variable"),
+        matches=(
+            "Error: DEPLOY_TOKEN is not set",
+            "gh: To use GitHub CLI in a GitHub Actions workflow, set the GH_TOKEN environment variable.",
+            "./deploy.sh: line 4: REGION: unbound variable",
+        ),
         ignores=("DEPLOY_TOKEN is set",),
         category=Category.CONFIG,
         weight=LIKELY,
@@ -157,8 +162,7 @@ RULES = (
         "git",
         patterns=(
             r"^fatal: \S",
-            r"^(?:CONFLICT \(|! \[(?:remote )?rejected\]|error: (?:pathspec|failed to push|could not apply)"
-            r"|remote: error: )",
+            r"^(?:CONFLICT \(|! \[(?:remote )?rejected\]|error: pathspec|remote: error: )",
         ),
         matches=(
             "fatal: couldn't find remote ref refs/heads/cart",

@@ -10,19 +10,31 @@ RULES = (
             r"(?:(?:ERROR|WARNING): (?:Address|Leak|Memory|Thread|UndefinedBehavior)Sanitizer: "
             r"|WARNING: DATA RACE)",
             rf"^{PLACE}: runtime error: ",
+            r"^==\d+== (?:[\d,]+ bytes in .* are definitely lost|Invalid (?:read|write|free))",
+            r"(?:error: Undefined Behavior: |has overflowed its stack|goleak: Errors on successful)",
         ),
         matches=(
             "==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020",
             "cart.c:3:9: runtime error: signed integer overflow",
+            "==12== 48 bytes in 1 blocks are definitely lost in loss record 1 of 2",
+            "thread 'cart::deep' has overflowed its stack",
         ),
         ignores=("Building with AddressSanitizer",),
         category=Category.TEST,
     ),
     Rule(
+        "interpreter-crash",
+        patterns=(r"Fatal Python error: |Windows fatal exception: |The forked VM terminated without",),
+        matches=("Fatal Python error: Segmentation fault",),
+        ignores=("The forked VM has started",),
+        category=Category.TEST,
+        weight=LIKELY,
+    ),
+    Rule(
         "crash",
         patterns=(
-            r"(?:Segmentation fault|\(core dumped\)|Fatal Python error: |SIG(?:SEGV|ABRT|BUS|ILL|FPE)\b"
-            r"|Abort trap: 6|Bus error|double free or corruption)",
+            r"(?:Segmentation fault|\(core dumped\)|SIG(?:SEGV|ABRT|BUS|ILL|FPE)\b|Abort trap: 6|Bus error"
+            r"|double free or corruption)",
         ),
         matches=("./test.sh: line 3:  2210 Segmentation fault      (core dumped) ./cart",),
         ignores=("Installing a handler for faults",),

@@ -23,15 +23,19 @@ _SHAPES = (
 )
 _TEST_REPORTS = (
     r"session starts|running \d+ test|T E S T S|=\] Running |passed in |Ran \d+ test|test result: |Tests: "
-    r"|- Captured |stdout ----|Testsuite: |\d flaky|Flake[sd]|rspec '?\./|JUnit [JV]|# Scenario|not ok "
-    r"|trying|RERUN|erunning|rerun previous|\(re-run|tries remaining|TIMEOUT in"
+    r"|- Captured |stdout ----|Testsuite: |\d flaky|Flake[sd]|rspec '?\./|JUnit [JV]|Scenario: |not ok "
+    r"|\d passing|OK \(\d|failed [A-Z]\w*\.|trying|RERUN|Attempt \d|erunning|rerun previous|\(re-run"
+    r"|tries remaining"
+    r"|TIMEOUT in"
 )
 _FINDINGS = (
-    r"diff -|--- [\w-]*[./]|ould reformat|formatted|format violations|style issues|Diff in |PMD |Issue: \["
+    r"diff -|--- [\w-]*[./]|ould reformat|formatted|format violations|style issues|Diff in |- failure "
+    r"|, col \d|PMD |Issue: \["
     r"|Issues :|overage (?:for|threshold|is|check)|Vulnerability #|should be [`\"]|No release type|Lint for "
     r"|(?:Style|Layout|Lint|Metrics|Naming)/[A-Z]|Unused \w+ \(|Line   |unapproved|External link "
     r"|warnings treated as|in strict mode|to -Werror|ndefined (?:reference|symbol)|multiple definition"
-    r"|Module not|No space left|Segmentation|core dumped|DATA RACE|SIG(?:SEGV|ABRT|BUS|ILL|FPE)|\+ exit "
+    r"|Module not|No space left|Segmentation|core dumped|DATA RACE|definitely lost|overflowed its"
+    r"|fatal exception|CWE-|heap out of|is out of date|SIG(?:SEGV|ABRT|BUS|ILL|FPE)|\+ exit "
     r"|The (?:job|runner|(?:self-)?hosted|action|strategy|run was) |Canceling since|No output has"
     r"|Too long with"
 )
@@ -47,7 +51,8 @@ _PHRASES = (
     r"|_not_[pfr]|modified: |Fixing |not up.to.date|out.of.(?:date|sync)|(?:and|then) commit |ncommitted"
     r"| dirty|Usage:|ulnerab|Severity: |Total: [1-9]|Migrations for |No (?:solution|matching|module|Rakefile)"
     r"|ut of memory|onnection (?:reset|closed)|50[234] [A-Z]|ECONN|rate limit|SSL certificate|is not set"
-    r"|not supplied|unbound variable|not recognized|CONFLICT|went wrong|mismatch"
+    r"|not supplied|unbound variable|not recognized|CONFLICT|went wrong|mismatch| obsolete|deduped|GH_TOKEN"
+    r"|forked VM|Quota"
 )
 
 # A tool's verdict may lie anywhere in a step. Plain words count only near its end, where causes tend to be.

@@ -83,7 +83,7 @@ RULES = (
         patterns=(
             r"^error (?:Couldn't find (?:package|any versions)|Your lockfile needs to be updated"
             r'|\S+ The engine "\w+" is incompatible)',
-            r"YN00(?:28: The lockfile would have been|82: |35: |18: |09: )"
+            r"YN00(?:28: (?:│ )?The lockfile would have been|82: |35: |18: |09: )"
             r"|lockfile had changes, but lockfile is frozen",
         ),
         matches=(
@@ -136,10 +136,10 @@ RULES = (
     Rule(
         "jvm-resolve",
         patterns=(
-            r"(?:Could not resolve (?:dependencies for|all \w+ for)"
-            r"|or one of its dependencies could not be resolved|Non-resolvable (?:parent|import) POM)",
-            r"^(?:> Could not (?:find|resolve) [\w.-]+:[\w.-]+|Plugin \[id: .* was not found"
-            r"|\S*ResolveException: )",
+            r"(?:Could not resolve dependencies for|or one of its dependencies could not be resolved"
+            r"|Non-resolvable (?:parent|import) POM)",
+            r"^(?:Rule \d+: \S+ failed with message|> Could not (?:find|resolve) [\w.-]+:[\w.-]+"
+            r"|Plugin \[id: .* was not found|\S*ResolveException: )",
         ),
         matches=(
             "[ERROR] Failed to execute goal on project shop: Could not resolve dependencies for project "
@@ -191,7 +191,7 @@ RULES = (
         "dependabot",
         patterns=(
             r"(?:\| |Handled error whilst updating \S+ )(?:dependency_file_not|security_update_not"
-            r"|private_source|git_dependencies_not|tool_version_not|unknown_error)",
+            r"|private_source|git_dependencies_not|tool_version_not|unresolvable_|unknown_error)",
             r"ERROR <job_\d+> Error (?:processing|during)",
         ),
         matches=(

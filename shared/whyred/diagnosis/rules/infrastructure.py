@@ -29,7 +29,6 @@ RULES = (
         ),
         ignores=("Checking out of memory-store branch",),
         category=Category.INFRA,
-        weight=LIKELY,
     ),
     Rule(
         "killed",
@@ -66,7 +65,7 @@ RULES = (
             r"(?i)TLS handshake timeout|(?:read|connect|operation|request) timed out|connect timeout"
             r"|failed to connect to|max retries exceeded with url",
             r"(?:remote end hung up unexpectedly|RPC failed; |fatal: early EOF|Client\.Timeout exceeded"
-            r"|stream error: stream ID)",
+            r"|context deadline exceeded|stream error: stream ID)",
             r"^curl: \((?:6|7|18|28|35|52|55|56|92)\)",
         ),
         matches=(

@@ -1,6 +1,6 @@
 """Lines that look like errors and are none."""
 
-from whyred.diagnosis.rule import PLACE, Role, Rule
+from whyred.diagnosis.rule import FILE, Role, Rule
 
 RULES = (
     # Not noise like the rest of a `set -x` trace: what follows it is the script's clean-up.
@@ -17,11 +17,13 @@ RULES = (
             r"(?i)(?:retrying|will (?:be )?retr(?:y|ied)|trying again|rerunning|re-running"
             r"|retry(?:ing)? in \d)",
             r"(?i)(?:seconds before trying again|tries remaining|retries left|falling back to)",
+            r"^Attempt \d+ failed\. Reason",
             r"RERUN\b|run-last-failure: rerun|\(re-run \d+\)",
         ),
         matches=(
             "WARNING: connection reset, retrying in 5 s",
             "warning: spurious network error (2 tries remaining)",
+            "##[warning]Attempt 1 failed. Reason: Child_process exited with error code 1",
             "tests/test_cart.py::test_total RERUN",
         ),
         ignores=("ConnectionError: Max retries exceeded with url: /cart",),
@@ -63,16 +65,20 @@ RULES = (
         ignores=("at least one label is required, found none: error",),
         role=Role.NOISE,
     ),
+    # Also what Go's tests log: the reader of a failed test finds its lines by itself.
     Rule(
         "quoted-source",
         patterns=(
             r"^(?:> *)?\d+ +(?:\||│)(?:$| ?[^ E]|  )",
+            r"^(?:\|[ |_/-]*\^|\w+_test\.go:\d+: )",
             r"^(?:raise |throw |except\b|assert |self\.assert|return |if \(|if \[|echo |def |import "
             r"|\} catch|console\.)",
             r"^(?:\++ (?:[^A-Z]|\w+=)|\$ |\[command\]|##\[(?:group|command|debug|start-action|end-action))",
         ),
         matches=(
             '12 |     throw new Error("empty");',
+            "|     ^^^^^ not found in this scope",
+            "cart_test.go:9: dial tcp: connection refused",
             'raise ValueError("the cart is empty")',
             "+ echo 'ERROR: no cart'",
         ),
@@ -103,7 +109,7 @@ RULES = (
         "harmless",
         patterns=(
             r"^(?:npm (?:WARN|warn|notice)|Node(?:\.js)? \d+ (?:actions are|is being) deprecated|debconf:"
-            r"|dpkg-preconfigure:|hint:|(?:= )?(?:note|help):|DEPRECATION:)",
+            r"|dpkg-preconfigure:|hint:|note:|(?:= )?help:|= note: (?:`|for more|required)|DEPRECATION:)",
             r"^\S+:\d+(?::\d+)?: (?:note: .*[^\]]$|in \S+$|\w+(?:Error|Exception)$)",
             r"^(?:\S+:\d+: )?\w*(?:Deprecation|Future|User|Runtime|Resource|Syntax|Experimental)Warning:",
             r"^(?:ERROR: pip's dependency resolver does not currently|Exception ignored (?:in|on)"
@@ -123,7 +129,7 @@ RULES = (
     Rule(
         "warning",
         patterns=(
-            rf"^{PLACE}:? +\[?(?:warning|WARNING|Warning)\b",
+            rf"^{FILE}:(?:docstring of \S+?:)?(?P<line>\d+)(?::\d+)?:? +\[?(?:warning|WARNING|Warning)\b",
             r"^(?P<line>\d+):\d+ +(?:[Ww]arning:?|⚠) ",
             r"^(?:\S+: )?(?:warning|WARNING|Warning|WARN|w)(?:\[[\w-]+\])?(?::| +-) ",
         ),

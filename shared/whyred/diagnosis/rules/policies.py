@@ -12,14 +12,14 @@ RULES = (
             rf"^{PLACE}(?:-\d+)?: (?:Suggestion|style|performance|portability): ",
             r"^L: *(?P<line>\d+) \| P: *\d+ \| ",
             r"^(?:--- failure \w+: |Check: CKV\w+: .*FAILED|Lint(?:er)? (?:error|warning)s? in "
-            r"|Unused (?:files|exports|dependencies) \(\d)",
+            r"|\* line \d+, col \d+: )",
         ),
         matches=(
             "┃ [R] ↗ Modules should have a @moduledoc tag.",
             "info • Unused import • lib/cart.dart:3:8 • unused_import",
             "src/Cart.hs:3:9-14: Suggestion: Redundant bracket",
             "L:   3 | P:   1 | LT01 | Expected a single space.",
-            "Unused exports (3)",
+            "--- failure function_missing: pub fn removed or renamed ---",
         ),
         ignores=("info - Loaded the settings",),
         category=Category.LINT,
@@ -30,6 +30,7 @@ RULES = (
             r"^Line +(?P<file>\S+\.php)",
             rf"^Error (?:-|┈)+ {PLACE}",
             r"^>>> (?:Lint for (?P<file>\S+)|General linter failure):$",
+            r"^Unused (?:files|export\w*|(?:dev)?[dD]ependencies)(?: types)? \(\d",
             r"^(?:Issues :-\(|Files with unapproved licenses:|Broken contracts"
             r"|cargo-machete found the following unused.*)$",
         ),
@@ -37,6 +38,7 @@ RULES = (
             "Line   src/Cart.php",
             "Error ------------ src/cart.js:3:9",
             ">>> Lint for src/cart.py:",
+            "Unused exports (3)",
             "Files with unapproved licenses:",
         ),
         ignores=("Line 3 is fine",),
@@ -61,10 +63,12 @@ RULES = (
             r"^(?:>> Issue: \[B\d+|Vulnerability #\d+: |Found \d+ known vulnerabilit"
             r"|error: \d+ vulnerabilit\w+ found)",
             r"^error\[(?:vulnerability|unmaintained|unsound|yanked|rejected|banned|duplicate|unlicensed)\]: ",
+            rf"^\[{PLACE}(?:-\d+)?\] - G\d+ \(CWE-",
         ),
         matches=(
             ">> Issue: [B602:subprocess_popen_with_shell_equals_true] subprocess call with shell=True",
             "error[vulnerability]: Buffer overflow in cart",
+            "[/shop/cart.go:9] - G115 (CWE-190): integer overflow conversion int -> uint32",
         ),
         ignores=("found 0 vulnerabilities",),
         category=Category.LINT,
@@ -126,11 +130,13 @@ RULES = (
             r"|changelog|changeset|news (?:entry|fragment)|licen[cs]e header|copyright)",
             r"(?i)(?:size limit has exceeded|no changesets were found|have to sign the CLA"
             r"|no new newsfragments found)",
+            r"snapshots?(?: files?)? obsolete|can be deduped from|New upgrade operations detected",
             r"^(?:Migrations for '\w+':|RESULT: FAILED \(minimum)",
         ),
         matches=(
             "Missing license header in src/cart.py",
             "Package size limit has exceeded by 2 kB",
+            "› 1 snapshot file obsolete from 1 test suite.",
             "Migrations for 'cart':",
         ),
         ignores=("Checking the changelog",),

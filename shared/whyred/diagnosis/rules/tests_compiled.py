@@ -15,7 +15,7 @@ RULES = (
     ),
     Rule(
         "gotestsum",
-        patterns=(r"^=== FAIL: (?P<suite>\S+) (?P<test>[A-Z]\S+)",),
+        patterns=(r"^=== FAIL: (?P<suite>\S+) (?P<test>[A-Z]\S+)(?: \(re-run (?P<attempt>\d\d?)\))?",),
         matches=("=== FAIL: cart TestTotal (0.00s)",),
         ignores=("=== RUN   TestFailure",),
         category=Category.TEST,
@@ -208,7 +208,7 @@ RULES = (
         patterns=(
             r"^(?P<test>@?//\S+) +(?:FAILED|TIMEOUT) in ",
             r"^\d+/\d+ (?P<test>\S.*?) +(?:FAIL|TIMEOUT|ERROR) +[\d.]+ ?s",
-            r"^FAIL: (?P<test>[\w/-]+)(?: \(exit: \d+\))?$",
+            r"^FAIL: (?P<test>[\w/-]+(?:\.(?:sh|test|py|pl))?)(?: \(exit: \d+\))?$",
         ),
         matches=(
             "//cart:cart_test     FAILED in 0.4s",
@@ -248,6 +248,8 @@ RULES = (
             r"|Tests: \d+, Assertions)",
             r"^(?:Result: FAIL$|Failed \d+/\d+ (?:subtests|test programs)|\d+ out of \d+ tests failed"
             r"|# fail +\d+$)",
+            r"^(?:\d+ (?:tests )?(?:passing|pass$|passed, \d+ failed)|ℹ fail \d|# FAIL: +\d"
+            r"|Passed! +- Failed:|OK \(\d+ tests?,)",
         ),
         matches=(
             "===== 1 failed, 30 passed in 2.10s =====",
@@ -258,6 +260,8 @@ RULES = (
             "9 examples, 1 failure",
             "89% tests passed, 1 tests failed out of 9",
             "Failed 1/2 subtests",
+            "12 passing (3s)",
+            "OK (3 tests, 4 assertions)",
         ),
         ignores=("3 files failed to upload",),
         role=Role.TESTS_END,

@@ -80,7 +80,7 @@ RULES = (
         role=Role.TEST,
         message=Message.BELOW,
     ),
-    # In order: tasty, AVA, Dart, Julia, Robot Framework, Zig and Cucumber.
+    # In order: tasty, AVA, Dart, Julia, Robot Framework, Zig, Behat and Cucumber.
     Rule(
         "named-failure",
         patterns=(
@@ -90,6 +90,7 @@ RULES = (
             rf"(?P<test>.+): (?:Test Failed|Error During Test) at {PLACE}",
             r"(?P<test>.+?) +\| FAIL \|$",
             r"^error: '(?P<test>[^']*test[^']*)' failed: (?P<message>.*)",
+            rf"^\d{{3}} Scenario: (?P<test>.*?) +# {PLACE}",
             rf"^cucumber (?:-p \S+ )?{PLACE} # Scenario(?: Outline)?: (?P<test>.+)",
         ),
         matches=(
@@ -99,6 +100,7 @@ RULES = (
             "adds an item: Test Failed at /shop/test/runtests.jl:9",
             "Adds An Item      | FAIL |",
             "error: 'cart.test.adds an item' failed: expected 4, found 3",
+            "001 Scenario: Add an item # features/cart.feature:9",
             "cucumber features/cart.feature:9 # Scenario: Add an item",
         ),
         ignores=("reports an error:      OK",),

@@ -89,7 +89,7 @@ RULES = (
     Rule(
         "jest-notice",
         patterns=(
-            r"^● (?:Console|Validation Warning|Deprecation Warning|Cannot log after|process\.exit called)",
+            r"^● +(?:Console|Validation Warning|Deprecation Warning|Cannot log after|process\.exit called)",
         ),
         matches=("● Console",),
         ignores=("● Cart › adds an item",),
@@ -194,6 +194,15 @@ RULES = (
         ),
         matches=("Chrome Headless 120.0 (Linux x86_64) Cart adds an item FAILED",),
         ignores=("Chrome Headless 120.0 (Linux x86_64): Executed 2 of 9 (1 FAILED)",),
+        category=Category.TEST,
+        role=Role.TEST,
+        message=Message.BELOW,
+    ),
+    Rule(
+        "flutter",
+        patterns=(r"^##\[group\]❌ (?P<test>.+) \(failed\)$",),
+        matches=("##[group]❌ test/cart_test.dart: adds an item (failed)",),
+        ignores=("##[group]✅ test/cart_test.dart: reports an error",),
         category=Category.TEST,
         role=Role.TEST,
         message=Message.BELOW,

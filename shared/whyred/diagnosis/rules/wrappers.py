@@ -66,7 +66,7 @@ RULES = (
             r"^(?:collect2(?:\.exe)?: error: ld returned|\S+: error: linker command failed"
             r"|cc1\w*: \w+ warnings being treated)",
             r"^(?:tar: (?:Exiting with failure|Error is not recoverable|Child returned)|rake aborted!"
-            r"|\*\* \w+ FAILED \*\*)",
+            r"|\[!\] Error building|error: failed to push some refs|\*\* \w+ FAILED \*\*)",
             r"^(?:Target //\S+ failed to build|Errors while running CTest)",
         ),
         matches=(
@@ -172,7 +172,7 @@ RULES = (
             r"^(?:\d+ (?:failed|passed)$|\d+ (?:Error|Warning)\(s\)|\d+ files? inspected, "
             r"|\d+ files? would be (?:left|reformatted)|Oh no!)",
             r"^(?:=+ (?:FAILURES|ERRORS|short test summary info) =+|!+ .* !+|[Ff]ailures:|Failed examples:"
-            r"|The following tests FAILED:)$",
+            r"|FAILED TESTS|\d+ failed steps?!?|\d+ valid, \d+ invalid|The following tests FAILED:)$",
         ),
         matches=(
             "Found 2 errors in 1 file (checked 9 source files)",
@@ -189,8 +189,9 @@ RULES = (
             r"^(?i)\W*(?:\w*(?:error|exception|fatal)\W+)?(?:(?:the|some|one or more|\d+) )?(?:(?:unit"
             r"|integration|functional|e2e|smoke|all|run|release|docker|docs?|\w+ing) )?(?:tests?|builds?"
             r"|checks?|lint(?:ing|er)?|steps?|job|scripts?|commands?|tasks?|run|ci|compilation"
-            r"|install(?:ation)?|deploy(?:ment)?|setup|suite|stage|pipeline) (?:has "
-            r"|have )?failed(?: with errors?(?:: \d+)?|[.,] (?:see|please|check|exiting|aborting).*)?\W*$",
+            r"|install(?:ation)?|deploy(?:ment)?|setup|suite|stage|pipeline|operation|release) (?:has "
+            r"|have )?failed(?: after \w+| with errors?(?:: \d+)?|[.,] (?:see|please|check|exiting"
+            r"|aborting).*)?\W*$",
             r"^(?i)\W*(?:\w*error:? +(?:[\w./-]+ ){1,3}failed!|error: +(?:[\w./-]+ ){1,2}failed|fail(?:ed"
             r"|ure)?|errors?|aborting|exiting|something went wrong)\W*$",
         ),
