@@ -88,6 +88,26 @@ def test_a_test_seen_to_pass_is_fixed_though_its_job_stays_red(tmp_path):
     assert found == {True: "fixed", False: None}
 
 
+def test_a_crowd_of_failing_tests_is_one_incident_and_hides_no_newcomer(tmp_path):
+    crowd = [failures.pytest_assertion("ledger", f"test_case_{number}") for number in range(30)]
+    history = History()
+    history.step({"test": Result()})
+    bad = history.step({"test": failed(*crowd)})
+    history.step({"test": failed(*reversed(crowd[15:]))}, times=2)
+    worse = history.step({"test": failed(*crowd[15:], REFUND)})
+    history.step({"test": failed(*crowd[15:], REFUND)})
+    assert incidents(history, tmp_path, "first_bad_sha") == [(bad,), (worse,)]
+
+
+def test_a_deleted_workflow_ends_its_incident(tmp_path):
+    history, _ = broken_history()
+    history.step({"test": Result()}, workflow=NIGHTLY, times=3)
+    for delivery in history.deliveries:
+        if delivery["payload"].get("workflow", {}).get("id") == CI.id:
+            delivery["payload"]["workflow"]["state"] = "deleted"
+    assert incidents(history, tmp_path, "ending") == [("removed",)]
+
+
 def test_a_late_pass_withdraws_an_incident(tmp_path):
     history = History()
     history.step({"test": Result()})

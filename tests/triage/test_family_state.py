@@ -7,6 +7,7 @@ from whyred.model.family import FamilyState
 from whyred.model.repository import Branch, Commit
 from whyred.model.result import Outcome, Step
 from whyred.triage.commit_order import extended, first_parents, rewound
+from whyred.triage.shown import fingerprint
 from whyred.triage.steps import Fate, fate_of
 
 
@@ -59,6 +60,23 @@ def test_a_test_that_is_seen_to_pass_is_cleared_in_a_red_job():
 def test_a_pass_on_rerun_makes_the_commit_green_and_a_second_failure_counts():
     assert derive([*results(".a"), result(1, ".", attempt=2)]) == FamilyState()
     assert streaks(derive([*results(".a"), result(1, "a", attempt=2)])) == [(0, 1, 2)]
+
+
+def test_a_commit_that_passed_before_its_rerun_failed_is_its_own_last_good():
+    [span] = derive([*results(".."), result(1, "a", attempt=2)]).spans
+    assert (span.last_good.order, span.first.order) == ((1, 1, 1), (1, 1, 2))
+
+
+def test_a_cause_that_enters_a_crowds_sample_late_is_not_a_new_one():
+    crowd = [
+        result(1, "a", more_causes=True, other_causes=fingerprint("b")),
+        result(2, "bc", more_causes=True, other_causes=fingerprint("a")),
+    ]
+    assert sorted(outline(derive([*results("."), *crowd]))) == [
+        ("a", 0, 1, 2, None),
+        ("b", 0, 1, 2, None),
+        ("c", 1, 2, 1, None),
+    ]
 
 
 def test_a_family_is_green_only_when_every_shard_has_passed():

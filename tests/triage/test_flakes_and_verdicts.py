@@ -40,6 +40,7 @@ def three(sign, **fields):
         (three(Sign.PULL, pull=7), 0),
         (three(Sign.PULL, repeated=True), 0),
         (three(Sign.PULL, passed_before=at(0)), 0),
+        (three(Sign.PULL, passed_before=None, base_passed=True), 3),
     ],
 )
 def test_only_independent_signs_are_evidence(sightings, pieces):
@@ -89,6 +90,8 @@ def on_base(row, base, **fields):
         ("a", on_base(".aa.", 3), Verdict.NEW),
         ("a", on_base(".aa.", 2, started_at=at(9)), Verdict.BROKEN_ON_BASE),
         ("a", on_base("..aa", 1), Verdict.NEW),
+        ("a", on_base(". aa", 1), Verdict.BROKEN_ON_BASE),
+        ("a", on_base(". aa", 1, is_merged=lambda: True), Verdict.NEW),
         ("a", on_base("..aa", 1, started_at=at(3)), Verdict.BROKEN_ON_BASE),
         ("a", on_base("...", 2, flake=FLAKE), Verdict.FLAKY),
         ("a", on_base("...", 2, flake=FLAKE, in_a_row=3), Verdict.NEW),

@@ -42,6 +42,7 @@ def outline(found):
         (["..aa..", ".  a ."], [("a", 2, 2, "fixed")]),
         ([".aa", ".bb"], [("a", 1, 1, None), ("b", 1, 1, None)]),
         ([".aabb"], [("a", 1, 1, None), ("b", 3, 1, None)]),
+        ([".aa..", ".aa", "....a"], [("a", 1, 2, None)]),
         ([".abc."], []),
         ([".abcde."], [("a", 1, 1, "fixed")]),
         ([".?", ".?", ".?"], []),
@@ -87,9 +88,30 @@ def test_a_week_without_evidence_is_stale():
     assert outline(incidents(spans(".aa"), now=at(2) + timedelta(days=8))) == [("a", 1, 1, "stale")]
 
 
-@pytest.mark.parametrize(("in_a_row", "opens"), [(2, False), (4, False), (7, True)])
+@pytest.mark.parametrize(("in_a_row", "opens"), [(2, False), (4, False), (5, True)])
 def test_a_known_flake_needs_more_than_chance_explains(in_a_row, opens):
     assert bool(incidents(spans(".a..a..a.." + "a" * in_a_row), flaky_since=at(8))) is opens
+
+
+@pytest.mark.parametrize(
+    ("rows", "opens"),
+    [
+        ([".a..a..a..aa", "..........a."], False),
+        ([".a..a..a..a", "..........a", "..........a"], False),
+        ([".a..a..a..aa", "..........aa", "..........aa"], True),
+        ([".!..!..!..!", "..........!", "..........!"], True),
+        ([".!..!..!..!!"], False),
+        ([".!..!..!..!!!"], True),
+        ([".?..?..?..??"], True),
+    ],
+)
+def test_earlier_blips_do_not_silence_a_real_break(rows, opens):
+    assert bool(incidents(spans(*rows), flaky_since=at(8))) is opens
+
+
+def test_two_causes_in_one_push_stay_apart_unless_they_fail_in_the_same_jobs():
+    both = derive([*results(".", "both"), result(1, "ab", "both"), result(2, "ab", "both")]).spans
+    assert outline(incidents([*both, *spans(".aa")])) == [("a", 1, 2, None), ("b", 1, 1, None)]
 
 
 def test_learning_of_a_flake_later_withdraws_nothing():
@@ -132,7 +154,12 @@ def test_a_quarantine_silences_only_what_it_names_while_it_lasts(quarantines, en
 
 @pytest.mark.parametrize(
     ("before", "after", "relapses"),
-    [([".aa."], [".aa.aa"], 1), ([".aa."], [".aa.", ".aa"], 0), (["  aa"], [".aaa"], 0)],
+    [
+        ([".aa."], [".aa.aa"], 1),
+        ([".aa.", ".aa"], [".aa.aa", ".aa"], 1),
+        ([".aa."], [".aa.", ".aa"], 0),
+        (["  aa"], [".aaa"], 0),
+    ],
 )
 def test_a_relapse_is_news_and_a_correction_is_not(before, after, relapses):
     known, derived = incidents(spans(*before)), incidents(spans(*after))

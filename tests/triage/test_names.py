@@ -72,6 +72,7 @@ def listing(*names):
             {"t (3.11)": "u (3.11)", "t (3.12)": "u (3.12)"},
         ),
         (["test"], ["tests"], {"test": "tests"}),
+        (["test-gpu"], ["test-docs"], {}),
         (["bazel", "lint"], ["docs", "lint"], {}),
         (["test (3.9)", "test (3.10)"], ["test (3.10)", "test (3.11)"], {}),
         (["test (3.9)", "test (3.10)"], ["test (3.10)"], {}),

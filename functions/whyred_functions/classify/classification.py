@@ -1,21 +1,22 @@
 """Diagnoses one failed job, and stores what was found."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from whyred.category import Category
 from whyred.diagnosis.engine import diagnose
 from whyred.diagnosis.passes import passed_tests
-from whyred.diagnosis.result import Diagnosis
+from whyred.diagnosis.result import Diagnosis, Failure
 from whyred.diagnosis.signature import SIGNATURE_VERSION
 from whyred.errors import TryLater
 from whyred.model.diagnosis import Evidence, JobDiagnosis
-from whyred.model.result import Outcome, Result
+from whyred.model.result import Outcome, PlacedResult, Result
 from whyred.storage.logs import passes_key, read_compressed, write_compressed
 from whyred.storage.store import padded
 from whyred.triage.families import family_key
+from whyred.triage.shown import fingerprints_of
 from whyred_functions.classify.junit_reports import with_junit_reports
-from whyred_functions.runtime.causes import MOST_CAUSES, cause_of, leading_failures
+from whyred_functions.runtime.causes import MOST_CAUSES, cause_of, fingerprints_left_out, leading_failures
 from whyred_functions.runtime.job_logs import read_log
 from whyred_functions.runtime.quarantine_tally import note_failed_job
 from whyred_functions.runtime.workspace import Workspace
@@ -23,7 +24,7 @@ from whyred_functions.runtime.workspace import Workspace
 _MOST_TESTS = 200
 _TEST_CHARACTERS = 300
 _EXCERPT_LINE_CHARACTERS = 300
-_BASELINE_SEARCH = 100  # results
+_EARLIER_RESULTS = 100
 
 
 def classify_job(evidence: Evidence, workspace: Workspace) -> Result:
@@ -39,13 +40,16 @@ def classify_job(evidence: Evidence, workspace: Workspace) -> Result:
     if passes:
         key = passes_key(workspace.repository.name, result.job_id)
         write_compressed(workspace.services.blobs, key, ["\n".join(sorted(passes)).encode()])
-    workspace.store.diagnoses().put(padded(result.job_id), _stored(evidence, diagnosis))
+    is_crowd = len(diagnosis.failures) > MOST_CAUSES
+    sample = leading_failures(diagnosis.failures, _seen_before(evidence, workspace) if is_crowd else ())
+    workspace.store.diagnoses().put(padded(result.job_id), _stored(evidence, diagnosis, sample))
     if diagnosis.category is Category.CANCELLED:
         return result.model_copy(update={"outcome": Outcome.CANCELLED, "causes": (), "failed_step": None})
     return result.model_copy(
         update={
-            "causes": tuple(map(cause_of, leading_failures(diagnosis.failures))) or result.causes,
-            "more_causes": len(diagnosis.failures) > MOST_CAUSES or diagnosis.truncated,
+            "causes": tuple(map(cause_of, sample)) or result.causes,
+            "more_causes": is_crowd or diagnosis.truncated,
+            "other_causes": fingerprints_left_out(diagnosis, sample),
             "test_count": len(diagnosis.tests),
             "recovered": tuple(map(cause_of, leading_failures(diagnosis.recovered))),
             "has_passes": bool(passes),
@@ -67,25 +71,37 @@ def _log(evidence: Evidence, workspace: Workspace) -> Iterator[bytes] | None:
     return read_compressed(workspace.services.blobs, evidence.log_key) if evidence.log_key else None
 
 
-def _last_green_log(evidence: Evidence, workspace: Workspace) -> Iterator[bytes] | None:
+def _earlier_results(evidence: Evidence, workspace: Workspace) -> list[PlacedResult]:
+    """Of the job's family on its branch, or on its pull request's base; newest first."""
     run, failed = evidence.run, evidence.result
     branch = run.pull.base_branch if run.pull else run.branch if run.watched else None
     timeline = workspace.store.timeline(
         branch or workspace.repository.default_branch, family_key(failed.workflow_id, failed.name)
     )
-    greens = [
-        result
-        for result in timeline.query(descending=True, limit=_BASELINE_SEARCH)
-        if result.outcome is Outcome.PASSED and result.run_created_at <= run.created_at
+    results = timeline.query(descending=True, limit=_EARLIER_RESULTS)
+    return [
+        result for result in results if result.run_created_at <= run.created_at and result.run_id != run.id
     ]
-    green = next((result for result in greens if result.name == failed.name), greens[0] if greens else None)
+
+
+def _seen_before(evidence: Evidence, workspace: Workspace) -> set[str]:
+    earlier = _earlier_results(evidence, workspace)
+    marks = {mark for result in earlier for cause in result.causes for mark in fingerprints_of(cause)}
+    return marks.union(*(result.other_causes.split() for result in earlier))
+
+
+def _last_green_log(evidence: Evidence, workspace: Workspace) -> Iterator[bytes] | None:
+    greens = [result for result in _earlier_results(evidence, workspace) if result.outcome is Outcome.PASSED]
+    green = next(
+        (each for each in greens if each.name == evidence.result.name), greens[0] if greens else None
+    )
     try:
         return read_log(workspace, green.job_id, budget="baselines") if green else None
     except TryLater:  # a diagnosis now is worth more than a better one after GitHub's outage
         return None
 
 
-def _stored(evidence: Evidence, diagnosis: Diagnosis) -> JobDiagnosis:
+def _stored(evidence: Evidence, diagnosis: Diagnosis, sample: Sequence[Failure]) -> JobDiagnosis:
     """Cut to stay far below DynamoDB's item size."""
     return JobDiagnosis(
         evidence=evidence,
@@ -95,7 +111,7 @@ def _stored(evidence: Evidence, diagnosis: Diagnosis) -> JobDiagnosis:
                 failure,
                 excerpt_lines=tuple(line[:_EXCERPT_LINE_CHARACTERS] for line in failure.excerpt_lines),
             )
-            for failure in leading_failures(diagnosis.failures)
+            for failure in sample
         ),
         tests=tuple(test[:_TEST_CHARACTERS] for test in diagnosis.tests[:_MOST_TESTS]),
         test_count=len(diagnosis.tests),

@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from whyred.github.errors import NotFound
+from whyred.github.errors import NotFound, Refused
 from whyred.messages.deliveries import PullPayload, RunPayload
 from whyred.messages.from_github import name_text
 from whyred.model.base import Model
@@ -84,11 +84,10 @@ def _workflow_name(payload: RunPayload, workspace: Workspace) -> str:
 
 
 def _pull_of(payload: RunPayload, source: str | None, workspace: Workspace) -> Pull | None:
-    author = payload.actor and payload.actor.login
     if queued := _MERGE_QUEUE.fullmatch(payload.head_branch or ""):
-        return Pull(
-            number=int(queued["number"]), base_branch=queued["base"], base_sha=queued["sha"], author=author
-        )
+        number = int(queued["number"])
+        author = _author_of(number, workspace)
+        return Pull(number=number, base_branch=queued["base"], base_sha=queued["sha"], author=author)
     is_pull_event = payload.event.startswith("pull_request")
     if not is_pull_event and payload.event != "push":
         return None
@@ -106,4 +105,16 @@ def _pull_of(payload: RunPayload, source: str | None, workspace: Workspace) -> P
     if not chosen:
         return None
     pull = chosen[0]
+    author = pull.user.login if pull.user else _author_of(pull.number, workspace)
     return Pull(number=pull.number, base_branch=pull.base.ref, base_sha=pull.base.sha, author=author)
+
+
+def _author_of(number: int, workspace: Workspace) -> str | None:
+    """Asked once for each pull request. A run names only who started it, which is often a bot."""
+    for earlier in workspace.store.pull_runs(number).query(limit=1):
+        return earlier.pull.author if earlier.pull else None
+    try:
+        user = PullPayload.model_validate(workspace.github.pull(number)).user
+    except Refused:
+        return None
+    return user.login if user else None

@@ -42,7 +42,8 @@ class Storms:
         if self._name(incident) in posts:
             return False
         began = pace.storm_began if pace.storm_began and now - pace.storm_began < window else None
-        if len(posts) < thresholds.storm_incidents:
+        is_storm = began is not None and self._outlet.is_bot  # a webhook's message takes no further line
+        if len(posts) < thresholds.storm_incidents and not is_storm:
             self._paces.put(channel, Pace(posts={**posts, self._name(incident): now}, storm_began=began))
             return False
         if began is None:

@@ -60,7 +60,8 @@ class _Causes:
             [span for span in spans if self._branch.holds(span.first.seq)],
             self._thresholds,
             self._workspace.now(),
-            flaky_since=known_flaky_since(key, self._workspace),
+            # Strangers write a fork's logs, and must not be able to quieten a branch.
+            flaky_since=known_flaky_since(key, self._workspace, with_forks=False),
             wide_breaks=self._branch.wide_breaks,
         )
         # Most causes never become an incident, and for them the quarantines need not be read.
@@ -69,9 +70,8 @@ class _Causes:
         self._write_breakages(key, episodes, oldest)
         refresh_flake(key, self._workspace, asker=Scope(kind="branch", name=self._branch.name))
         if moved := [span for change in changes if _changes_verdicts(change) for span in change.spans]:
-            review_pulls_that_saw(
-                key, self._workspace, since=min((s.first for s in moved), key=lambda p: p.moment)
-            )
+            since = min((span.last_good or span.first for span in moved), key=lambda point: point.moment)
+            review_pulls_that_saw(key, self._workspace, since=since)
         live = self._still_live(episodes, stored)
         if live and (state := CauseState(key=key, episodes=live)) != stored:
             self.states.put(key, state)

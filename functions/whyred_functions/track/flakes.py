@@ -25,8 +25,9 @@ def record_sighting(key: str, sighting: PlacedSighting, workspace: Workspace) ->
     )
 
 
-def known_flaky_since(key: str, workspace: Workspace) -> datetime | None:
+def known_flaky_since(key: str, workspace: Workspace, *, with_forks: bool = True) -> datetime | None:
     sightings, needed = _sightings(key, workspace), workspace.config.thresholds.flake_evidence
+    sightings = [sighting for sighting in sightings if with_forks or not sighting.fork]
     if len(sightings) < needed:
         return None
     return flaky_since(pieces_of_evidence(sightings, workspace.store.breakages(key).query()), needed)

@@ -21,7 +21,7 @@ def record_push(push: BranchPushed, workspace: Workspace) -> None:
 
 def record_result(run: Run, result: Result, workspace: Workspace) -> None:
     store, marks = workspace.store, Marks(run.scope, workspace)
-    brief = result.model_copy(update={"steps": ()})
+    brief = result.model_copy(update={"steps": (), "other_causes": ""})
     store.results(run.sha).put(padded(run.id, result.attempt, result.job_id), brief)
     if result.outcome in (Outcome.PASSED, Outcome.FAILED):
         if run.watched:

@@ -1,8 +1,10 @@
 """Finds out whether a troubled family that stopped reporting was renamed or removed."""
 
 from collections.abc import Collection
+from datetime import datetime
 from functools import cache
 
+from whyred.errors import TryLater
 from whyred.github.errors import Refused
 from whyred.model.family import Point, Trouble
 from whyred.model.run import Attempt, ListedJob
@@ -38,6 +40,8 @@ def follow_rosters(
     rosters = _Rosters(families, marks)
     for trouble in troubles.values():
         rosters.follow(trouble)
+        if review and trouble.last.seq < families.branch.head_seq and rosters.is_deleted(trouble.workflow_id):
+            rosters.remove(trouble.family_key, families.workspace.now())
 
 
 class _Rosters:
@@ -45,6 +49,7 @@ class _Rosters:
         self._families, self._marks = families, marks
         self._workspace, self._branch = families.workspace, families.branch
         self._stored = self._workspace.store.families(self._branch.name)
+        self._deleted: dict[int, bool] = {}
 
     def follow(self, trouble: Trouble | None) -> None:
         for _ in range(_MOST_RENAMES_IN_A_ROW):
@@ -52,6 +57,23 @@ class _Rosters:
                 return
             owner = self._find_successor(trouble) or self._find_predecessor(trouble)
             trouble = self._families.derived[owner].trouble() if owner else None
+
+    def is_deleted(self, workflow_id: int) -> bool:
+        """A workflow whose file is gone has no further run to be listed."""
+        if workflow_id not in self._deleted:
+            try:
+                self._deleted[workflow_id] = (
+                    self._workspace.github.workflow(workflow_id)["state"] == "deleted"
+                )
+            except (Refused, TryLater):  # the next review asks again
+                self._deleted[workflow_id] = False
+        return self._deleted[workflow_id]
+
+    def remove(self, key: str, at: datetime) -> None:
+        if family := self._families.owner(key):
+            self._marks.add("family", family.key)
+            self._stored.put(family.key, family.model_copy(update={"removed_at": at}))
+            self._families.derive(family.key, again=True)
 
     def _find_successor(self, trouble: Trouble) -> str | None:
         """A run's webhook often comes before its jobs', so only its job listing proves that one is gone."""
@@ -67,10 +89,7 @@ class _Rosters:
         for old, new in renames.items():
             if family_key(trouble.workflow_id, old) == own:
                 return self._link(own, family_key(trouble.workflow_id, new))
-        if family := self._families.owner(trouble.family_key):
-            self._marks.add("family", family.key)
-            self._stored.put(family.key, family.model_copy(update={"removed_at": without[1].run.created_at}))
-            self._families.derive(family.key, again=True)
+        self.remove(trouble.family_key, without[1].run.created_at)
         return None
 
     def _find_predecessor(self, trouble: Trouble) -> str | None:

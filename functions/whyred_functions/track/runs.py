@@ -10,9 +10,15 @@ from whyred.model.flake import Sign
 from whyred.model.result import Cause, Outcome, Result
 from whyred.model.run import Attempt, Run
 from whyred.storage.store import padded, stamped
-from whyred.triage.attempts import consequences, may_be_consequence, passed_on_rerun, standing_results
+from whyred.triage.attempts import (
+    consequences,
+    is_tolerated,
+    may_be_consequence,
+    passed_on_rerun,
+    standing_results,
+)
 from whyred.triage.families import family_key, platform_of
-from whyred.triage.spans import cause_key
+from whyred.triage.shown import cause_key
 from whyred_functions.runtime.workspace import Workspace
 from whyred_functions.track.flakes import record_sighting
 from whyred_functions.track.marks import Marks
@@ -67,10 +73,10 @@ class RunFacts:
         for number in {result.attempt for result in self.results if result.outcome is Outcome.FAILED}:
             attempt, standing = self.attempts.get(number), standing_results(self.results, number)
             following = {result.job_id for result in consequences(standing, attempt)}
-            is_tolerated = attempt is not None and attempt.conclusion == "success"
             for result in standing:
-                if result.outcome is Outcome.FAILED and (is_tolerated or may_be_consequence(result)):
-                    self._excuse(result, is_tolerated or result.job_id in following, self.seq, marks)
+                is_allowed = is_tolerated(result, attempt)
+                if result.outcome is Outcome.FAILED and (is_allowed or may_be_consequence(result)):
+                    self._excuse(result, is_allowed or result.job_id in following, self.seq, marks)
 
     def _excuse(self, result: Result, excused: bool, seq: int, marks: Marks) -> None:
         family = family_key(result.workflow_id, result.name)
@@ -106,6 +112,7 @@ class RunFacts:
             author=pull and pull.author,
             fork=self.run.fork,
             passed_before=self._last_pass(family, result) if sign is Sign.PULL else None,
+            base_passed=sign is Sign.PULL and self._passed_on_base(family),
             seq=self.seq,
             run_created_at=self.run.created_at,
             repeated=self.failures_with(cause, result.name) > 1,
@@ -115,6 +122,13 @@ class RunFacts:
         """In how many attempts a job failed with a cause."""
         own = (result for result in self.results if result.name == job_name)
         return sum(any(each.signature == cause.signature for each in result.causes) for result in own)
+
+    def _passed_on_base(self, family: str) -> bool:
+        if self.seq is None:
+            return False
+        timeline = self.workspace.store.timeline(self.base_branch, family)
+        newest = timeline.query(last=padded(self.seq), descending=True, limit=1)
+        return bool(newest) and newest[0].outcome is Outcome.PASSED
 
     def _last_pass(self, family: str, failed: Result) -> datetime | None:
         timeline = self.workspace.store.pull_timeline(family)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from whyred.github.errors import Refused
 from whyred.messages.notices import RerunRequested
 from whyred.messages.sending import send_notice
 from whyred.model.result import Cause, Outcome, Result
@@ -58,6 +59,7 @@ def _summary(facts: RunFacts, number: int, judging: "_Judging") -> RunSummary | 
 class _Judging:
     def __init__(self, facts: RunFacts, workspace: Workspace) -> None:
         self._facts, self._run, self._store = facts, facts.run, workspace.store
+        self._workspace = workspace
 
     def verdict(self, cause: Cause, results: Sequence[Result]) -> tuple[Verdict, str, str | None]:
         facts, run, key = self._facts, self._run, cause.signature
@@ -67,6 +69,7 @@ class _Judging:
             base_seq=seq - 1 if seq is not None and run.watched else seq,
             started_at=run.created_at,
             tests_tip=run.pull is not None,
+            is_merged=lambda: self._is_merged,
         )
         if key is None:
             return *judge(cause, known), None
@@ -99,6 +102,14 @@ class _Judging:
                 break
             failures += 1
         return failures
+
+    @cached_property
+    def _is_merged(self) -> bool:
+        try:
+            pull = self._workspace.github.pull(self._run.pull.number) if self._run.pull else {}
+        except Refused:
+            return True  # not knowing excuses nothing
+        return bool(pull.get("merged_at") or pull.get("merged"))
 
     @cached_property
     def _incident_ids(self) -> dict[str, str]:

@@ -55,15 +55,16 @@ class PullSide(Model):
     sha: str
 
 
-class PullPayload(Model):
-    number: int
-    head: PullSide
-    base: PullSide
-
-
 class User(Model):
     login: str
     type: str = "User"
+
+
+class PullPayload(Model):
+    number: int
+    user: User | None = None  # a run's list leaves it out
+    head: PullSide
+    base: PullSide
 
 
 class RunPayload(Model):
@@ -80,7 +81,6 @@ class RunPayload(Model):
     head_sha: str
     head_repository: Named | None = None
     pull_requests: tuple[PullPayload | None, ...] | None = None
-    actor: User | None = None
     created_at: AwareDatetime
     updated_at: AwareDatetime
 

@@ -9,6 +9,7 @@ from whyred.model.flake import Sighting
 
 class Breakage(Model):
     first_bad: Point
+    last_good: Point | None = None
     fixed: Point | None = None
     ended_at: datetime | None = None
 
@@ -21,4 +22,5 @@ class Breakages(Model):
 class PlacedSighting(Sighting):
     seq: int | None = None  # of its commit, or of a pull request's base, on `branch`
     run_created_at: datetime
+    base_passed: bool = False  # the job is green on the commit that its pull request builds on
     repeated: bool = False  # it failed again when the job was re-run

@@ -33,6 +33,8 @@ class Point(Model):
     def is_after(self, other: "Point") -> bool:
         if self.seq != other.seq:
             return self.seq > other.seq
+        if self.run_created_at == other.run_created_at:
+            return self.attempt > other.attempt
         return self.run_created_at - other.run_created_at > SAME_PUSH
 
 

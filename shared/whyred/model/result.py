@@ -59,7 +59,8 @@ class Result(Model):
     steps: tuple[Step, ...] = ()  # kept in a family's timeline only
     failed_step: str | None = None
     causes: tuple[Cause, ...] = ()  # best first; a failed job has at least one, if only an unknown one
-    more_causes: bool = False  # some were left out, so a cause's absence proves nothing
+    more_causes: bool = False  # some were left out
+    other_causes: str = ""  # fingerprints of those, as far as they are known; in a family's timeline only
     test_count: int = 0  # tests that failed
     recovered: tuple[Cause, ...] = ()  # failed, then passed within this job
     warnings: dict[str, int] = Field(default_factory=dict)

@@ -57,4 +57,5 @@ def _fate(span: Span, result: Result) -> Fate:
 
 def _would_have_shown(span: Span, result: Result) -> bool:
     stage = _STAGE.get(span.cause.category, 0)
-    return not result.more_causes and any(_STAGE.get(cause.category, 0) >= stage for cause in result.causes)
+    knows_all = not result.more_causes or bool(result.other_causes)
+    return knows_all and any(_STAGE.get(cause.category, 0) >= stage for cause in result.causes)

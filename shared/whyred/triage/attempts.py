@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from whyred.category import Category
 from whyred.model.result import Cause, Outcome, Result
 from whyred.model.run import Attempt
 
@@ -38,6 +39,12 @@ def consequences(standing: Sequence[Result], attempt: Attempt | None) -> list[Re
     stopped = any(r.outcome in (Outcome.FAILED, Outcome.CANCELLED) and r.name not in names for r in standing)
     listed = attempt is None or any(job.failed and job.name not in names for job in attempt.jobs or ())
     return doubtful if stopped or listed else []
+
+
+def is_tolerated(result: Result, attempt: Attempt | None) -> bool:
+    """It has `continue-on-error`, since its run passed. A job that hangs wastes a runner even so."""
+    has_hung = any(cause.category is Category.TIMEOUT for cause in result.causes)
+    return attempt is not None and attempt.conclusion == "success" and not has_hung
 
 
 def passed_on_rerun(results: Sequence[Result]) -> Iterator[tuple[Result, Cause]]:

@@ -1,6 +1,6 @@
 """One cause's spans, across families, as episodes with a beginning and an end."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
 from whyred.config.schema import Thresholds
@@ -68,6 +68,7 @@ class _Bounds:
         self.last = _latest(*(span.last for span in spans))
         good = _last_good(spans, self.first)
         self.last_good = good.last_good if good else None
+        self.fixed = _first_pass_after(self.last, (span.cleared for span in spans))
         self.is_open = any(span.is_open for span in spans)
 
     def admit(self, span: Span, stale: timedelta) -> bool:
@@ -75,7 +76,7 @@ class _Bounds:
         if self.first.is_after(span.first):
             is_too_early = self.last_good is not None and not span.first.is_after(self.last_good)
             return not is_too_early and not (span.cleared and not span.cleared.is_after(self.first))
-        if span.first.at - self.last.at > stale:
+        if _starts_anew(span, self.last, self.fixed, stale):
             return False
         if self.is_open or not span.first.is_after(self.last):
             return True
@@ -92,8 +93,7 @@ def _grouped(spans: Sequence[Span], stale: timedelta) -> list[list[Span]]:
             last, cleared = span.last, None
         groups[-1].append(span)
         last = _latest(last, span.last)
-        passes = [point for point in (cleared, span.cleared) if point and point.moment > last.moment]
-        cleared = min(passes, key=lambda point: point.moment, default=None)
+        cleared = _first_pass_after(last, (cleared, span.cleared))
     return groups
 
 
@@ -113,10 +113,7 @@ def _episode(
     ordered = sorted(spans, key=lambda span: span.first.moment)
     newest = {span.family_key: span for span in ordered}
     since = {span.family_key: span.first.sha for span in reversed(ordered)}
-    passes = [
-        span.cleared for span in newest.values() if span.cleared and span.cleared.moment > last.last.moment
-    ]
-    fixed = min(passes, key=lambda point: point.moment, default=None)
+    fixed = _first_pass_after(last.last, (span.cleared for span in newest.values()))
     good = _last_good(spans, first.first)
     ending, ended_at = _ending(list(newest.values()), silenced)
     if ending is None and now - last.last.at > stale:
@@ -178,6 +175,11 @@ def _last_good(spans: Sequence[Span], first_bad: Point) -> Span | None:
         (span.last_good, span) for span in spans if span.last_good and first_bad.is_after(span.last_good)
     ]
     return max(before, key=lambda entry: (entry[0].moment, entry[1].id))[1] if before else None
+
+
+def _first_pass_after(last: Point, passes: Iterable[Point | None]) -> Point | None:
+    later = (point for point in passes if point and point.moment > last.moment)
+    return min(later, key=lambda point: point.moment, default=None)
 
 
 def _latest(*points: Point) -> Point:

@@ -50,7 +50,12 @@ def lone_sighting(span: Span, branch: str) -> PlacedSighting | None:
 def breakages_of(episodes: Iterable[Episode]) -> list[Breakage]:
     """A nightly that failed once opened an incident, yet it may as well have been a flake."""
     return [
-        Breakage(first_bad=episode.first_bad, fixed=episode.fixed, ended_at=episode.ended_at)
+        Breakage(
+            first_bad=episode.first_bad,
+            last_good=episode.last_good,
+            fixed=episode.fixed,
+            ended_at=episode.ended_at,
+        )
         for episode in episodes
         if episode.failures > 1 or episode.ending is None
     ]
@@ -66,7 +71,10 @@ def was_broken(known: Iterable[Breakages], started: datetime, branch: str | None
         for breakage in on_branch.breakages:
             first, fixed = breakage.first_bad, breakage.fixed
             over_at = fixed.run_created_at if fixed else breakage.ended_at
-            if first.run_created_at <= started and (over_at is None or started < over_at):
+            # What broke from outside, with no commit, may have done so at any time since the last pass.
+            good = breakage.last_good
+            begun = min(good.at, first.run_created_at) if good else first.run_created_at
+            if begun <= started and (over_at is None or started < over_at):
                 return True
             is_past_start = on_branch.branch == branch and seq is not None and first.seq <= seq
             if is_past_start and ((seq or 0) < fixed.seq if fixed else over_at is None):
@@ -148,7 +156,7 @@ def wilson_interval(failures: int, runs: int) -> tuple[float, float]:
 
 
 def _on_unrelated_pulls(sightings: Sequence[PlacedSighting]) -> list[PlacedSighting]:
-    """Different authors, each hit once, with the job passing in between: else something is really broken."""
+    """Different authors, each hit once. Unless the job passes between them or on their base, it is broken."""
     hits = Counter(sighting.pull for sighting in sightings)
     unrelated: list[PlacedSighting] = []
     for sighting in sightings:
@@ -161,6 +169,7 @@ def _on_unrelated_pulls(sightings: Sequence[PlacedSighting]) -> list[PlacedSight
             continue
         if sighting.author and any(sighting.author == earlier.author for earlier in unrelated):
             continue
-        if not unrelated or (sighting.passed_before and sighting.passed_before > unrelated[-1].at):
+        passed_since = unrelated and sighting.passed_before and sighting.passed_before > unrelated[-1].at
+        if not unrelated or passed_since or sighting.base_passed:
             unrelated.append(sighting)
     return unrelated if len(unrelated) > 1 else []

@@ -14,6 +14,7 @@ from whyred.triage.likeness import fail_alike
 from whyred.triage.opening import can_be_part_of_wide_break
 
 _MOST_TESTS = 20
+_CROWD = 4  # causes
 _WORST_FIRST = list(Progress)
 
 Chain = Sequence[Episode]
@@ -98,8 +99,10 @@ def incident_id(*parts: object) -> str:
 
 def _has_relapsed(new: Incident, old: Incident) -> bool:
     """News, as opposed to late results that correct what was said."""
-    if old.ending is None or new.ending is not None:
+    if new.ending is not None:
         return False
+    if old.ending is None:  # fixed where it had run, while a slower job had yet to confirm it
+        return old.fixed is not None and new.first_bad.moment > old.fixed.moment
     if old.ending in (Ending.STALE, Ending.DISABLED, Ending.REMOVED):
         return new.last_seen.moment > old.last_seen.moment
     return new.first_bad.moment > old.last_seen.moment
@@ -116,7 +119,7 @@ def _broken_together(chains: Sequence[Chain], *, is_wide: bool) -> list[list[Cha
     groups = list(alike.values())
     leaders = list(range(len(groups)))
     for left, right in combinations(range(len(groups)), 2):
-        if leaders[left] != leaders[right] and _belong_together(groups[left][0][0], groups[right][0][0]):
+        if leaders[left] != leaders[right] and _belong_together(groups[left], groups[right]):
             old, new = leaders[right], leaders[left]
             leaders = [new if leader == old else leader for leader in leaders]
     merged: dict[int, list[Chain]] = defaultdict(list)
@@ -125,12 +128,15 @@ def _broken_together(chains: Sequence[Chain], *, is_wide: bool) -> list[list[Cha
     return list(merged.values())
 
 
-def _belong_together(one: Episode, other: Episode) -> bool:
+def _belong_together(some: Sequence[Chain], others: Sequence[Chain]) -> bool:
+    one, other = some[0][0], others[0][0]
     if one.cause.category != other.cause.category:
         return False
     if one.first_bad.is_after(other.first_bad) or other.first_bad.is_after(one.first_bad):
         return False
-    if _families(one) <= _families(other) or _families(other) <= _families(one):
+    fewer, more = sorted((_families(one), _families(other)), key=len)
+    # In a crowd, some tests fail only on some platforms.
+    if fewer == more or (fewer < more and len(some) + len(others) >= _CROWD):
         return True
     in_one_step = one.sample.run_id == other.sample.run_id and one.step == other.step
     return in_one_step and fail_alike(one.sample.job, one.cause, other.sample.job, other.cause)
@@ -153,7 +159,7 @@ def _incident(repository: str, branch: str, chains: Sequence[Chain], now: dateti
     ended_at, ending = max(ends) if len(ends) == len(current) else (None, None)
     fixes = [episode.fixed for episode in current if episode.fixed]
     fields = dict(lead) | {
-        "jobs": tuple(sorted({job for episode in current for job in episode.jobs})),
+        "jobs": tuple(sorted({job for chain in chains for episode in chain for job in episode.jobs})),
         "workflows": tuple(sorted({workflow for episode in current for workflow in episode.workflows})),
         "affected": _worst_of_each_family(current),
         "last_seen": max((episode.last_seen for episode in current), key=_moment),

@@ -12,14 +12,17 @@ from whyred.model.result import Cause
 from whyred.triage.workflow_file import WORKFLOW_FILE_SIGNATURE
 
 _CHANCE = 0.001  # a known flake opens an incident once its failures in a row are rarer than this
-_MOST_IN_A_ROW = 10
+_CHANCE_ACROSS_FAMILIES = 0.0001  # many families give chance many tries
+_MOST_IN_A_ROW = 5  # however often it flakes, this many are a broken branch
 
 
 def decisive_spans(
     spans: Sequence[Span], thresholds: Thresholds, flaky_since: datetime | None, wide_breaks: Collection[int]
 ) -> list[Span]:
     def is_flake(span: Span) -> bool:
-        return flaky_since is not None and flaky_since <= span.first.run_created_at
+        """An unknown cause excuses nothing, however often it has come and gone."""
+        is_known = flaky_since is not None and flaky_since <= span.first.run_created_at
+        return is_known and span.cause.signature is not None
 
     by_commit = defaultdict(list)
     for span in spans:
@@ -28,29 +31,19 @@ def decisive_spans(
     decisive = {
         span.id: span
         for span in spans
-        if (
-            span.count >= beyond_chance(span, thresholds)
-            if is_flake(span)
-            else _alone(span, thresholds, wide_breaks)
-        )
+        if (_beyond_chance(span, thresholds) if is_flake(span) else _alone(span, thresholds, wide_breaks))
     }
     for seq, starting in by_commit.items():
         together = starting + [span for span in lasting if span.first.seq < seq <= span.last.seq]
-        families = len({span.family_key for span in together})
-        if flakes := [span for span in starting if is_flake(span)]:
-            # Many families give chance many tries, so it takes twice the failures of one family in a row.
-            needed = 2 * max(beyond_chance(span, thresholds) for span in flakes)
-            if sum(span.count for span in together) < needed:
-                continue
-        if families >= thresholds.incident_families:
+        is_wide = len({span.family_key for span in together}) >= thresholds.incident_families
+        # Blips come one at a time: infrastructure that fails in several families at once is an outage.
+        if any(is_flake(span) and span.cause.category is not Category.INFRA for span in starting):
+            is_enough = is_wide or sum(span.count >= thresholds.incident_in_a_row for span in together) > 1
+            chance = math.prod(_rate(span) ** span.count for span in together)
+            is_wide = is_enough and chance < _CHANCE_ACROSS_FAMILIES
+        if is_wide:
             decisive |= {span.id: span for span in together}
     return list(decisive.values())
-
-
-def beyond_chance(span: Span, thresholds: Thresholds) -> int:
-    """How many failures in a row a flake does not explain, at the rate it had before this span."""
-    rate = (span.earlier_failures + 2) / (span.earlier_runs + 4)
-    return max(thresholds.incident_in_a_row + 1, unlikely_in_a_row(rate))
 
 
 def unlikely_in_a_row(rate: float) -> int:
@@ -59,6 +52,16 @@ def unlikely_in_a_row(rate: float) -> int:
 
 def can_be_part_of_wide_break(cause: Cause) -> bool:
     return cause.signature is not None and cause.category not in (Category.INFRA, Category.TIMEOUT)
+
+
+def _rate(span: Span) -> float:
+    """Of this cause in this family before the span, drawn towards a quarter while there are few runs."""
+    return (span.earlier_failures + 1) / (span.earlier_runs + 4)
+
+
+def _beyond_chance(span: Span, thresholds: Thresholds) -> bool:
+    unlikely = 0 if span.cause.category is Category.INFRA else unlikely_in_a_row(_rate(span))
+    return span.count >= max(thresholds.incident_in_a_row + 1, unlikely)
 
 
 def _alone(span: Span, thresholds: Thresholds, wide_breaks: Collection[int]) -> bool:

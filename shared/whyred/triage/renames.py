@@ -32,7 +32,8 @@ def find_renames(
         nearest_sibling = max((_word_likeness(old, sibling) for sibling in staying), default=0)
         for new, new_job in added.items():
             words, letters = _word_likeness(old, new), SequenceMatcher(None, old, new).ratio()
-            is_similar = words >= _SIMILAR_WORDS or letters >= _SIMILAR_LETTERS
+            same_leg = split_leg(old)[1] != "" and split_leg(old)[1] == split_leg(new)[1]
+            is_similar = words > _SIMILAR_WORDS or letters >= _SIMILAR_LETTERS or same_leg
             same_failure = fail_alike(old_job, new_job)
             if same_failure or (is_similar and (words > nearest_sibling or nearest_sibling < _SIMILAR_WORDS)):
                 candidates.append((-words, not same_failure, -letters, old_job, new_job))

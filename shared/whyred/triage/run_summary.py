@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from whyred.model.result import Cause, Outcome, Result
 from whyred.model.run import Attempt, RepeatedWarning, Run, RunCause, RunSummary, Verdict
-from whyred.triage.attempts import consequences
+from whyred.triage.attempts import consequences, is_tolerated
 from whyred.triage.likeness import fail_alike
 
 MOST_JUDGED = 40
@@ -32,7 +32,7 @@ def summarise(
         run=run,
         attempt=number,
         finished=attempt is not None,
-        tolerated=attempt is not None and attempt.conclusion == "success",
+        tolerated=bool(failed) and all(is_tolerated(result, attempt) for result in failed),
         causes=tuple(
             sorted(causes, key=lambda cause: (_URGENT_FIRST.index(cause.verdict), -len(cause.jobs)))
         ),

@@ -1,105 +1,68 @@
 """Follows each cause through a lane's readings."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
 from itertools import groupby
 from typing import Any
 
 from whyred.model.family import Span
-from whyred.model.result import Cause, PlacedResult
+from whyred.model.result import Cause
 from whyred.triage.absence import Absence, absence_of
 from whyred.triage.families import platform_of
+from whyred.triage.shown import Shown, cause_key, keys_of, shown_in_readings, to_start, with_uncovered_jobs
 from whyred.triage.timeline import Lane, Reading
 
-MOST_CAUSES_IN_A_READING = 25
 VARYING_IN_A_ROW = 4
-
-
-@dataclass
-class _Shown:
-    """A cause in one reading."""
-
-    cause: Cause
-    rank: int
-    results: list[PlacedResult]
-
-
-def cause_key(cause: Cause, lane_key: str, step: str | None) -> str:
-    """A failure with no signature matches only itself: the same family, step and category."""
-    if cause.signature:
-        return cause.signature
-    return "unknown-" + hashlib.sha256(f"{lane_key}\n{step}\n{cause.category}".encode()).hexdigest()[:16]
 
 
 def derive_spans(lane: Lane, begun_earlier: Iterable[Span], stale: timedelta) -> list[Span]:
     """`begun_earlier` are open spans whose first failure is older than the lane's readings."""
     spans = [_changed(span, checked=None, untested=None, removed_at=None) for span in begun_earlier]
     failures: Counter[str] = Counter()
-    varying = _never_failing_alike(lane)
-    for index, reading in enumerate(lane.readings):
-        followed = {span.key for span in spans if span.is_open}
-        shown = _shown_in(reading, lane.key, followed)
-        if index in varying:
-            first = reading.failed[0]
-            shown[cause_key(Cause(), lane.key, "varying")] = _Shown(first.causes[0], 0, list(reading.failed))
-        extended = set()
+    every = shown_in_readings(lane, (span.cause for span in spans))
+    for index in _never_failing_alike(every):
+        failed = lane.readings[index].failed
+        every[index][cause_key(Cause(), lane.key, "varying")] = Shown(failed[0].causes[0], 0, list(failed))
+    for index, (reading, shown) in enumerate(zip(lane.readings, every, strict=True)):
+        going_on = {span.key: span for span in spans if span.key in shown and _goes_on(span, reading, stale)}
+        started = to_start(every, index, going_on)
+        followed = with_uncovered_jobs({key: shown[key] for key in going_on} | started, reading.failed)
         for position, span in enumerate(spans):
             if not span.is_open:
                 spans[position] = _cleared_sooner(span, reading)
-                continue
-            was_forgotten = span.untested and reading.point.at - span.last.at > stale
-            if span.key not in shown:
+            elif span.key not in shown:
                 spans[position] = _without_sighting(span, reading)
-            elif (span.lapsed or was_forgotten) and reading.point.order > span.last.order:
-                spans[position] = _changed(span, lapsed=True)
+            elif going_on.get(span.key) is span:
+                spans[position] = _extended(span, reading, followed[span.key])
             else:
-                spans[position] = _extended(span, reading, shown[span.key])
-                extended.add(span.key)
-        spans += [
-            _started(key, sighting, lane, index, failures[key])
-            for key, sighting in shown.items()
-            if key not in extended
-        ]
-        failures.update({*shown, *_keys_of(reading.retried, lane.key)})
+                spans[position] = _changed(span, lapsed=True)
+        spans += [_started(key, followed[key], lane, every[:index], failures[key]) for key in started]
+        failures.update({*shown, *keys_of(reading.retried, lane.key)})
     return [_changed(span, family=lane.name, steps=span.steps if span.is_open else ()) for span in spans]
 
 
-def _never_failing_alike(lane: Lane) -> set[int]:
+def _goes_on(span: Span, reading: Reading, stale: timedelta) -> bool:
+    was_forgotten = span.untested and reading.point.at - span.last.at > stale
+    return span.is_open and (reading.point.order <= span.last.order or not (span.lapsed or was_forgotten))
+
+
+def _never_failing_alike(every: Sequence[Mapping[str, Shown]]) -> list[int]:
     """Long rows of reds that share no signature. The job is broken all the same, and must not go unheard."""
-    keys = [_keys_of(reading.failed, lane.key) for reading in lane.readings]
-    is_alone = [
-        bool(own)
-        and not any(own & other for other in (*keys[max(0, index - 1) : index], *keys[index + 1 : index + 2]))
-        for index, own in enumerate(keys)
-    ]
-    rows = (list(row) for alone, row in groupby(range(len(keys)), is_alone.__getitem__) if alone)
-    return {index for row in rows if len(row) >= VARYING_IN_A_ROW for index in row}
+
+    def is_alone(index: int) -> bool:
+        neighbours = (*every[max(0, index - 1) : index], *every[index + 1 : index + 2])
+        return bool(every[index]) and all(every[index].keys().isdisjoint(other) for other in neighbours)
+
+    rows = (list(row) for alone, row in groupby(range(len(every)), is_alone) if alone)
+    return [index for row in rows if len(row) >= VARYING_IN_A_ROW for index in row]
 
 
-def _keys_of(results: Sequence[PlacedResult], lane_key: str) -> set[str]:
-    return {cause_key(cause, lane_key, result.failed_step) for result in results for cause in result.causes}
-
-
-def _shown_in(reading: Reading, lane_key: str, followed: Collection[str]) -> dict[str, _Shown]:
-    shown: dict[str, _Shown] = {}
-    for result in reading.failed:
-        for rank, cause in enumerate(result.causes):
-            key = cause_key(cause, lane_key, result.failed_step)
-            shown.setdefault(key, _Shown(cause, rank, [])).results.append(result)
-    if len(shown) <= MOST_CAUSES_IN_A_READING:
-        return shown
-    # By key, so that the same sample is taken next time. Its first cause stands for the jobs left out.
-    keys = sorted(shown, key=lambda key: (key not in followed, shown[key].rank > 0, key))
-    sample = {key: shown[key] for key in keys[:MOST_CAUSES_IN_A_READING]}
-    covered = {result.job_id for sighting in sample.values() for result in sighting.results}
-    sample[keys[0]].results += [result for result in reading.failed if result.job_id not in covered]
-    return sample
-
-
-def _started(key: str, shown: _Shown, lane: Lane, index: int, earlier_failures: int) -> Span:
+def _started(
+    key: str, shown: Shown, lane: Lane, before: Sequence[Collection[str]], earlier_failures: int
+) -> Span:
+    """`before` holds the keys that each earlier reading showed."""
+    index = len(before)
     reading, result = lane.readings[index], shown.results[0]
     span = Span(
         key=key,
@@ -122,8 +85,8 @@ def _started(key: str, shown: _Shown, lane: Lane, index: int, earlier_failures: 
         earlier_runs=index,
         earlier_failures=earlier_failures,
     )
-    for earlier in reversed(lane.readings[:index]):
-        if key in _keys_of(earlier.failed, lane.key):
+    for earlier, keys in reversed(list(zip(lane.readings, before, strict=False))):
+        if key in keys:
             break
         # REMOVED here means that the step had not been added yet.
         if absence_of(span, earlier) in (Absence.CLEARED, Absence.LAPSED, Absence.REMOVED):
@@ -132,7 +95,7 @@ def _started(key: str, shown: _Shown, lane: Lane, index: int, earlier_failures: 
     return span
 
 
-def _extended(span: Span, reading: Reading, shown: _Shown) -> Span:
+def _extended(span: Span, reading: Reading, shown: Shown) -> Span:
     if reading.point.order < span.last.order:  # counted before the readings' window moved on
         return _changed(span, jobs=_jobs(span.jobs, shown))
     result = shown.results[0]
@@ -169,7 +132,7 @@ def _cleared_sooner(span: Span, reading: Reading) -> Span:
     return span
 
 
-def _jobs(known: Iterable[str], shown: _Shown) -> tuple[str, ...]:
+def _jobs(known: Iterable[str], shown: Shown) -> tuple[str, ...]:
     return tuple(sorted({*known, *(result.job for result in shown.results)}))
 
 

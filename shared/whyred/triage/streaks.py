@@ -7,7 +7,7 @@ from whyred.config.schema import Thresholds
 from whyred.model.family import Point, Span, Streak, Trouble
 from whyred.model.repository import Branch
 from whyred.triage.absence import Absence, absence_of
-from whyred.triage.spans import MOST_CAUSES_IN_A_READING, cause_key
+from whyred.triage.shown import MOST_STARTED, keys_of
 from whyred.triage.timeline import Lane, Reading
 
 
@@ -43,9 +43,6 @@ def _with_red(
 ) -> Streak:
     if streak and reading.point.order < streak.last_bad.order:  # counted before the window moved on
         return streak
-    keys = {
-        cause_key(cause, lane.key, result.failed_step) for result in reading.failed for cause in result.causes
-    }
     return Streak(
         family=lane.name,
         branch=branch,
@@ -54,7 +51,7 @@ def _with_red(
         last_bad=reading.point,
         last_good=streak.last_good if streak else last_good,
         failures=streak.failures + (reading.point.order > streak.last_bad.order) if streak else 1,
-        keys=tuple(sorted(keys)[:MOST_CAUSES_IN_A_READING]),
+        keys=tuple(sorted(keys_of(reading.failed, lane.key))[:MOST_STARTED]),
         cause=reading.failed[0].causes[0],
         latest=reading.failed[0].ref,
     )

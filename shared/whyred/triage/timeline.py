@@ -110,6 +110,10 @@ def _readings(run: Sequence[PlacedResult], shards: int) -> Iterator[Reading]:
     if not standing:
         newest = max(passed, key=lambda result: (result.attempt, result.finished_at))
         yield Reading(point_of(newest), passed, (), len(final_attempt) >= shards, retried)
+    elif len(earlier := [result for result in run if result.attempt < standing[0].attempt]) >= shards and all(
+        result.outcome is Outcome.PASSED for result in earlier
+    ):  # it passed on this commit before a re-run failed
+        yield Reading(point_of(earlier[-1]), tuple(earlier), (), complete=True)
     for _, grouped in groupby(standing, lambda result: result.attempt):
         failed = tuple(grouped)
         first = min(failed, key=lambda result: result.finished_at)

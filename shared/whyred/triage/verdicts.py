@@ -1,7 +1,7 @@
 """Is it me? One cause of a failed run, held against its base branch and the known flakes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -27,6 +27,7 @@ class Knowledge:
     spans: Sequence[Span] = ()
     flake: Flake | None = None
     is_breakage: bool = False  # an incident's cause was in the tested code
+    is_merged: Callable[[], bool] = bool  # asked only if its base was never tested
     in_a_row: int = 1  # failures of this job with this cause on the same change
 
 
@@ -66,6 +67,9 @@ def _holds(span: Span, known: Knowledge) -> bool:
         return False
     last_seq = span.last.seq if span.lapsed else end.seq - 1 if end else math.inf
     if known.base_seq is not None and span.first.seq <= known.base_seq <= last_seq:
+        return True
+    is_in_gap = span.last_good and span.last_good.seq < (known.base_seq or 0) < span.first.seq
+    if known.tests_tip and is_in_gap and not known.is_merged():  # merged, it may be what broke the base
         return True
     had_begun = span.first.run_created_at <= known.started_at
     return known.tests_tip and had_begun and (end is None or known.started_at < end.run_created_at)
