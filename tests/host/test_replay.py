@@ -26,7 +26,10 @@ def test_a_break_reaches_slack_once_with_its_first_bad_commit(broken_main, whyre
 
 
 def test_the_aws_adapters_reach_the_same_state(broken_main):
-    embedded, moto = replay(broken_main[0]), replay(broken_main[0], backend="moto")
+    embedded, moto = (
+        replay_history(None, broken_main[0], backend=backend, reconcile=False)
+        for backend in ("embedded", "moto")
+    )
     assert [moto[key] for key in DERIVED] == [embedded[key] for key in DERIVED]
     assert (len(moto["slack"]), moto["unfinished_messages"]) == (len(embedded["slack"]), 0)
 
