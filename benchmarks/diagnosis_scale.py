@@ -29,7 +29,9 @@ class Shape:
 
 SHAPES = {
     "1 GB log": Shape(
-        lambda n: STAMP + b"[%6d/9000000] Building CXX object src/CMakeFiles/shop.dir/part.cc.o\n" % (n % 10**6),
+        lambda n: (
+            STAMP + b"[%6d/9000000] Building CXX object src/CMakeFiles/shop.dir/part.cc.o\n" % (n % 10**6)
+        ),
         10_000_000,
         0.5,
     ),
@@ -38,7 +40,9 @@ SHAPES = {
     "million annotations": Shape(lambda n: STAMP + b"##[error]entry %d is not allowed\n" % n, 10**6, 1),
     "million failed tests": Shape(lambda n: STAMP + b"FAILED t.py::test_%d - assert 0\n" % n, 10**6, 0),
     "100,000 steps": Shape(
-        lambda n: b"##[group]Run make\n##[endgroup]\nno %d\n##[error]Process completed with exit code 1.\n" % n,
+        lambda n: (
+            b"##[group]Run make\n##[endgroup]\nno %d\n##[error]Process completed with exit code 1.\n" % n
+        ),
         100_000,
         1,
     ),
@@ -50,7 +54,10 @@ def generate(shape: Shape, units: int) -> Iterator[bytes]:
     before = int(units * shape.cause_at)
     header = b"##[group]Run make\n##[endgroup]\n"
     yield header
-    for start, stop, tail in ((0, before, b"\n" + header * (before == units) + CAUSE + b"\n"), (before, units, b"")):
+    for start, stop, tail in (
+        (0, before, b"\n" + header * (before == units) + CAUSE + b"\n"),
+        (before, units, b""),
+    ):
         for first in range(start, stop, BATCH):
             yield b"".join(map(shape.unit, range(first, min(stop, first + BATCH))))
         yield tail
@@ -86,8 +93,12 @@ def main() -> int:
         sizes, seconds, peaks, found = zip(*runs, strict=True)
         holds = all(found) and max(peaks) < MEMORY_LIMIT_MB and seconds[2] < 6 * seconds[0]
         failed |= not holds
+        verdict = "ok" if holds else "FAILED"
         times = " / ".join(f"{one:.1f}" for one in seconds)
-        print(f"{name:<24}{sizes[2]:6.0f} MB  {times:>18} s  peak {max(peaks):4.0f} MB  {'ok' if holds else 'FAILED'}", flush=True)
+        print(
+            f"{name:<24}{sizes[2]:6.0f} MB  {times:>18} s  peak {max(peaks):4.0f} MB  {verdict}",
+            flush=True,
+        )
     return int(failed)
 
 

@@ -20,13 +20,14 @@ from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.marks import Marks
 from whyred.diagnosis.passes import passed_test
 from whyred.diagnosis.rule import CERTAIN, LIKELY, SURE, WEAK, Message, Role
-from whyred.diagnosis.scanning import NEAR_LINES, scan
+from whyred.diagnosis.scanning import scan
 from whyred.diagnosis.tolerated import weigh_tolerated
 
 _FAILED_TEST = 12.0
 _NEARNESS = 4.0  # for the step's last line; half as much _HALF_DISTANCE lines above it
 _HALF_DISTANCE = 25
 _NEARBY = 100  # lines
+_CLOSE_READING = 200
 _CASCADE_GAP = 300
 _MAX_COMPARED = 100
 _NETWORK_RULES = ("name-lookup", "connection", "service-error", "rate-limit", "certificate")
@@ -64,7 +65,7 @@ def rank(lines: Lines, command: str, user_rules: UserRules | None) -> Ranking:
             is_check and not general and not others
         ):  # a check complains in words of its own: read more closely
             general = general_candidates(
-                lines, [hit for hit in scan(lines, user_rules, closing=NEAR_LINES) if not hit.rule]
+                lines, [hit for hit in scan(lines, user_rules, closing=_CLOSE_READING) if not hit.rule]
             )
         _reject_test_output(_weigh_clusters(general), spans, marks)
         others += general + listed_files(lines, hits) + warning_candidates(lines, hits, is_check=is_check)

@@ -66,7 +66,7 @@ def _gunzip(pieces: Iterable[bytes]) -> Iterator[bytes]:
                 yield inflater.decompress(data, BLOCK_BYTES)
                 data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
         yield inflater.flush()
-    except igzip_lib.IsalError as error:
+    except igzip_lib.IsalError as error:  # type: ignore[misc]  # its stub calls the class an instance
         raise BadInput(f"the gzip data is damaged ({error})") from None
     if not inflater.eof:
         raise BadInput("the gzip data ends early")

@@ -10,7 +10,7 @@ from whyred.diagnosis.rules.catalogue import first_match
 from whyred.diagnosis.rules.cues import ANYWHERE, NEAR_THE_END
 
 CLOSING_LINES = 15  # read whether they have a cue or not
-NEAR_LINES = 200
+NEAR_LINES = 120
 
 
 class Hit(NamedTuple):

@@ -61,7 +61,7 @@ def _mark_down(candidate: Candidate, reason: str, by: float) -> None:
 
 def _weigh_retry(candidate: Candidate, lines: Lines, marks: Marks) -> None:
     retry = marks.after(Role.RETRY, candidate.last)
-    if retry is None or retry - candidate.last > 3:
+    if retry is None or retry - candidate.last > 3 or marks.between(candidate.last, retry, Role.TESTS_START):
         return
     _mark_down(candidate, "was retried", 3.0)
     following = lines.next_filled(retry)

@@ -1,6 +1,6 @@
 """All built-in rules, in order of precedence: the first that matches a line has it."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
 from whyred.diagnosis.rule import Role, Rule
@@ -43,6 +43,7 @@ _PATTERNS = [(rule, Pattern(source)) for rule in RULES for source in rule.patter
 _FINAL = {n for n, (rule, _) in enumerate(_PATTERNS) if rule.role not in (Role.CAUSE, Role.WARNING)}
 
 
+@lru_cache(maxsize=2048)  # logs repeat themselves
 def first_match(body: str) -> tuple[Rule, Pattern] | tuple[None, None]:
     (match_start, of_start), (match_anywhere, of_anywhere) = _pattern_sets()
     data = body.encode()
