@@ -86,3 +86,10 @@ def test_a_folded_incident_that_nobody_took_is_a_reminder_for_the_whole_storm(tm
         show_all(run, range(5, 8))
         (reply,) = run.slack.messages[5]["replies"]
         assert "nobody has taken" in read(reply)
+
+
+def test_a_storm_keeps_folding_after_the_posts_before_it_have_aged(run):
+    show_all(run, range(5))
+    run.show(numbered(5), seconds=500)
+    run.show(numbered(6), seconds=200)
+    assert len(run.slack.messages) == 6
