@@ -35,7 +35,9 @@ def line_scores(log: Path, ranges: list[list[int]], answer: dict[str, Any]) -> d
     """A line is right if it is labelled or repeats a labelled one. An exit code never is."""
     texts = dict(enumerate(log.read_bytes().split(b"\n"), 1))
     labelled = {n: DECORATION.sub(b"", texts.get(n, b"")).strip() for a, b in ranges for n in range(a, b + 1)}
-    right = {n: text for n, text in labelled.items() if text and not text.startswith(b"Process completed with")}
+    right = {
+        n: text for n, text in labelled.items() if text and not text.startswith(b"Process completed with")
+    }
     first, last = answer["excerpt"] or (0, 0)
     return {
         "line": DECORATION.sub(b"", texts.get(answer["line_number"], b"")).strip() in right.values(),
@@ -64,7 +66,9 @@ def main() -> None:
             log.write_bytes(gzip.decompress(data) if label["log"].endswith(".gz") else data)
         ratios = []
         for _ in range(RUNS):
-            output, seconds = timed([sys.executable, "-m", "whyred_cli", "explain", "--json", *map(str, logs)])
+            output, seconds = timed(
+                [sys.executable, "-m", "whyred_cli", "explain", "--json", *map(str, logs)]
+            )
             ratios.append(timed(["gzip", "-6", "-c", *map(str, logs)])[1] / seconds)
         for label, log, answer in zip(labels, logs, map(json.loads, output.splitlines()), strict=True):
             if "lines" in label:
@@ -77,7 +81,9 @@ def main() -> None:
                 print(f"{label['log']}: got line {answer['line_number']}")
     for name, values in sorted(scores.items()):
         print(f"{name} {mean(values):.3f} (n={len(values)})")
-    print(f"speed {median(ratios):.2f} times gzip -6 (median of {RUNS}; {min(ratios):.2f} to {max(ratios):.2f})")
+    print(
+        f"speed {median(ratios):.2f} times gzip -6 (median of {RUNS}; {min(ratios):.2f} to {max(ratios):.2f})"
+    )
 
 
 if __name__ == "__main__":

@@ -463,3 +463,18 @@ def test_a_message_that_names_its_package_further_down_is_told_apart_by_it(jobs)
     cart, tax = (jobs.diagnose(output.format(name)).failures[0] for name in ("cart", "tax"))
 
     assert cart.signature != tax.signature
+
+
+def test_a_network_error_beats_gits_complaint_about_it(jobs):
+    timeout = "ssh: connect to host example.com port 22: Connection timed out"
+
+    assert jobs.causes(f"{timeout}\nfatal: Could not read from remote repository.") == [timeout]
+
+
+def test_an_outage_is_one_cause_for_each_host(jobs):
+    cart, tax, elsewhere = (
+        jobs.diagnose(f"npm error 503 Service Unavailable - GET https://{address}").failures[0].signature
+        for address in ("a.example.com/cart", "a.example.com/tax", "b.example.com/cart")
+    )
+
+    assert cart == tax != elsewhere

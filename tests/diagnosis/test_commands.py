@@ -21,7 +21,7 @@ category = "infra"
 pattern = '^till (?P<file>\\w+) went dark'
 matches = ["till north went dark"]
 ignores = ["{}"]
-reproduce = "make till"
+reproduce = "make till NAME={{file}}"
 """
 
 
@@ -79,7 +79,7 @@ def test_own_rules_win_and_ignored_lines_never_do(whyred, tmp_path):
     assert (failure["rule"], failure["category"], failure["reproduce"]) == (
         "till-offline",
         "infra",
-        "make till",
+        "make till NAME=south",
     )
 
 

@@ -177,7 +177,7 @@ def test_an_endless_line_keeps_the_numbers_of_those_after_it():
 
 def test_a_log_stored_without_its_middle_is_truncated(jobs):
     log = jobs.log(jobs.step("make", f"GAP\n{CAUSE}")).replace(
-        b"2026-01-02T03:04:05.1234567Z GAP", OMISSION_MARKER + b"]"
+        b"2026-01-02T03:04:05.1234567Z GAP", OMISSION_MARKER + b" 9 bytes"
     )
 
     diagnosis = diagnose([log])

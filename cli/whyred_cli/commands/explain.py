@@ -77,7 +77,9 @@ def explain_command(
         if as_json:
             extra = {"job": source.job} if source.job else {}
             why_fields = {} if considered is None else {"candidates": [asdict(one) for one in considered]}
-            print(json.dumps({"log": source.argument, **extra, **_as_json(diagnosis), **why_fields}), flush=True)
+            print(
+                json.dumps({"log": source.argument, **extra, **_as_json(diagnosis), **why_fields}), flush=True
+            )
         else:
             from whyred_cli.diagnosis_view import print_diagnosis
 

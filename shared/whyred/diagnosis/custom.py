@@ -25,23 +25,44 @@ class UserRule:
     reproduce: str | None = None
 
 
+class UserPattern:
+    """Unlike a built-in pattern it reads UTF-8, so that a class may hold any character."""
+
+    def __init__(self, compiled: Any) -> None:
+        self._compiled = compiled
+
+    def found_in(self, line: Line) -> bool:
+        """Users see the line with its prefixes, and may anchor a pattern before or after them."""
+        return any(self._compiled.search(text.encode()) for text in {line.text, line.body})
+
+    def fields(self, text: str) -> dict[str, str] | None:
+        found = self._compiled.search(text.encode())
+        if found is None:
+            return None
+        return {
+            name.decode(): value.decode(errors="replace")
+            for name, value in found.groupdict().items()
+            if value
+        }
+
+
 @dataclass(frozen=True)
 class UserRules:
-    rules: tuple[tuple[Rule, Any], ...] = ()
-    ignore: tuple[Any, ...] = ()
+    rules: tuple[tuple[Rule, UserPattern], ...] = ()
+    ignore: tuple[UserPattern, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.rules or self.ignore)
 
     def ignores(self, line: Line) -> bool:
-        return any(_search(pattern, line) for pattern in self.ignore)
+        return any(pattern.found_in(line) for pattern in self.ignore)
 
-    def rule_for(self, line: Line) -> Rule | None:
+    def rule_for(self, line: Line) -> tuple[Rule, UserPattern] | None:
         """Called for every line of a step, so all the rules are tried in one pass."""
         found = self._all.Match(line.text.encode()) or []
         if line.body != line.text:
             found += self._all.Match(line.body.encode()) or []
-        return self.rules[min(found)][0] if found else None
+        return self.rules[min(found)] if found else None
 
     @cached_property
     def _all(self) -> Any:
@@ -59,20 +80,20 @@ class UserRules:
         for rule, pattern in self.rules:
             for example in rule.matches:
                 line = read_line(example.encode())
-                if not _search(pattern, line):
+                if not pattern.found_in(line):
                     problems.append(f"rule {rule.id!r} does not match {example!r}")
                 elif self.ignores(line):
                     problems.append(f"rule {rule.id!r} never sees {example!r}: diagnosis.ignore hides it")
             problems += [
                 f"rule {rule.id!r} matches {example!r}, which it should ignore"
                 for example in rule.ignores
-                if _search(pattern, read_line(example.encode()))
+                if pattern.found_in(read_line(example.encode()))
             ]
         return problems
 
 
 def compile_user_rules(rules: Sequence[UserRule], ignore: Sequence[str]) -> UserRules:
-    compiled: dict[str, tuple[Rule, Any]] = {}
+    compiled: dict[str, tuple[Rule, UserPattern]] = {}
     for rule in rules:
         if rule.id in compiled:
             raise BadInput(f"rule {rule.id!r} is defined twice")
@@ -89,7 +110,7 @@ def _as_rule(rule: UserRule) -> Rule:
     )
 
 
-def _compile(pattern: str, owner: str) -> Any:
+def _compile(pattern: str, owner: str) -> UserPattern:
     if len(pattern) > MAX_PATTERN_CHARACTERS:
         raise BadInput(f"{owner}: the pattern is longer than {MAX_PATTERN_CHARACTERS} characters")
     options = re2.Options()
@@ -101,11 +122,4 @@ def _compile(pattern: str, owner: str) -> Any:
         raise BadInput(f"{owner}: {reason} (patterns are RE2: no look-around or back-references)") from None
     if compiled.search(b"") and compiled.search(b"any line"):
         raise BadInput(f"{owner}: the pattern matches every line")
-    return compiled
-
-
-def _search(pattern: Any, line: Line) -> bool:
-    """Users see the line with its prefixes, and may anchor a pattern before or after them."""
-    return bool(
-        pattern.search(line.text.encode()) or (line.body != line.text and pattern.search(line.body.encode()))
-    )
+    return UserPattern(compiled)

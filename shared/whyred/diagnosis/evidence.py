@@ -9,7 +9,7 @@ from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
 # A line with less evidence than this is never called the cause.
 ENOUGH = 0.9
 
-# Name, weight, pattern. The weights add up. They were set by hand.
+# Name, weight, pattern. The weights add up. They are chosen, not fitted.
 _WORDING = (
     (
         "labelled as an error",

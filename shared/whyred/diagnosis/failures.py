@@ -22,6 +22,7 @@ MAX_LINE_CHARACTERS = 1000
 MAX_EXCERPT_LINES = 40
 
 _ABOVE = 12  # lines of context above the cause
+_URL_PATH = re.compile(r"""(://[^/\s"']+)/[^\s"']*""")
 _FIELD = re.compile(r"\{(\w+)\}")
 _KEY_MATERIAL = re.compile(r"(?m)^\s*(?=\S*[a-z])(?=\S*[A-Z])[A-Za-z0-9+/]{64,76}$")
 _MISSING_SYMBOL = Pattern(
@@ -107,6 +108,8 @@ def _signature(candidate: Candidate, lines: Lines, fields: dict[str, str]) -> st
     file = "" if "frame" in fields else fields.get("file", "")
     if candidate.hit.rule_id == "diff":
         return line_signature(f"diff {file}")
+    if candidate.category is Category.INFRA:  # an outage is one cause, whatever each job asked the host for
+        return line_signature(_URL_PATH.sub(r"\1", body))
     body += _detail_below(candidate, lines)
     if candidate.category is Category.BUILD and (missing := _MISSING_SYMBOL.fields(body)):
         return line_signature(missing["what"])  # a parallel build meets it in any of the files that use it

@@ -11,7 +11,7 @@ from whyred.diagnosis.lines import Passage, read_line
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.retention import Retained
 
-OMISSION_MARKER = b"[whyred: the middle of this log was left out"
+OMISSION_MARKER = b"whyred: the middle of this log was left out:"
 
 _MAX_COMMAND_BYTES = 4000
 _MAX_SCRIPT_BYTES = 1 << 19

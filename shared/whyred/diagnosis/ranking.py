@@ -193,14 +193,7 @@ def _weigh_positions(candidates: list[Candidate], report: Report, marks: Marks) 
 def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks) -> None:
     sure = [one for one in candidates if one.sure][:_MAX_COMPARED]
     network = [one for one in candidates if one.hit.rule_id in _NETWORK_RULES]
-    for candidate in candidates:
-        if (
-            candidate.rule
-            and candidate.rule.summary
-            and not candidate.sure
-            and any(abs(candidate.at - one.last) < 500 for one in sure)
-        ):
-            candidate.reasons["sums up another line"] = -3.0
+    _mark_echoes(candidates, sure, network)
     hooks = [one for one in sure if one.hit.rule_id == "pre-commit"]
     for candidate in sure:
         if hooks and candidate.at < hooks[0].at and _in_a_hook(candidate, lines):
@@ -215,6 +208,22 @@ def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks)
     for later, earlier in pairwise(one for one in reversed(sure) if not one.rejected):
         if later.hit.at - earlier.last < _NEARBY and "near the end" in later.reasons:
             earlier.reasons["near the end"] = later.reasons["near the end"] + 0.01
+
+
+def _mark_echoes(candidates: list[Candidate], sure: list[Candidate], network: list[Candidate]) -> None:
+    """Lines that repeat, in their own words, what another line says better."""
+    outages = [one.at for one in network[-20:] if one.weight >= LIKELY]
+    for candidate in (one for one in candidates if not one.sure):
+        if (
+            candidate.rule
+            and candidate.rule.summary
+            and any(abs(candidate.at - one.last) < 500 for one in sure)
+        ):
+            candidate.reasons["sums up another line"] = -3.0
+        elif candidate.hit.rule_id in ("git", "missing-file") and any(
+            0 < candidate.at - at <= 4 for at in outages
+        ):
+            candidate.rejected = "follows from a network error"
 
 
 def _in_a_hook(candidate: Candidate, lines: Lines) -> bool:

@@ -1,23 +1,26 @@
 """Finds the lines of a step that deserve a look, and the rule for each."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.lines import Line, Lines
-from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import Role, Rule
 from whyred.diagnosis.rules.catalogue import first_match
 from whyred.diagnosis.rules.cues import ANYWHERE, NEAR_THE_END
 
-CLOSING_LINES = 15  # read whether they have a cue or not
+CLOSING_LINES = 10  # read whether they have a cue or not
 NEAR_LINES = 120
+
+
+class Fields(Protocol):
+    def fields(self, text: str) -> dict[str, str] | None: ...
 
 
 class Hit(NamedTuple):
     at: int  # index into the step's lines
     line: Line
     rule: Rule | None = None
-    pattern: Pattern | None = None
+    pattern: Fields | None = None
 
     @property
     def role(self) -> Role | None:
@@ -28,7 +31,10 @@ class Hit(NamedTuple):
         return self.rule.id if self.rule else ""
 
     def fields(self) -> dict[str, str]:
-        return (self.pattern.fields(self.line.body) if self.pattern else None) or {}
+        if self.pattern is None:
+            return {}
+        found = self.pattern.fields(self.line.body)
+        return (self.pattern.fields(self.line.text) if found is None else found) or {}
 
 
 def scan(lines: Lines, user_rules: UserRules | None = None, *, closing: int = CLOSING_LINES) -> list[Hit]:
@@ -40,16 +46,16 @@ def scan(lines: Lines, user_rules: UserRules | None = None, *, closing: int = CL
         *lines.cued(NEAR_THE_END, near, last),
         *range(last, len(lines)),
     ]
-    own: dict[int, Rule] = {}
+    own: dict[int, tuple[Rule, Fields]] = {}
     if user_rules:
         every_line = lines.each() if user_rules.rules else ()
-        own = {at: rule for at, line in every_line if (rule := user_rules.rule_for(line))}
+        own = {at: found for at, line in every_line if (found := user_rules.rule_for(line))}
         indexes = sorted(at for at in {*indexes, *own} if not user_rules.ignores(lines[at]))
     hits = []
     for at in indexes:
         line = lines[at]
         if line.body and line.level != "echo":
-            rule, pattern = (own[at], None) if at in own else first_match(line.body)
+            rule, pattern = own[at] if at in own else first_match(line.body)
             if rule is None or rule.role is not Role.NOISE:
                 hits.append(Hit(at, line, rule, pattern))
     return hits

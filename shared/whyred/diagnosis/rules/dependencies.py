@@ -123,8 +123,8 @@ RULES = (
         patterns=(
             r"(?:missing go\.sum entry|no required module provides package|updates to go\.mod needed"
             r"|invalid version: unknown revision|go\.mod requires go >=)",
-            r"^(?:go: .*(?:invalid version|inconsistent vendoring|cannot find module|errors parsing)"
-            r"|verifying .* checksum mismatch)",
+            r"^(?:go: .*(?:invalid version|404 Not Found|410 Gone|inconsistent vendoring|cannot find module"
+            r"|errors parsing)|verifying .* checksum mismatch)",
         ),
         matches=(
             "main.go:4:2: missing go.sum entry for module providing package example.com/cart",

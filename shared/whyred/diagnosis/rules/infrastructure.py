@@ -86,8 +86,13 @@ RULES = (
             r"|gateway time|server error)",
             r"(?i)(?:returned error|status(?: code)?|HTTP(?: error| response)?"
             r"|response(?: code)?)[ :=]+(?:50[0234]|429)\b",
+            r"\((?:ServiceUnavailable|InternalError|SlowDown|Throttling\w*)\) when calling",
         ),
-        matches=("HTTP/1.1 502 Bad Gateway", "curl: (22) The requested URL returned error: 503"),
+        matches=(
+            "HTTP/1.1 502 Bad Gateway",
+            "curl: (22) The requested URL returned error: 503",
+            "An error occurred (SlowDown) when calling the GetObject operation",
+        ),
         ignores=("Served 502 requests",),
         category=Category.INFRA,
         weight=LIKELY,
@@ -118,7 +123,7 @@ RULES = (
         "machine",
         patterns=(
             r"(?:Cannot connect to the Docker daemon|Failed to initialize container"
-            r"|pod failed to come online|No CUDA GPUs are)",
+            r"|pod failed to come online|No CUDA GPUs are|uncorrectable ECC|communicate with the NVIDIA)",
             r"(?:Could not get lock /var/lib|Hash Sum mismatch|Failed to download (?:action|archive)"
             r"|Timeout waiting for emulator)",
         ),

@@ -6,7 +6,7 @@ from whyred.diagnosis.rule import PLACE, Message, Role, Rule
 RULES = (
     Rule(
         "pytest-quarantined",
-        patterns=(r"^whyred: (?:quarantined test |warning)",),
+        patterns=(r"^whyred: (?:quarantined test |warning|the middle of this log)",),
         matches=("whyred: quarantined test failed: tests/test_cart.py::test_total",),
         ignores=("whyred: cannot read the log",),
         role=Role.NOISE,
