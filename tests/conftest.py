@@ -3,8 +3,9 @@ import os
 from hypothesis import HealthCheck, settings
 
 # No test may find real credentials or reach a real endpoint.
-for name in [name for name in os.environ if name.startswith(("AWS_", "WHYRED_", "GITHUB_", "GH_"))]:
-    del os.environ[name]
+for name in os.environ.keys() - {"WHYRED_CHROMIUM"}:
+    if name.startswith(("AWS_", "WHYRED_", "GITHUB_", "GH_", "SLACK_")):
+        del os.environ[name]
 os.environ |= {
     "AWS_ACCESS_KEY_ID": "test",
     "AWS_SECRET_ACCESS_KEY": "test",

@@ -23,16 +23,18 @@ DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
 @contextmanager
 def chromium():
     chosen = os.environ.get("WHYRED_CHROMIUM")
-    path = next(filter(None, map(shutil.which, [chosen] if chosen else NAMES)), None)
-    if path is None:
-        missing = (
-            f"WHYRED_CHROMIUM names {chosen}, which is no program" if chosen else "Chromium is not on PATH"
-        )
-        raise RuntimeError(
-            f"{missing}. Install it (Debian: apt-get install chromium), set WHYRED_CHROMIUM to its path, "
-            "or leave these tests out with -m 'not browser and not deploy'."
-        )
     with sync_playwright() as playwright:
+        candidates = [chosen] if chosen else [*NAMES, playwright.chromium.executable_path]
+        if (path := next(filter(None, map(shutil.which, candidates)), None)) is None:
+            missing = (
+                f"WHYRED_CHROMIUM names {chosen}, which is no program"
+                if chosen
+                else "Chromium is not on PATH"
+            )
+            raise RuntimeError(
+                f"{missing}. Run tests/install-chromium, set WHYRED_CHROMIUM to its path, "
+                "or leave these tests out with -m 'not browser and not deploy'."
+            )
         browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
         try:
             yield browser

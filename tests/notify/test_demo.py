@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from events import write_demo
 from whyred_cli.main import main
 
-DOCS = Path(__file__).parents[2] / "docs" / "notifications.md"
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,8 @@ def test_the_kept_state_can_be_queried(demo):
     assert len(json.loads(result.stdout)["incidents"]) == 2
 
 
-def test_the_manual_shows_a_message_as_it_is_rendered(demo):
-    example = DOCS.read_text(encoding="utf-8").split("```text\n")[1].partition("```")[0]
+@pytest.mark.parametrize("page", ["README.md", "docs/notifications.md"])
+def test_the_manual_shows_a_message_as_it_is_rendered(demo, page):
+    example = (ROOT / page).read_text(encoding="utf-8").split("```text\n")[1].partition("```")[0]
     assert "Suspect" in example
     assert words(example) in words(demo[0])
