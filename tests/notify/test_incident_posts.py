@@ -14,7 +14,7 @@ from whyred_cli.host.chaos import Killed
 from whyred_cli.standins.faults import Kind
 from whyred_functions.notify import slack_writes
 from whyred_functions.notify.handler import notify
-from whyred_functions.notify.slack_writes import send_once
+from whyred_functions.notify.slack_writes import Outlet
 from whyred_functions.runtime.backfill import hold_announcements
 
 UNTESTED = affected("untested", "untested", "untested", untested="removed")
@@ -210,7 +210,7 @@ def test_a_reminder_for_a_deleted_message_is_tried_once_and_raises_no_alarm(run,
 
 
 def test_blocks_that_slack_refuses_fall_back_on_the_summary(run):
-    send_once(run.workspace(), "key", "#ci", Message("Summary", ({"type": "unheard_of"},)))
+    Outlet(run.services, "#ci").post("key", Message("Summary", ({"type": "unheard_of"},)))
     assert [read(message) for message in run.slack.messages] == ["Summary"]
 
 

@@ -45,7 +45,6 @@ def test_a_message_is_posted_edited_and_replied_to(server, slack):
     (message,) = server.messages
     assert (message["text"], message["blocks"], message["edits"]) == ("green", [], 1)
     assert [(reply["text"], reply["reply_broadcast"]) for reply in message["replies"]] == [("again", True)]
-    assert slack.permalink(posted).endswith(f"/{posted.channel}/p{posted.ts.replace('.', '')}")
 
 
 def test_another_process_finds_a_marker_by_channel_name_across_pages(server, slack):

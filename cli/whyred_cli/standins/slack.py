@@ -88,7 +88,6 @@ class SlackStandIn(StandIn):
             "auth.test": lambda *_: {"team": "Stand-in", "team_id": "T0", "user": "whyred", "user_id": "U0"},
             "chat.postMessage": self._post,
             "chat.update": self._update,
-            "chat.getPermalink": self._permalink,
             "conversations.history": self._history,
             "conversations.replies": self._replies,
             "conversations.list": self._list,
@@ -173,12 +172,6 @@ class SlackStandIn(StandIn):
             self._updates.take(now)
         message |= {**content, "edits": message["edits"] + 1}
         return {"channel": channel.id, "ts": message["ts"], "text": message["text"]}
-
-    def _permalink(self, args: Json, _: datetime) -> Json:
-        channel = self._by_id(args)
-        ts = self._message(channel, args.get("message_ts"), "message_not_found")["ts"]
-        link = f"https://workspace.slack.example/archives/{channel.id}/p{ts.replace('.', '')}"
-        return {"channel": channel.id, "permalink": link}
 
     def _history(self, args: Json, _: datetime) -> Json:
         messages = _since(reversed(self._by_id(args).messages.values()), args)

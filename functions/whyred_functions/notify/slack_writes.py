@@ -19,7 +19,6 @@ from whyred.storage.ports import SecretName
 from whyred.storage.store import KEEP_INCIDENTS
 from whyred_functions.runtime.services import Services
 from whyred_functions.runtime.telemetry import logger, metrics
-from whyred_functions.runtime.workspace import Workspace
 
 # Slack takes about 50 edits a minute, and a busy branch adds a failure to the tally far more often.
 MINOR_EDIT_GAP = timedelta(minutes=5)
@@ -39,13 +38,6 @@ class Sent(Model):
     gist: str = ""
     frozen: bool = False  # Slack takes no more edits of it
     deleted: bool = False
-
-
-def send_once(workspace: Workspace, key: str, channel: str, message: Message) -> None:
-    """`key` names one message in the channel, whichever repository asks."""
-    outlet = Outlet(workspace.services, channel)
-    if outlet.is_connected:
-        outlet.post(key, message)
 
 
 def count_refusal(refusal: SlackRefused, channel: str) -> None:

@@ -96,10 +96,6 @@ class Slack:
                 return Posted(channel_id, message["ts"])
         return None
 
-    def permalink(self, posted: Posted) -> str:
-        query = {"channel": posted.channel, "message_ts": posted.ts}
-        return str(self._call("chat.getPermalink", params=query)["permalink"])
-
     def check_auth(self) -> Json:
         """Who the token is (`team`, `user`, `user_id`), with its `scopes`."""
         return self._call("auth.test")

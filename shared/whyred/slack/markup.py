@@ -95,16 +95,8 @@ def section(markup: str) -> Block:
     return {"type": "section", "text": _mrkdwn(markup, MAX_SECTION)}
 
 
-def fields(markups: Iterable[str]) -> Block:
-    return {"type": "section", "fields": [_mrkdwn(markup, MAX_FIELD) for markup in markups][:10]}
-
-
 def context(*markups: str) -> Block:
     return {"type": "context", "elements": [_mrkdwn(markup, MAX_FIELD) for markup in markups[:10]]}
-
-
-def divider() -> Block:
-    return {"type": "divider"}
 
 
 def button(label: str, action_id: str, value: str, *, style: str | None = None) -> Block:
