@@ -22,11 +22,9 @@ def record_issue(message: IssueChanged, workspace: Workspace) -> None:
         issue = _as_it_is_now(workspace, issue)
     if known and not _may_change(workspace, known, message, issue):
         return
-    recorded = records.update(key, lambda before: changed_record(workspace, before, issue, action))
+    records.update(key, lambda before: changed_record(workspace, before, issue, action))
     publish(workspace, issue.number)
-    problem = recorded.problem if recorded and recorded.closed_at is None else None
-    notice = QuarantineChanged(**workspace.envelope, issue=issue.number, problem=problem)
-    send_notice(workspace.services.queue, notice)
+    send_notice(workspace.services.queue, QuarantineChanged(**workspace.envelope, issue=issue.number))
 
 
 def _is_persons_switch(workspace: Workspace, message: IssueChanged) -> bool:

@@ -33,7 +33,6 @@ class FlakeChanged(Message):
 class QuarantineChanged(Message):
     kind: Literal["quarantine_changed"] = "quarantine_changed"
     issue: int
-    problem: str | None = None  # why the issue was not acted on, to tell its author
 
 
 class RerunRequested(Message):
