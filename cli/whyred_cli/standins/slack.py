@@ -1,6 +1,5 @@
 """Slack's Web API and an incoming webhook, with Slack's limits and its `ok: false`."""
 
-import hashlib
 import json
 import math
 import re
@@ -9,6 +8,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from urllib.parse import parse_qsl
+
+from whyred.hashing import short_hash
 
 from whyred.clock import Clock
 from whyred.github.repository import timestamp
@@ -226,7 +227,7 @@ class SlackStandIn(StandIn):
 def _id_of(name_or_id: str) -> str:
     if CHANNEL_ID.fullmatch(name_or_id):
         return name_or_id
-    return "C" + hashlib.sha256(name_or_id.removeprefix("#").lower().encode()).hexdigest()[:10].upper()
+    return "C" + short_hash(name_or_id.removeprefix("#").lower(), 10).upper()
 
 
 def _arguments(request: Request) -> Json:

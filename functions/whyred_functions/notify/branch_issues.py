@@ -1,9 +1,10 @@
 """Keeps one GitHub issue for each branch: open while jobs fail recurrently, with a comment on each change."""
 
-import hashlib
 from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import dropwhile, takewhile
+
+from whyred.hashing import short_hash
 
 from whyred import branch_issue, markdown
 from whyred.branch_issue import Listed
@@ -60,7 +61,7 @@ class _Keeper:
         }
         self.title = branch_issue.issue_title(repository, branch, len(self.failing))
         self.section = branch_issue.issue_section(repository, streaks, incidents)
-        self.digest = hashlib.sha256(f"{self.title}\n{self.section}".encode()).hexdigest()[:24]
+        self.digest = short_hash(f"{self.title}\n{self.section}", 24)
 
     def bring_up_to_date(self) -> None:
         issue = self.issues.get(self.branch)

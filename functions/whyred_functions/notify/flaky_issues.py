@@ -1,7 +1,8 @@
 """Files, closes and reopens the issues that quarantine flaky tests."""
 
-import hashlib
 from datetime import datetime
+
+from whyred.hashing import short_hash
 
 from whyred.messages.notices import FlakeChanged, QuarantineChanged
 from whyred.model.flake import Flake, Quarantine, QuarantinedTest, Sighting
@@ -64,7 +65,7 @@ def show_quarantine(notice: QuarantineChanged, workspace: Workspace) -> None:
     if quarantine is None or quarantine.closed_at:
         return
     if quarantine.problem:
-        key = "problem#" + hashlib.sha256(quarantine.problem.encode()).hexdigest()[:16]
+        key = "problem#" + short_hash(quarantine.problem, 16)
         create_comment_once(workspace, key, quarantine.issue, text.problem_comment(quarantine.problem))
     if _is_due(quarantine, workspace.now()):
         _close(workspace, quarantine.issue)

@@ -1,7 +1,8 @@
 """Keeps the body of an issue that whyred filed up to date, without undoing what people wrote in it."""
 
-import hashlib
 from collections.abc import Sequence
+
+from whyred.hashing import short_hash
 
 from whyred.diagnosis.signature import repository_path
 from whyred.github.errors import Gone, NotFound, Refused
@@ -47,9 +48,7 @@ def digest_of(workspace: Workspace, tests: Sequence[QuarantinedTest], flakes: Se
     """Needs no call to GitHub, so a notice that changes nothing costs none."""
     bare = text.render_report(tests, text.Findings(flakes, (), ()), workspace.repository)
     errors = [test.reasons for test in tests]
-    return hashlib.sha256(repr((bare, errors, platforms_of(flakes))).encode(errors="replace")).hexdigest()[
-        :32
-    ]
+    return short_hash(repr((bare, errors, platforms_of(flakes))), 32)
 
 
 def refresh_body(workspace: Workspace, quarantine: Quarantine) -> None:

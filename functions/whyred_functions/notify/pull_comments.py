@@ -1,8 +1,9 @@
 """Keeps one comment on each failing pull request in step with its verdicts."""
 
-import hashlib
 from collections.abc import Iterator
 from datetime import timedelta
+
+from whyred.hashing import short_hash
 
 from whyred.github.errors import NotFound
 from whyred.messages.notices import PullChanged
@@ -43,7 +44,7 @@ def show_pull(notice: PullChanged, workspace: Workspace) -> None:
         issues=_issues(workspace, state),
         dashboard_url=workspace.config.dashboard_url,
     )
-    digest = hashlib.sha256(body.encode(errors="replace")).hexdigest()[:32]
+    digest = short_hash(body, 32)
     earlier = comments.get(key)
     shown = earlier or ShownComment()
     # Whatever is uncertain is settled even if all passes now: an interrupted call may have left a comment.

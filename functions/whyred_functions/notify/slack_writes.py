@@ -5,11 +5,12 @@ may have got through, so it is looked for by its marker first. Where looking is 
 webhook, no history scope) it is sent again: an alert seen twice is better than one never seen.
 """
 
-import hashlib
 import json
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import TypeVar
+
+from whyred.hashing import short_hash
 
 from whyred.model.base import Model
 from whyred.slack.client import Posted, SlackRefused, post_to_webhook
@@ -172,8 +173,8 @@ class Outlet:
             return write(Message(message.text))
 
     def _marker(self, key: str) -> str:
-        return hashlib.sha256(f"{self.channel.lower()}\n{key}".encode()).hexdigest()[:24]
+        return short_hash(f"{self.channel.lower()}\n{key}", 24)
 
 
 def _digest(message: Message) -> str:
-    return hashlib.sha256(json.dumps([message.text, message.blocks]).encode()).hexdigest()[:24]
+    return short_hash(json.dumps([message.text, message.blocks]), 24)

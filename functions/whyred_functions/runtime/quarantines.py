@@ -1,7 +1,8 @@
 """Keeps a quarantine's record, and all that follows from it, in step with its issue."""
 
-import hashlib
 from datetime import datetime, timedelta
+
+from whyred.hashing import short_hash
 
 from whyred.messages.deliveries import IssuePayload
 from whyred.model.base import Model
@@ -86,7 +87,7 @@ def _watch_of(quarantine: Quarantine | None) -> Watch | None:
         return None
     return Watch(
         issue=quarantine.issue,
-        effect=hashlib.sha256(effect.encode(errors="replace")).hexdigest()[:16],
+        effect=short_hash(effect, 16),
         opened_at=quarantine.opened_at,
         has_tests=bool(quarantine.tests),
         platforms=quarantine.platforms,

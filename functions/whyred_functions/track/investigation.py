@@ -1,9 +1,10 @@
 """Finds an incident's suspects, its owners and what else changed. An outage only makes it incomplete."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+
+from whyred.hashing import short_hash
 
 from whyred.errors import TryLater
 from whyred.github.errors import Refused
@@ -60,7 +61,7 @@ def investigate(incident: Incident, workspace: Workspace) -> Investigation:
 def _subject(incident: Incident) -> str:
     good = incident.last_good
     basis = (incident.cause, incident.sample, incident.last_good_job, incident.excerpt)
-    digest = hashlib.sha256(repr(basis).encode()).hexdigest()[:12]
+    digest = short_hash(repr(basis), 12)
     return f"{good.sha if good else ''}..{incident.first_bad.sha} {digest}"
 
 

@@ -1,7 +1,6 @@
 """Which queue and FIFO group each message goes to."""
 
-import hashlib
-
+from whyred.hashing import short_hash
 from whyred.messages.base import Message
 from whyred.messages.notices import DigestDue, IncidentChanged, Notice
 from whyred.model.run import Scope
@@ -23,4 +22,4 @@ def send_notice(queue: Queue, notice: Notice) -> None:
 
 def _group(*parts: str) -> str:
     # SQS allows 128 characters of printable ASCII; branch names obey neither limit.
-    return hashlib.sha256("\n".join(parts).lower().encode()).hexdigest()[:32]
+    return short_hash("\n".join(parts).lower(), 32)

@@ -1,10 +1,11 @@
 """Job names: which are shards of one family, and what a matrix leg is called."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
+
+from whyred.hashing import short_hash
 
 _LABEL = r"(?:(?<![a-z])(?:shard|chunk|partition|split|slice|batch|bucket|part|group)[ _:=#-]{0,3})?"
 # Patterns with a total come first. The bare pair of numbers is last: it may be two versions instead.
@@ -45,7 +46,7 @@ def shard_of(job_name: str) -> Shard:
 
 def family_key(workflow_id: int, job_name: str) -> str:
     """Keyed on the workflow's id, because its name can change."""
-    return f"{workflow_id}-{hashlib.sha256(shard_of(job_name).family.encode()).hexdigest()[:12]}"
+    return f"{workflow_id}-{short_hash(shard_of(job_name).family, 12)}"
 
 
 def family_name(workflow: str, job_name: str) -> str:

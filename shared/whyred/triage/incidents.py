@@ -1,12 +1,12 @@
 """Groups causes that broke together into incidents, and keeps each incident's identity."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from itertools import combinations
 
 from whyred.config.schema import Thresholds
+from whyred.hashing import short_hash
 from whyred.model.family import Point
 from whyred.model.incident import Affected, CauseState, Ending, Episode, Handling, Incident, Progress
 from whyred.triage.episodes import relapse_chains
@@ -94,7 +94,7 @@ def without_basis(old: Incident, thresholds: Thresholds, now: datetime) -> Incid
 
 
 def incident_id(*parts: object) -> str:
-    return hashlib.sha256("\n".join(map(str, parts)).encode()).hexdigest()[:8]
+    return short_hash("\n".join(map(str, parts)), 8)
 
 
 def _has_relapsed(new: Incident, old: Incident) -> bool:

@@ -4,10 +4,10 @@ A job may fail thousands of tests. Its result then holds a sample of the causes 
 the others, so a cause that enters the sample late is still known to have been there.
 """
 
-import hashlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from whyred.hashing import short_hash
 from whyred.model.result import Cause, PlacedResult, Result
 from whyred.triage.timeline import Lane
 
@@ -31,7 +31,7 @@ def cause_key(cause: Cause, lane_key: str, step: str | None) -> str:
     """A failure with no signature matches only itself: the same family, step and category."""
     if cause.signature:
         return cause.signature
-    return "unknown-" + hashlib.sha256(f"{lane_key}\n{step}\n{cause.category}".encode()).hexdigest()[:16]
+    return "unknown-" + short_hash(f"{lane_key}\n{step}\n{cause.category}", 16)
 
 
 def keys_of(results: Iterable[Result], lane_key: str) -> set[str]:
@@ -39,7 +39,7 @@ def keys_of(results: Iterable[Result], lane_key: str) -> set[str]:
 
 
 def fingerprint(signature_or_test: str) -> str:
-    return hashlib.sha256(signature_or_test.encode()).hexdigest()[:6]
+    return short_hash(signature_or_test, 6)
 
 
 def fingerprints_of(cause: Cause) -> set[str]:

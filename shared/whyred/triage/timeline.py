@@ -1,11 +1,11 @@
 """A family's results, arranged into one reading for each attempt that counts."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from whyred.hashing import short_hash
 from whyred.model.family import Point
 from whyred.model.result import Outcome, PlacedResult
 from whyred.triage.families import shard_of
@@ -61,7 +61,7 @@ def lanes_of(family_key: str, results: Iterable[PlacedResult]) -> list[Lane]:
     for name, result in zip(names, ordered, strict=True):
         apart[name].append(result)
     return [
-        _lane(f"{family_key}-{hashlib.sha256(name.encode()).hexdigest()[:6]}", name, own, name != own[0].name)
+        _lane(f"{family_key}-{short_hash(name, 6)}", name, own, name != own[0].name)
         for name, own in sorted(apart.items())
     ]
 
