@@ -1,9 +1,9 @@
 """Reads secrets from the terminal or standard input, never from arguments, which other users can see."""
 
-import codecs
 import sys
 
 import click
+from whyred.text_files import encoding_of
 
 from whyred.errors import BadInput
 
@@ -21,9 +21,8 @@ def read_secret(label: str, *, lines: bool = False) -> str:
 def _decoded(data: bytes, label: str) -> str:
     if len(data) > MAX_BYTES:
         raise BadInput(f"{label} is larger than {MAX_BYTES // 1024} KB")
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return data.decode("utf-16" if is_utf16 else "utf-8-sig").replace("\r\n", "\n")
+        return data.decode(encoding_of(data)).replace("\r\n", "\n")
     except UnicodeDecodeError:
         raise BadInput(f"{label} is not text") from None
 

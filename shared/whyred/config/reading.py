@@ -1,6 +1,5 @@
 """Reads `whyred.toml`, and says what is wrong with it in its author's terms."""
 
-import codecs
 import tomllib
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -12,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from whyred.config.schema import Config
 from whyred.errors import BadInput
+from whyred.text_files import encoding_of
 
 MAX_BYTES = 256 * 1024
 _MOST_PROBLEMS = 10
@@ -38,9 +38,8 @@ def read_config_text(path: Path | str) -> str:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise BadInput(f"{path} is larger than {MAX_BYTES // 1024} KB")
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
-        return data.decode(encoding)
+        return data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
         raise BadInput(f"{path} is not UTF-8 or UTF-16 text: see byte {error.start}") from None
 

@@ -3,11 +3,12 @@
 https://docs.github.com/repositories/managing-your-repositorys-settings-and-features/customizing-your-repository/about-code-owners
 """
 
-import codecs
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
+
+from whyred.text_files import encoding_of
 
 LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # only the first that exists counts
 MAX_BYTES = 3 * 1024**2  # GitHub ignores a larger file
@@ -24,9 +25,8 @@ def parse_codeowners(data: bytes) -> list[OwnerRule]:
     """Lines that GitHub does not understand are skipped, as it skips them."""
     if len(data) > MAX_BYTES:
         return []
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     rules = []
-    for line in data.decode(encoding, "replace").splitlines():
+    for line in data.decode(encoding_of(data), "replace").splitlines():
         fields = _FIELD.findall(re.split(r"(?:^|\s)#", line, maxsplit=1)[0])
         if fields and not fields[0].startswith("!") and all(map(_OWNER.fullmatch, fields[1:])):
             rules.append(OwnerRule(_segments(fields[0]), tuple(fields[1:])))
