@@ -12,6 +12,7 @@ from whyred.errors import BadInput
 from whyred.github.addresses import web_url_of
 from whyred.github.auth import TokenAuth
 from whyred.github.client import GitHub
+from whyred.globs import is_glob
 from whyred.slack.client import SlackRefused
 from whyred.storage.ports import SecretName
 from whyred_cli.operations import credentials
@@ -19,7 +20,6 @@ from whyred_cli.operations.app_flow import await_code, new_app_url
 from whyred_cli.operations.configuration import first_config, push_config
 from whyred_cli.operations.manifests import features_of, github_manifest, slack_manifest
 from whyred_cli.operations.stack import Stack
-from whyred_functions.reconcile.directory import is_glob
 
 _LONGEST_APP_NAME = 34
 

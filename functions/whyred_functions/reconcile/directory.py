@@ -5,6 +5,7 @@ from datetime import datetime
 
 from whyred.errors import WhyredError
 from whyred.github.errors import NotFound
+from whyred.globs import is_glob
 from whyred.messages.from_github import repository_of
 from whyred.model.base import Model
 from whyred.model.repository import Repository
@@ -102,10 +103,6 @@ def _of_app(services: Services, on_trouble: OnTrouble) -> Iterator[Repository]:
         for entry in listed:
             if config.repository(entry["full_name"]) and not entry.get("archived"):
                 yield repository_of(entry, number)
-
-
-def is_glob(name: str) -> bool:
-    return "*" in name or "?" in name
 
 
 def _unique(repositories: Iterable[Repository]) -> tuple[Repository, ...]:

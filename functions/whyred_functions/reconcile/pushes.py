@@ -1,9 +1,9 @@
 """Finds watched branches that moved unseen."""
 
 from whyred.github.errors import NotFound
+from whyred.globs import is_glob
 from whyred.messages.deliveries import BranchPushed
 from whyred_functions.reconcile.cursor import Lag
-from whyred_functions.reconcile.directory import is_glob
 from whyred_functions.reconcile.turn import Turn
 
 
