@@ -9,10 +9,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from urllib.parse import parse_qsl
 
+from whyred.clock import Clock, timestamp
 from whyred.hashing import short_hash
-
-from whyred.clock import Clock
-from whyred.github.repository import timestamp
 from whyred.slack.client import CHANNEL_ID
 from whyred_cli.standins.faults import Faults
 from whyred_cli.standins.server import Json, Request, Response, StandIn, json_response

@@ -1,11 +1,12 @@
 """The calls that whyred makes about one repository. Answers are GitHub's JSON, unchanged."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import chain, islice
 from typing import Any
 from urllib.parse import quote
 
+from whyred.clock import timestamp
 from whyred.github.errors import NotFound, Refused
 from whyred.github.transport import Caller, Json, Transport
 
@@ -13,10 +14,6 @@ __all__ = ["PAGE_SIZE", "Json", "Repository", "timestamp"]
 
 PAGE_SIZE = 100
 RUN_LISTING_CAP = 1000  # a filtered listing ends here, whatever its `total_count` says
-
-
-def timestamp(moment: datetime) -> str:
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Repository:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from whyred.github.repository import timestamp
+from whyred.clock import timestamp
 from whyred_cli.standins.github.answers import ALWAYS, NEVER, Refusal
 from whyred_cli.standins.server import Json, Request
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from whyred.github.repository import RUN_LISTING_CAP, timestamp
+from whyred.clock import timestamp
+from whyred.github.repository import RUN_LISTING_CAP
 from whyred_cli.recording import Recording
 from whyred_cli.recording.deliveries import parse_time
 from whyred_cli.standins.github.answers import (

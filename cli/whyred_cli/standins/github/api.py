@@ -10,9 +10,8 @@ from datetime import datetime, timedelta
 from io import BufferedIOBase
 from urllib.parse import urlencode
 
-from whyred.clock import Clock
+from whyred.clock import Clock, timestamp
 from whyred.errors import BadInput
-from whyred.github.repository import timestamp
 from whyred_cli.recording import Delivery, Recording
 from whyred_cli.recording.folder import repository_name
 from whyred_cli.standins.faults import Faults

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from itertools import islice
 
-from whyred.github.repository import timestamp
+from whyred.clock import timestamp
 from whyred_cli.recording import Recording
 from whyred_cli.standins.github.answers import Listing, Refusal, not_found, user
 from whyred_cli.standins.github.history import History

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from datetime import datetime
 from typing import Any
 
-from whyred.github.repository import timestamp
+from whyred.clock import timestamp
 from whyred_cli.recording import Delivery
 from whyred_cli.recording.deliveries import parse_time
 from whyred_cli.recording.folder import field

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from whyred.github.repository import timestamp
+from whyred.clock import timestamp
 from whyred_cli.recording import Delivery
 from whyred_cli.recording.deliveries import parse_time
 from whyred_cli.standins.github.answers import NEVER, number_for
