@@ -11,13 +11,13 @@ from whyred.diagnosis.signature import SIGNATURE_VERSION
 from whyred.errors import TryLater
 from whyred.model.diagnosis import Evidence, JobDiagnosis
 from whyred.model.result import Outcome, PlacedResult, Result
-from whyred.storage.logs import passes_key, read_compressed, write_compressed
+from whyred.storage.logs import passes_key, write_compressed
 from whyred.storage.store import padded
 from whyred.triage.families import family_key
 from whyred.triage.shown import fingerprints_of
 from whyred_functions.classify.junit_reports import with_junit_reports
 from whyred_functions.runtime.causes import MOST_CAUSES, cause_of, fingerprints_left_out, leading_failures
-from whyred_functions.runtime.job_logs import read_log
+from whyred_functions.runtime.job_logs import log_of, read_log
 from whyred_functions.runtime.quarantine_tally import note_failed_job
 from whyred_functions.runtime.workspace import Workspace
 
@@ -32,7 +32,7 @@ def classify_job(evidence: Evidence, workspace: Workspace) -> Result:
     diagnosis = _diagnose(evidence, workspace)
     if diagnosis.wants_baseline and evidence.log_key and (green := _last_green_log(evidence, workspace)):
         diagnosis = _diagnose(evidence, workspace, green)
-    log = _log(evidence, workspace) if diagnosis.tests else None
+    log = log_of(workspace, evidence) if diagnosis.tests else None
     passes = passed_tests(log) if log else set()
     if workspace.settings.junit_artifacts:
         diagnosis, passes = with_junit_reports(workspace, evidence, diagnosis, passes)
@@ -59,16 +59,12 @@ def classify_job(evidence: Evidence, workspace: Workspace) -> Result:
 
 def _diagnose(evidence: Evidence, workspace: Workspace, baseline: Iterator[bytes] | None = None) -> Diagnosis:
     return diagnose(
-        _log(evidence, workspace),
+        log_of(workspace, evidence),
         step=evidence.step,
         annotations=evidence.annotations,
         baseline=baseline,
         rules=workspace.config.diagnosis.compiled(),
     )
-
-
-def _log(evidence: Evidence, workspace: Workspace) -> Iterator[bytes] | None:
-    return read_compressed(workspace.services.blobs, evidence.log_key) if evidence.log_key else None
 
 
 def _earlier_results(evidence: Evidence, workspace: Workspace) -> list[PlacedResult]:

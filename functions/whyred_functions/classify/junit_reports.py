@@ -4,7 +4,7 @@ from whyred.diagnosis.result import Diagnosis
 from whyred.junit.attribution import uploads_in
 from whyred.junit.merging import passes_of, with_report
 from whyred.model.diagnosis import Evidence
-from whyred.storage.logs import read_compressed
+from whyred_functions.runtime.job_logs import log_of
 from whyred_functions.runtime.job_reports import artifacts_of, read_artifacts
 from whyred_functions.runtime.workspace import Workspace
 
@@ -12,7 +12,7 @@ from whyred_functions.runtime.workspace import Workspace
 def with_junit_reports(
     workspace: Workspace, evidence: Evidence, diagnosis: Diagnosis, passes: set[str]
 ) -> tuple[Diagnosis, set[str]]:
-    log = read_compressed(workspace.services.blobs, evidence.log_key) if evidence.log_key else None
+    log = log_of(workspace, evidence)
     artifacts = artifacts_of(workspace, evidence.result, uploads_in(log or ()))
     report = read_artifacts(workspace, artifacts)
     merged = with_report(diagnosis, report)

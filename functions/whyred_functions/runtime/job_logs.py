@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from whyred.diagnosis.layout import OMISSION_MARKER
 from whyred.github.errors import Refused
+from whyred.model.diagnosis import Evidence
 from whyred.redaction import redact_stream
 from whyred.storage.logs import log_key, read_compressed, write_compressed
 from whyred_functions.runtime.workspace import Workspace
@@ -43,6 +44,11 @@ def store_log(workspace: Workspace, job_id: int) -> bool:
     kept = HeadAndTail(redact_stream(workspace.github.log(job_id)))
     write_compressed(workspace.services.blobs, log_key(workspace.repository.name, job_id), kept)
     return kept.omitted > 0
+
+
+def log_of(workspace: Workspace, evidence: Evidence) -> Iterator[bytes] | None:
+    """A failed job's log, from its start; None if GitHub had none or it has expired."""
+    return read_compressed(workspace.services.blobs, evidence.log_key) if evidence.log_key else None
 
 
 def read_log(workspace: Workspace, job_id: int, budget: str = "green-logs") -> Iterator[bytes] | None:

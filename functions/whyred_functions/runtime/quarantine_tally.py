@@ -11,10 +11,10 @@ from whyred.quarantine.names import covers
 from whyred.quarantine.outcomes import excused_tests
 from whyred.quarantine.platforms import applies_to
 from whyred.storage.collection import Collection
-from whyred.storage.logs import read_compressed
 from whyred.storage.store import KEEP_INCIDENTS, Store, padded, stamped
 from whyred.triage.families import platform_of, shard_of
 from whyred.triage.reenabling import Observation, recount
+from whyred_functions.runtime.job_logs import log_of
 from whyred_functions.runtime.quarantines import Watch, publish, watches
 from whyred_functions.runtime.workspace import Workspace
 
@@ -40,7 +40,7 @@ def note_failed_job(workspace: Workspace, evidence: Evidence, diagnosis: Diagnos
     watched = watches_for(workspace, evidence.run, evidence.result)
     if not watched:
         return
-    log = read_compressed(workspace.services.blobs, evidence.log_key) if evidence.log_key else None
+    log = log_of(workspace, evidence)
     failed = excused_tests(log or ()) | {failure.test for failure in diagnosis.recovered if failure.test}
     # A pull request may break the test by its own change, so there only a known error counts.
     failed |= set(diagnosis.tests) if evidence.run.watched else set()
