@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from whyred.hashing import short_hash
-
 from whyred.diagnosis.signature import repository_path
 from whyred.github.errors import Gone, NotFound, Refused
+from whyred.hashing import short_hash
 from whyred.messages.deliveries import IssuePayload
 from whyred.model.base import Model
 from whyred.model.flake import Flake, Quarantine, QuarantinedTest
@@ -13,8 +12,8 @@ from whyred.quarantine.filing import platforms_of, trusted_cause, trusted_eviden
 from whyred.quarantine.platforms import Platforms, read_platforms
 from whyred.storage.collection import Collection
 from whyred.storage.store import Store, padded
-from whyred.triage import owners
 from whyred_functions.notify import flaky_issues_text as text
+from whyred_functions.runtime.code_owners import fetch_owners
 from whyred_functions.runtime.quarantines import changed_record, publish, tracebacks
 from whyred_functions.runtime.workspace import Workspace
 
@@ -130,8 +129,6 @@ def _owners(workspace: Workspace, flakes: Sequence[Flake]) -> Sequence[str]:
     named = (cause.file or (cause.test or "").rpartition("::")[0] for cause in map(trusted_cause, flakes))
     paths = [repository_path(name.partition("::")[0]) for name in named if "." in name]
     try:
-        files = map(workspace.github.file, owners.LOCATIONS if paths else ())
-        rules = owners.parse_codeowners(next((data for data in files if data is not None), b""))
+        return fetch_owners(workspace, paths)
     except Refused:  # the issue is worth more than its list of owners
         return ()
-    return owners.owners_of(paths, rules)

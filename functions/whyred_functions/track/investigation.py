@@ -4,24 +4,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 
-from whyred.hashing import short_hash
-
 from whyred.errors import TryLater
 from whyred.github.errors import Refused
 from whyred.github.repository import Json
+from whyred.hashing import short_hash
 from whyred.model.incident import Incident, Investigation, Suspect
 from whyred.model.repository import PlacedCommit
 from whyred.model.result import JobRef
 from whyred.redaction import redact
 from whyred.storage.logs import log_key, read_compressed
 from whyred.storage.store import padded
-from whyred.triage import owners
 from whyred.triage.clues import Clues, find_clues
 from whyred.triage.diffs import Diff, FileChange
 from whyred.triage.environment import changes_between, read_versions
 from whyred.triage.families import shard_of
 from whyred.triage.suspects import rank_suspects
 from whyred.wording import one_line, without_workspace
+from whyred_functions.runtime.code_owners import fetch_owners
 from whyred_functions.runtime.job_logs import read_log
 from whyred_functions.runtime.workspace import Workspace
 
@@ -158,9 +157,7 @@ class _Inquiry:
         paths = [path] if is_sure else accused_files
         if paths and not self._github_is_down:
             with self._asking_github():
-                files = map(self.workspace.github.file, owners.LOCATIONS)
-                rules = owners.parse_codeowners(next((data for data in files if data is not None), b""))
-                return owners.owners_of(paths, rules)[:10]
+                return fetch_owners(self.workspace, paths)[:10]
         return ()
 
     @contextmanager
