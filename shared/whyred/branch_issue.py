@@ -97,7 +97,7 @@ def _about(repository: Repository, incident: Incident | None) -> list[str]:
     if incident is None:
         return []
     job = incident.sample
-    url = repository.job_url(job.run_id, job.job_id) if job.job_id else repository.run_url(job.run_id)
+    url = repository.job_url(job.run_id, job.job_id)
     text = f"First seen on {commit_link(repository, incident.first_bad.sha)} ({markdown.link(url, 'log')})."
     suspects = incident.investigation.suspects if incident.investigation else ()
     if suspects and suspects[0].reasons:

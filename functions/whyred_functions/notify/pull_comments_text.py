@@ -95,7 +95,7 @@ def _entry(
     if number := issues.get(cause.signature or ""):
         evidence += f" Quarantined in #{number}."
     if entry.incident_id and dashboard_url:
-        address = f"{dashboard_url}/r/{repository.name}/incidents/{entry.incident_id}"
+        address = repository.incident_url(dashboard_url, entry.incident_id)
         evidence += f" See {markdown.link(address, 'the incident')}."
     return "- " + "\n  ".join(filter(None, [*lines, evidence]))
 

@@ -1,6 +1,7 @@
 """A repository, its watched branches and their commits."""
 
 from datetime import datetime
+from urllib.parse import quote
 
 from whyred.model.base import Model
 
@@ -26,6 +27,9 @@ class Repository(Model):
 
     def pull_url(self, number: int) -> str:
         return f"{self.url}/pull/{number}"
+
+    def incident_url(self, dashboard_url: str, incident_id: str) -> str:
+        return dashboard_url + quote(f"/r/{self.name}/incidents/{incident_id}")
 
 
 class Served(Model):

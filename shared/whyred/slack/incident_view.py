@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from urllib.parse import quote
 
 from whyred import wording
 from whyred.category import Category
@@ -67,8 +66,7 @@ class IncidentView:
 
     @property
     def page_url(self) -> str | None:
-        path = quote(f"/r/{self.repository.name}/incidents/{self.incident.id}")
-        return self.dashboard_url + path if self.dashboard_url else None
+        return self.dashboard_url and self.repository.incident_url(self.dashboard_url, self.incident.id)
 
     def log_link(self, *, name_shard: bool = False) -> str:
         job = self.incident.sample
