@@ -101,7 +101,7 @@ def _about(repository: Repository, incident: Incident | None) -> list[str]:
     text = f"First seen on {commit_link(repository, incident.first_bad.sha)} ({markdown.link(url, 'log')})."
     suspects = incident.investigation.suspects if incident.investigation else ()
     if suspects and suspects[0].reasons:
-        label = "Suspect" if suspects[0].strong else "Possibly"
+        label = wording.suspect_label(suspects[0])
         reason = markdown.prose(suspects[0].reasons[0])
         text += f" {label}: {commit_link(repository, suspects[0].sha)}. It {reason}."
     elif sentence := wording.blame_sentence(incident):

@@ -10,7 +10,7 @@ from whyred.category import Category
 from whyred.redaction import plain_text
 
 if TYPE_CHECKING:
-    from whyred.model.incident import Episode, Incident
+    from whyred.model.incident import Episode, Incident, Suspect
 
 _HEADLINES = {
     Category.TEST: "The test run fails",
@@ -50,6 +50,11 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line if limit is None or len(line) <= limit else line[: max(limit - 1, 0)].rstrip() + "…"
 
 
+def shortened(line: str, limit: int) -> str:
+    """Keeps its indentation, unlike `one_line`."""
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
 def without_workspace(text: str) -> str:
     """Paths as the repository has them: a runner's folders would fill a line before its error begins."""
     return _WORKSPACE.sub("", text)
@@ -69,6 +74,11 @@ def duration(span: timedelta | float) -> str:
     if hours:
         return f"{hours} h {minutes % 60} min".removesuffix(" 0 min")
     return f"{minutes} min" if minutes else f"{seconds} s"
+
+
+def percent(rate: float) -> str:
+    """`25%`, `0.4%`: a rare failure must not read as none."""
+    return f"{rate:.0%}" if rate >= 0.0995 else f"{rate:.1%}"
 
 
 def short(sha: str) -> str:
@@ -149,6 +159,10 @@ def progress_sentence(incident: "Episode") -> str:
         if counts[state] and state != lead
     ]
     return ", ".join(parts)
+
+
+def suspect_label(suspect: "Suspect") -> str:
+    return "Suspect" if suspect.strong else "Possibly"
 
 
 def blame_sentence(incident: "Incident") -> str | None:

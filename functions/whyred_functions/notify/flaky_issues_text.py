@@ -11,7 +11,7 @@ from whyred.model.repository import Repository
 from whyred.quarantine.filing import reason_of, trusted_cause, trusted_evidence
 from whyred.quarantine.platforms import platform_lines
 from whyred.triage.reenabling import passes_needed
-from whyred.wording import duration, plural, short
+from whyred.wording import duration, percent, plural, short
 
 _BEGIN, _END = "<!-- whyred rewrites everything from here -->", "<!-- to here -->"
 _MOST_ERRORS = 3
@@ -78,7 +78,7 @@ def distinct_errors(flakes: Sequence[Flake]) -> list[Flake]:
 def recovery_comment(quarantine: Quarantine) -> str:
     test = min(quarantine.tests, key=lambda test: test.passes)
     subject = "The test has" if len(quarantine.tests) == 1 else "Each test has"
-    rate = f"its old failure rate of {_percent(test.rate)}" if test.rate else "a failure rate of 5%"
+    rate = f"its old failure rate of {percent(test.rate)}" if test.rate else "a failure rate of 5%"
     return (
         f"{subject} passed {test.passes} times in a row, which is implausible at {rate}. "
         "whyred is closing this issue, which ends the quarantine, and will reopen it if the flake returns."
@@ -112,8 +112,8 @@ def _platforms_line(platforms: Sequence[str]) -> str:
 
 def _figures(flake: Flake) -> str:
     sentence = (
-        f"It failed {flake.failures:,} of {plural(flake.runs, 'run')} ({_percent(flake.rate)}; 95% interval "
-        f"{_percent(flake.rate_low)} to {_percent(flake.rate_high)})"
+        f"It failed {flake.failures:,} of {plural(flake.runs, 'run')} ({percent(flake.rate)}; 95% interval "
+        f"{percent(flake.rate_low)} to {percent(flake.rate_high)})"
     )
     if flake.pulls_hit:
         sentence += f", hit {plural(flake.pulls_hit, 'pull request')}"
@@ -172,7 +172,3 @@ def _passes(test: QuarantinedTest) -> int:
 
 def _job(sighting: Sighting, repository: Repository) -> str:
     return markdown.link(repository.job_url(sighting.job.run_id, sighting.job.job_id), sighting.job.job, 100)
-
-
-def _percent(rate: float) -> str:
-    return f"{rate:.0%}" if rate >= 0.0995 else f"{rate:.1%}"

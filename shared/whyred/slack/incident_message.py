@@ -101,7 +101,7 @@ def _blame(view: IncidentView) -> Iterator[str]:
         # Beside strong evidence, naming weak suspects too would only spread the blame.
         named = [suspect for suspect in accused if suspect.strong] or list(accused)
         named = named[: 1 if incident.ending else _SUSPECTS]
-        label = "Suspect" if named[0].strong else "Possibly"
+        label = wording.suspect_label(named[0])
         yield f"*{label}* {view.suspect(named[0], notify=view.may_mention)}"
         yield from (f"*Or* {view.suspect(suspect, reasons=1)}" for suspect in named[1:])
     elif sentence := wording.blame_sentence(incident):
@@ -143,7 +143,7 @@ def _excerpt(incident: Incident) -> str:
         lines = lines[: errors[1]] if errors[1:] and errors[0] > 0 else lines
     start = max(0, min(error + 1 + _LINES_AFTER_ERROR, len(lines)) - _EXCERPT_LINES)
     shown = map(wording.without_workspace, lines[start : start + _EXCERPT_LINES])
-    return code_block("\n".join(line if len(line) <= 160 else line[:159] + "…" for line in shown))
+    return code_block("\n".join(wording.shortened(line, markup.MAX_EXCERPT_LINE) for line in shown))
 
 
 def _reproduce(incident: Incident) -> str:

@@ -24,6 +24,7 @@ MAX_HEADER = 150
 MAX_TEXT = 3000  # `chat.update` refuses a fallback text over 4,000
 MAX_TOTAL = 11_000  # Slack documents no total, but has refused about 13,000
 
+MAX_EXCERPT_LINE = 160  # not a limit of Slack's: longer lines wrap until the error is hard to find
 _FENCE = "```"
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 # Slack has no escape for a backtick, so one that would open or close code becomes a look-alike.

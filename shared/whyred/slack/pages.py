@@ -9,13 +9,12 @@ from whyred.queries.pages.elements import Tone
 from whyred.slack import markup
 from whyred.slack.incident_view import actor
 from whyred.slack.markup import Block, Message
-from whyred.wording import plural
+from whyred.wording import plural, shortened
 
 _SIGNS = {Tone.BAD: "🔴", Tone.WARN: "🟡", Tone.GOOD: "✅"}
 _MAX_PART = 300
 _MAX_CODE = 1000  # half a command would be worse than none
 _EXCERPT_LINES = 12
-_MAX_EXCERPT_LINE = 160
 
 
 def page_message(elements: page.Page, *, heading: str | None = None, after: Iterable[Block] = ()) -> Message:
@@ -81,8 +80,7 @@ def _texts(element: page.Element) -> list[str]:
 def _excerpt(excerpt: page.Excerpt) -> str:
     end = len(excerpt.lines) if excerpt.error is None else max(excerpt.error + 4, _EXCERPT_LINES)
     lines = excerpt.lines[:end][-_EXCERPT_LINES:]
-    cut = (line if len(line) <= _MAX_EXCERPT_LINE else f"{line[: _MAX_EXCERPT_LINE - 1]}…" for line in lines)
-    return markup.code_block("\n".join(cut))
+    return markup.code_block("\n".join(shortened(line, markup.MAX_EXCERPT_LINE) for line in lines))
 
 
 def _line(line: page.Line) -> str:

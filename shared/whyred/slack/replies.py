@@ -38,7 +38,7 @@ def relapse_reply(view: IncidentView) -> Message:
         f" {view.log_link()}",
     ]
     if view.accused:
-        label = "Suspect" if view.accused[0].strong else "Possibly"
+        label = wording.suspect_label(view.accused[0])
         lines.append(f"*{label}* {view.suspect(view.accused[0], notify=view.may_mention)}")
     elif sentence := wording.blame_sentence(incident):
         lines.append(f"{sentence}.")
