@@ -70,10 +70,8 @@ def _diagnose(evidence: Evidence, workspace: Workspace, baseline: Iterator[bytes
 def _earlier_results(evidence: Evidence, workspace: Workspace) -> list[PlacedResult]:
     """Of the job's family on its branch, or on its pull request's base; newest first."""
     run, failed = evidence.run, evidence.result
-    branch = run.pull.base_branch if run.pull else run.branch if run.watched else None
-    timeline = workspace.store.timeline(
-        branch or workspace.repository.default_branch, family_key(failed.workflow_id, failed.name)
-    )
+    branch = run.base_branch(workspace.repository.default_branch)
+    timeline = workspace.store.timeline(branch, family_key(failed.workflow_id, failed.name))
     results = timeline.query(descending=True, limit=_EARLIER_RESULTS)
     return [
         result for result in results if result.run_created_at <= run.created_at and result.run_id != run.id

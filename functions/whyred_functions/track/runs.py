@@ -44,9 +44,7 @@ class RunFacts:
 
     @property
     def base_branch(self) -> str:
-        if self.run.pull:
-            return self.run.pull.base_branch
-        return self.run.scope.name if self.run.watched else self.workspace.repository.default_branch
+        return self.run.base_branch(self.workspace.repository.default_branch)
 
     @cached_property
     def seq(self) -> int | None:

@@ -51,6 +51,12 @@ class Run(Model):
             return Scope(kind="pull", name=str(self.pull.number))
         return Scope(kind="run", name=str(self.id))
 
+    def base_branch(self, default_branch: str) -> str:
+        """The branch whose history its results are compared with."""
+        if self.pull:
+            return self.pull.base_branch
+        return self.branch if self.watched and self.branch else default_branch
+
 
 class ListedJob(Model):
     name: str
