@@ -71,14 +71,14 @@ class FamilyChanges:
         if family is None or (family.key in self.derived and not again):
             return
         states = self._store.family_states(self.branch.name)
-        known = [state for name in (*family.formerly, family.key) if (state := states.get(name))]
+        known = [state for name in family.lineage if (state := states.get(name))]
         before = FamilyState(
             spans=tuple(span for state in known for span in state.spans),
             streaks=tuple(streak for state in known for streak in state.streaks),
         )
         results = read_window(family, self.branch, self.workspace)
         after = derive_family(
-            (*family.formerly, family.key)[0],
+            family.lineage[0],
             results,
             before,
             self.branch,
@@ -146,7 +146,7 @@ class FamilyChanges:
 
     def _write_starts(self, derived: Derived) -> Iterator[int]:
         before, after, start = _starts(derived.before), _starts(derived.after), window_start(derived.results)
-        origin = (*derived.family.formerly, derived.family.key)[0]
+        origin = derived.family.lineage[0]
         for seq in before.keys() | after.keys():
             if seq in after and after[seq] != before.get(seq):
                 self._store.starts(self.branch.name, seq).put(origin, after[seq])

@@ -33,7 +33,7 @@ def follow_rosters(
     )
     troubles = {trouble.family_key: trouble for trouble in listed}
     for key, derived in families.derived.items():
-        for name in (*derived.family.formerly, key):
+        for name in derived.family.lineage:
             troubles.pop(name, None)
         if trouble := derived.trouble():
             troubles[key] = trouble
@@ -112,7 +112,7 @@ class _Rosters:
         if new.key == old.key:
             return None
         self._marks.add("family", new.key)
-        formerly = tuple(dict.fromkeys((*old.formerly, old.key, *new.formerly)))
+        formerly = tuple(dict.fromkeys((*old.lineage, *new.formerly)))
         self._stored.put(new.key, new.model_copy(update={"formerly": formerly, "removed_at": None}))
         self._stored.put(old.key, old.model_copy(update={"renamed_to": new.key}))
         self._families.derive(new.key, again=True)

@@ -53,7 +53,7 @@ def read_window(family: Family, branch: Branch, workspace: Workspace) -> list[Pl
         return _workflow_file_results(family.workflow_id, branch, runs, workspace)
     results: list[PlacedResult] = []
     start = (0, 0)
-    for key in (*family.formerly, family.key):
+    for key in family.lineage:
         timeline = workspace.store.timeline(branch.name, key)
         found = timeline.query(descending=True, limit=runs)
         limit = runs

@@ -107,6 +107,11 @@ class Family(Model):
     renamed_to: str | None = None
     removed_at: datetime | None = None  # when the first run without it was created
 
+    @property
+    def lineage(self) -> tuple[str, ...]:
+        """Every key that it has had, oldest first."""
+        return *self.formerly, self.key
+
 
 class FamilyState(Model):
     spans: tuple[Span, ...] = ()
