@@ -4,11 +4,12 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import dropwhile, takewhile
 
-from whyred.hashing import short_hash
+from pydantic import Field
 
 from whyred import branch_issue, markdown
 from whyred.branch_issue import Listed
 from whyred.github.errors import Gone, NotFound, Refused
+from whyred.hashing import short_hash
 from whyred.messages.notices import BranchChanged
 from whyred.model.base import Model
 from whyred.model.family import Family
@@ -25,7 +26,7 @@ BATCH_FOR = timedelta(minutes=20)
 class BranchIssue(Model):
     generation: int = 0  # goes up when the issue is deleted
     number: int | None = None
-    told: dict[str, Listed] = {}  # noqa: RUF012 - the jobs, as of the last comment
+    told: dict[str, Listed] = Field(default_factory=dict)  # the jobs, as of the last comment
     untold_since: datetime | None = None
     digest: str = ""  # of the title and list that GitHub has; empty while an edit is in doubt
     # What is owed is stored before it is sent, so that a second try sends the same.

@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from pydantic import Field
+
 from whyred.model.base import Model
 from whyred.model.incident import Incident
 from whyred.slack import markup
@@ -16,12 +18,12 @@ from whyred_functions.runtime.workspace import Workspace
 
 
 class Pace(Model):
-    posts: dict[str, datetime] = {}  # noqa: RUF012 - incidents lately given a message of their own
+    posts: dict[str, datetime] = Field(default_factory=dict)  # incidents lately given a message of their own
     storm_began: datetime | None = None
 
 
 class Storm(Model):
-    lines: dict[str, StormLine] = {}  # noqa: RUF012 - by repository and incident, oldest first
+    lines: dict[str, StormLine] = Field(default_factory=dict)  # by repository and incident, oldest first
 
 
 class Storms:

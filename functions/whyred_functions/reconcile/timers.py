@@ -6,6 +6,7 @@ from whyred.messages.notices import BranchChanged, DigestDue, QuarantineChanged
 from whyred.messages.sending import send_notice
 from whyred.model.incident import Incident
 from whyred.model.run import Scope
+from whyred.queries.schedule import due_slot
 from whyred_functions.reconcile.cursor import HOURLY, Cursor
 from whyred_functions.runtime.workspace import Workspace
 
@@ -53,7 +54,6 @@ def _send_digest(workspace: Workspace, cursor: Cursor) -> None:
     slack = workspace.config.slack
     if slack.digest is None or not (channel := slack.digest.channel or slack.channel):
         return
-    from whyred.queries.schedule import due_slot
 
     slot = due_slot(slack.digest, workspace.now())
     if slot and slot != cursor.digest_slot:

@@ -13,11 +13,11 @@ from whyred.triage.quarantine import in_force
 FORMATS = ("whyred", "pytorch")
 
 
-def quarantine_list(store: Store, now: datetime, format: str = "whyred") -> dict[str, Any]:  # noqa: A002
-    if format.lower() not in FORMATS:
-        raise BadInput(f"unknown format {format!r}: use {' or '.join(FORMATS)}")
+def quarantine_list(store: Store, now: datetime, form: str = "whyred") -> dict[str, Any]:
+    if form.lower() not in FORMATS:
+        raise BadInput(f"unknown format {form!r}: use {' or '.join(FORMATS)}")
     quarantines = [quarantine for quarantine in store.quarantines().query() if in_force(quarantine, now)]
-    return _pytorch_form(quarantines) if format.lower() == "pytorch" else _own_form(quarantines, now)
+    return _pytorch_form(quarantines) if form.lower() == "pytorch" else _own_form(quarantines, now)
 
 
 def _own_form(quarantines: list[Quarantine], now: datetime) -> dict[str, Any]:
