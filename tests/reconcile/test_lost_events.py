@@ -151,6 +151,16 @@ def test_a_quarantine_issue_opened_and_closed_unseen_is_followed(history, watch)
     assert [message.body["issue"]["number"] for message in sent(run, "issue_changed")] == [7, 7]
 
 
+@pytest.mark.parametrize("title", ["Disabled buttons look wrong", "Unstable on slow networks", "DISABLEDX"])
+def test_an_ordinary_issue_that_intake_ignores_is_not_a_missed_event(history, watch, title):
+    history.wait(30)
+    history.issue(7, title=title)
+    with watch(history) as run:
+        run.run_until(history.now + 2 * PROMISED)
+    assert sent(run, "issue_changed") == []
+    assert sum(tick.report.missed for tick in run.ticks) == 0
+
+
 def test_a_quarantine_issue_deleted_unseen_is_lifted(history, watch):
     history.issue(7, title="DISABLED tests/test_ledger.py::test_rounding")
     history.wait(30)

@@ -7,13 +7,13 @@ from whyred.github.client import Json
 from whyred.github.errors import Gone, NotFound, Refused
 from whyred.messages.deliveries import IssueChanged, IssuePayload
 from whyred.messages.from_github import issue_changed
+from whyred.quarantine.titles import is_quarantine_title
 from whyred.storage.store import padded
 from whyred_functions.reconcile.attempts import time_of
 from whyred_functions.reconcile.cursor import EVERY_OTHER_TICK, GRACE
 from whyred_functions.reconcile.turn import Turn
 
 MOST_ISSUES = 2000  # at once: twenty calls
-_TITLES = ("DISABLED", "UNSTABLE")
 
 
 def find_issues(turn: Turn) -> None:
@@ -35,7 +35,7 @@ def find_issues(turn: Turn) -> None:
 def _compare(turn: Turn, issues: Iterable[Json]) -> None:
     workspace, is_first = turn.workspace, turn.cursor.issues_to is None
     for issue in islice(issues, MOST_ISSUES):
-        is_switch = issue["title"].lstrip().upper().startswith(_TITLES)
+        is_switch = is_quarantine_title(issue["title"])
         changed_at = time_of(issue, "updated_at")
         if changed_at > turn.now - GRACE or (is_first and not is_switch):
             continue
