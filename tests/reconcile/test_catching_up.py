@@ -231,3 +231,14 @@ def test_a_renamed_repository_is_not_read_again_under_its_old_name(watch, with_t
         install_at_the_end(run, history)
         run.run_for(minutes=10)
     assert {message.body["repository"]["name"] for message in run.sent} == {"acme/widgets"}
+
+
+def test_a_token_beside_an_app_id_without_its_key_is_used_as_a_token(watch):
+    history = History()
+    lost_runs(history, 1, minutes=60)
+    with watch(history, config='[[repositories]]\nname = "acme/widgets"') as run:
+        run.services.secrets[SecretName.GITHUB] = {"token": run.github.token, "app_id": "", "private_key": ""}
+        install_at_the_end(run, history)
+        run.run_for(minutes=10)
+    assert troubles(run) == []
+    assert {message.body["repository"]["name"] for message in run.sent} == {"acme/widgets"}

@@ -5,12 +5,13 @@ from datetime import timedelta
 from functools import partial
 
 from whyred.config import Config
+from whyred.github.auth import is_app
 from whyred.github.client import GitHub, Json
 from whyred.storage.ports import SecretName
 from whyred_cli.operations.credentials import exact_repositories
 from whyred_cli.operations.findings import Finding, attempt, fault, ok, warning
 from whyred_cli.operations.manifests import EVENTS, features_of, github_permissions
-from whyred_cli.operations.stack import Stack, is_app
+from whyred_cli.operations.stack import Stack
 
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 LOW_RATE_LIMIT = 0.1

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from whyred.github.auth import is_app
 from whyred.storage.aws import aws_errors
 from whyred.storage.ports import QueueName, SecretName
 from whyred.storage.store import served_repositories
@@ -11,7 +12,7 @@ from whyred.wording import duration, plural
 from whyred_cli.operations.configuration import cautions
 from whyred_cli.operations.credentials import exact_repositories
 from whyred_cli.operations.findings import Finding, fault, ok, warning
-from whyred_cli.operations.stack import Stack, is_app
+from whyred_cli.operations.stack import Stack
 from whyred_functions.reconcile.cursor import stored_cursor
 from whyred_functions.runtime.workspace import Workspace
 

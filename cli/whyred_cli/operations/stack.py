@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from whyred.errors import BadInput
-from whyred.github.auth import AppAuth, TokenAuth
+from whyred.github.auth import auth_of
 from whyred.github.client import GitHub
 from whyred.storage.aws import aws_errors
 from whyred.storage.ports import SecretName
@@ -32,17 +32,10 @@ class Stack:
                 SecretId=self.services.resources.secrets[name], SecretString=json.dumps(dict(values))
             )
 
-    def github(self, secret: Mapping[str, str], api_url: str | None = None) -> GitHub:
-        if not secret.get("token") and not is_app(secret):
+    def github(self, secret: Mapping[str, str]) -> GitHub:
+        if (auth := auth_of(secret)) is None:
             raise BadInput("no GitHub credentials are stored")
-        auth = (
-            AppAuth(secret["app_id"], secret["private_key"]) if is_app(secret) else TokenAuth(secret["token"])
-        )
-        return GitHub(api_url or self.services.config.github.api_url, auth, self.services.clock)
+        return GitHub(self.services.config.github.api_url, auth, self.services.clock)
 
     def command(self, words: str) -> str:
         return f"`whyred {words} --stack {self.name}`"
-
-
-def is_app(secret: Mapping[str, str]) -> bool:
-    return bool(secret.get("app_id") and secret.get("private_key"))

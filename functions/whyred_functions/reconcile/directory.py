@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
 from whyred.errors import WhyredError
+from whyred.github.auth import is_app
 from whyred.github.errors import NotFound
 from whyred.globs import is_glob
 from whyred.messages.from_github import repository_of
@@ -28,7 +29,7 @@ class Directory(Model):
 
 
 def uses_app(services: Services) -> bool:
-    return "app_id" in services.secrets.get(SecretName.GITHUB)
+    return is_app(services.secrets.get(SecretName.GITHUB))
 
 
 def repositories_to_reconcile(services: Services, on_trouble: OnTrouble) -> list[Repository]:

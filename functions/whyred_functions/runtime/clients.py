@@ -32,14 +32,10 @@ class WithClients(ABC):
     def github(self) -> "GitHub":
         secret, url = self.secrets.get(SecretName.GITHUB), self.config.github.api_url
         if self._github is None or self._github[0] != (secret, url):
-            from whyred.github.auth import AppAuth, Auth, TokenAuth
+            from whyred.github.auth import auth_of
             from whyred.github.client import GitHub
 
-            if secret.get("app_id") and secret.get("private_key"):
-                auth: Auth = AppAuth(secret["app_id"], secret["private_key"])
-            elif secret.get("token"):
-                auth = TokenAuth(secret["token"])
-            else:
+            if (auth := auth_of(secret)) is None:
                 # Asked without them, GitHub says that a private log does not exist. So work waits.
                 raise TryLater("no GitHub credentials are set: give an App's id and private key, or a token")
             self._github = (dict(secret), url), GitHub(url, auth, self.clock)

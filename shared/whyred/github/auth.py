@@ -1,5 +1,6 @@
 """The two ways to sign in to GitHub: a token, or an App that mints one for each installation."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from whyred.errors import BadInput
@@ -103,3 +104,14 @@ class AppAuth:
 
 
 Auth = TokenAuth | AppAuth
+
+
+def is_app(secret: Mapping[str, str]) -> bool:
+    return bool(secret.get("app_id") and secret.get("private_key"))
+
+
+def auth_of(secret: Mapping[str, str]) -> Auth | None:
+    """From the GitHub secret. An App wins over a token."""
+    if is_app(secret):
+        return AppAuth(secret["app_id"], secret["private_key"])
+    return TokenAuth(secret["token"]) if secret.get("token") else None
