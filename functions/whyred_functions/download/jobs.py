@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from whyred.github.payloads import FAILED
+
 from whyred.category import Category
 from whyred.diagnosis.interruptions import interruption_category
 from whyred.diagnosis.result import Annotation, FailedStep
@@ -26,8 +28,7 @@ LOG_PATIENCE = timedelta(minutes=10)
 _LOG_RETRY_SECONDS = 60
 _OUTCOMES = {
     "success": Outcome.PASSED,
-    "failure": Outcome.FAILED,
-    "timed_out": Outcome.FAILED,
+    **dict.fromkeys(FAILED, Outcome.FAILED),
     "cancelled": Outcome.CANCELLED,
 }
 

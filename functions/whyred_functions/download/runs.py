@@ -1,7 +1,8 @@
 """A run's context: its workflow, event, fork and pull request. Found once for each run."""
 
-import re
 from datetime import timedelta
+
+from whyred.github.payloads import MERGE_QUEUE
 
 from whyred.github.errors import NotFound, Refused
 from whyred.messages.deliveries import PullPayload, RunPayload
@@ -13,7 +14,6 @@ from whyred.storage.store import padded, served_repositories
 from whyred_functions.runtime.workspace import Workspace
 
 WATCHED_EVENTS = ("push", "schedule", "workflow_dispatch")
-_MERGE_QUEUE = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-(?P<number>\d+)-(?P<sha>[0-9a-f]+)")
 
 
 class WorkflowName(Model):
@@ -51,7 +51,7 @@ def _describe(payload: RunPayload, workflow: str | None, workspace: Workspace) -
         payload.event in WATCHED_EVENTS
         and not fork
         and payload.head_branch is not None
-        and not _MERGE_QUEUE.fullmatch(payload.head_branch)
+        and not MERGE_QUEUE.fullmatch(payload.head_branch)
         and workspace.settings.watches(payload.head_branch, repository.default_branch)
     )
     return Run(
@@ -84,7 +84,7 @@ def _workflow_name(payload: RunPayload, workspace: Workspace) -> str:
 
 
 def _pull_of(payload: RunPayload, source: str | None, workspace: Workspace) -> Pull | None:
-    if queued := _MERGE_QUEUE.fullmatch(payload.head_branch or ""):
+    if queued := MERGE_QUEUE.fullmatch(payload.head_branch or ""):
         number = int(queued["number"])
         author = _author_of(number, workspace)
         return Pull(number=number, base_branch=queued["base"], base_sha=queued["sha"], author=author)

@@ -1,8 +1,7 @@
 """Which events become messages."""
 
-from typing import Any
-
 from pydantic import ValidationError
+from whyred.github.payloads import Json, field
 
 from whyred.messages import from_github
 from whyred.messages.base import Envelope
@@ -19,8 +18,8 @@ def message_for(webhook: Webhook) -> Delivered | None:
         return _message_for(webhook)
     except ValidationError as error:
         problem = error.errors(include_input=False)[0]
-        field = ".".join(map(str, problem["loc"])) or "an object"
-        raise Refusal(400, f"the {webhook.event} payload is malformed at {field}: {problem['msg']}") from None
+        place = ".".join(map(str, problem["loc"])) or "an object"
+        raise Refusal(400, f"the {webhook.event} payload is malformed at {place}: {problem['msg']}") from None
 
 
 def _message_for(webhook: Webhook) -> Delivered | None:
@@ -46,28 +45,22 @@ def _message_for(webhook: Webhook) -> Delivered | None:
 
 
 def _envelope(webhook: Webhook) -> Envelope:
-    installation_id = _field(webhook.payload, "installation", "id")
+    installation_id = field(webhook.payload, "installation", "id")
     repository = from_github.repository_of(_part(webhook.payload, "repository"), installation_id)
     return Envelope(correlation_id=webhook.delivery, repository=repository)
 
 
-def _action(payload: dict[str, Any]) -> str:
+def _action(payload: Json) -> str:
     if action := _text(payload, "action"):
         return action
     raise Refusal(400, "the payload has no `action`")
 
 
-def _part(payload: dict[str, Any], name: str) -> dict[str, Any]:
+def _part(payload: Json, name: str) -> Json:
     if isinstance(part := payload.get(name), dict):
         return part
     raise Refusal(400, f"the payload has no `{name}` object")
 
 
-def _text(payload: dict[str, Any], *path: str) -> str | None:
-    return value if isinstance(value := _field(payload, *path), str) else None
-
-
-def _field(value: Any, *path: str) -> Any:
-    for name in path:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value
+def _text(payload: Json, *path: str) -> str | None:
+    return value if isinstance(value := field(payload, *path), str) else None

@@ -9,9 +9,10 @@ import secrets
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 
+from whyred.github.payloads import Json
+
 from whyred import markdown
 from whyred.github.errors import RateLimited, Refused
-from whyred.github.repository import Json
 from whyred.model.base import Model
 from whyred.storage.store import KEEP_INCIDENTS
 from whyred_functions.runtime.workspace import Workspace

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+from whyred.github.payloads import FAILED
+
 from whyred.github.errors import Refused
 from whyred.messages.from_github import name_text
 from whyred.messages.notices import RerunRequested
@@ -13,7 +15,7 @@ from whyred_functions.runtime.telemetry import logger
 from whyred_functions.runtime.workspace import Workspace
 
 _RECENT = 50
-_UNSUCCESSFUL = ("failure", "timed_out", "cancelled")
+_UNSUCCESSFUL = (*FAILED, "cancelled")
 
 
 def reruns(store: Store) -> Collection[Rerun]:

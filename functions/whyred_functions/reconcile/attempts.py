@@ -2,7 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from whyred.github.client import Json
+from whyred.github.payloads import Json
+
 from whyred.github.errors import Gone, NotFound
 from whyred.messages.deliveries import JobCompleted
 from whyred.messages.from_github import job_completed, run_updated

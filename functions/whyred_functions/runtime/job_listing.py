@@ -1,15 +1,15 @@
 """The jobs that a run had, whatever webhooks came."""
 
-from typing import Any
+from whyred.github.payloads import FAILED, Json
 
 from whyred.messages.from_github import name_text
 from whyred.model.run import ListedJob
 
 
-def listed_job(job: dict[str, Any]) -> ListedJob:
+def listed_job(job: Json) -> ListedJob:
     conclusion = job["conclusion"]
     return ListedJob(
         name=name_text(job["name"]),
         ran=conclusion not in ("skipped", "cancelled"),
-        failed=conclusion in ("failure", "timed_out"),
+        failed=conclusion in FAILED,
     )

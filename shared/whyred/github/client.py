@@ -6,8 +6,9 @@ from whyred.clock import Clock
 from whyred.github.addresses import check_repository_name
 from whyred.github.auth import Auth
 from whyred.github.limits import RateLimit
+from whyred.github.payloads import Json
 from whyred.github.repository import PAGE_SIZE, Repository
-from whyred.github.transport import ANONYMOUS, Json, Transport
+from whyred.github.transport import ANONYMOUS, Transport
 
 __all__ = ["GitHub", "Json"]
 

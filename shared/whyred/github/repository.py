@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 from whyred.clock import timestamp
 from whyred.github.errors import NotFound, Refused
-from whyred.github.transport import Caller, Json, Transport
+from whyred.github.payloads import Json
+from whyred.github.transport import Caller, Transport
 
 __all__ = ["PAGE_SIZE", "Json", "Repository", "timestamp"]
 

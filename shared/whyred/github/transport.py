@@ -17,8 +17,8 @@ from whyred.clock import Clock
 from whyred.errors import BadInput, TryLater
 from whyred.github.errors import Gone, NotFound, Refused
 from whyred.github.limits import Allowance, RateLimit, read_rate_limit, retry_after
+from whyred.github.payloads import Json
 
-Json = dict[str, Any]
 Query = Mapping[str, str | int | None]
 
 JSON_TYPE = "application/vnd.github+json"

@@ -1,8 +1,8 @@
 """Builds messages from GitHub's JSON, redacting what strangers wrote. Bad JSON raises ValidationError."""
 
 from functools import lru_cache
-from typing import Any
 
+from whyred.github.payloads import Json
 from whyred.messages.base import Envelope
 from whyred.messages.deliveries import (
     BranchPushed,
@@ -16,8 +16,6 @@ from whyred.messages.deliveries import (
 from whyred.model.base import Model
 from whyred.model.repository import Commit, Repository
 from whyred.redaction import plain_text
-
-Json = dict[str, Any]
 
 _BRANCH_REF = "refs/heads/"
 _MOST_PUSHED_COMMITS = 250  # past this the message would grow large, and `track` asks GitHub instead

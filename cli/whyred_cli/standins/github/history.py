@@ -2,9 +2,10 @@
 
 from datetime import datetime
 
+from whyred.github.payloads import MERGE_QUEUE, field
+
 from whyred_cli.recording import Delivery, Recording
-from whyred_cli.recording.folder import field
-from whyred_cli.recording.runs import MERGE_QUEUE, is_on_branch
+from whyred_cli.recording.runs import is_on_branch
 from whyred_cli.standins.github.answers import NEVER
 from whyred_cli.standins.github.branches import Branch, Push, read_pushes
 from whyred_cli.standins.github.graph import Graph

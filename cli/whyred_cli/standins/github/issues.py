@@ -5,10 +5,11 @@ from collections import defaultdict, deque
 from datetime import datetime
 from typing import Any
 
+from whyred.github.payloads import field
+
 from whyred.clock import timestamp
 from whyred_cli.recording import Delivery
 from whyred_cli.recording.deliveries import parse_time
-from whyred_cli.recording.folder import field
 from whyred_cli.standins.github.answers import ALWAYS, Listing, Refusal, invalid, not_found, number_for, user
 from whyred_cli.standins.github.pulls import Pulls
 from whyred_cli.standins.server import Json, Request

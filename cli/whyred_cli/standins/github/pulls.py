@@ -5,9 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
+from whyred.github.payloads import MERGE_QUEUE, field
+
 from whyred_cli.recording.deliveries import parse_time
-from whyred_cli.recording.folder import field
-from whyred_cli.recording.runs import MERGE_QUEUE
 from whyred_cli.standins.github.answers import ALWAYS, NEVER, Listing, not_found
 from whyred_cli.standins.github.code import Code
 from whyred_cli.standins.github.history import History

@@ -8,8 +8,9 @@ from operator import attrgetter
 from typing import Any
 from urllib.parse import unquote
 
+from whyred.github.payloads import field
+
 from whyred_cli.recording import Delivery, Recording
-from whyred_cli.recording.folder import field
 from whyred_cli.standins.github.actions import Actions
 from whyred_cli.standins.github.answers import not_found, number_for, user
 from whyred_cli.standins.github.code import Code
