@@ -62,7 +62,11 @@ def test_issues_and_comments_are_kept_and_each_write_is_reported(history, tmp_pa
         assert number == 6
         assert [each["body"] for each in repository.comments(5, since=served.clock.now)] == ["second"]
         assert list(repository.issues(state="open")) == []
-        assert len(list(repository.issues(state="all", labels=["CI"], creator="whyred[bot]"))) == 1
+        (issue,) = repository.issues(state="all")
+        assert (issue["user"]["login"], [label["name"] for label in issue["labels"]]) == (
+            "whyred[bot]",
+            ["ci"],
+        )
         assert list(repository.issues(state="all", since=served.clock.now + timedelta(seconds=1))) == []
         assert len(served.server.writes) == 4
         assert served.server.writes[-1] == {
@@ -114,14 +118,13 @@ def test_invalid_writes_are_refused_and_not_reported(history, tmp_path, write, s
         assert (raised.value.status, len(served.server.writes)) == (status, 1)
 
 
-def test_only_a_finished_current_attempt_is_rerun_and_only_once(history, tmp_path):
+def test_only_a_finished_attempt_is_rerun_and_only_once(history, tmp_path):
     history.rerun(history.attempt, {"test": failed(DISK_FULL)})
-    run_id, old_job = history.attempt["workflow_run"]["id"], history.attempt["jobs"]["test"]["id"]
+    run_id = history.attempt["workflow_run"]["id"]
     with serve_github(history, tmp_path) as served:
         with pytest.raises(Refused, match="already running"):
             served.repository.rerun_failed_jobs(run_id)
         served.clock.sleep(1800)
-        assert "current attempt" in raw(served, f"/actions/jobs/{old_job}/rerun", "POST").json()["message"]
         served.repository.rerun_failed_jobs(run_id)
         with pytest.raises(Refused, match="already running"):
             served.repository.rerun_failed_jobs(run_id)

@@ -1,6 +1,6 @@
 """The calls that whyred makes about one repository. Answers are GitHub's JSON, unchanged."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import chain, islice
 from typing import Any
@@ -131,23 +131,9 @@ class Repository:
     def issue(self, number: int) -> Json:
         return self._call("GET", f"/issues/{number}")
 
-    def issues(
-        self,
-        *,
-        state: str,
-        since: datetime | None = None,
-        labels: Sequence[str] | None = None,
-        creator: str | None = None,
-    ) -> Iterator[Json]:
+    def issues(self, *, state: str, since: datetime | None = None) -> Iterator[Json]:
         """Newest first, without pull requests. `since` is about the last update."""
-        wanted = labels if isinstance(labels, str) else ",".join(labels or ())
-        listed = self._items(
-            "/issues",
-            state=state,
-            since=timestamp(since) if since else None,
-            labels=wanted or None,
-            creator=creator,
-        )
+        listed = self._items("/issues", state=state, since=timestamp(since) if since else None)
         return (issue for issue in listed if "pull_request" not in issue)
 
     def create_issue(self, title: str, body: str, labels: Iterable[str] = ()) -> Json:

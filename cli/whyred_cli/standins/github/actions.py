@@ -115,12 +115,6 @@ class Actions:
             raise Refusal(403, "This workflow run cannot be retried")
         return self._accept_rerun(request.now, run_id)
 
-    def rerun_job(self, request: Request, job_id: int) -> Json:
-        job = self._job(request.now, job_id).body
-        if job.get("run_attempt", 1) != self.run(request, job["run_id"]).get("run_attempt", 1):
-            raise Refusal(403, "Only jobs from the current attempt can be re-run")
-        return self._accept_rerun(request.now, job["run_id"])
-
     def _accept_rerun(self, now: datetime, run_id: int) -> Json:
         """Nothing starts: the recording alone says what happened next."""
         attempt = self._attempt(now, run_id, None)

@@ -5,9 +5,8 @@ from collections import defaultdict, deque
 from datetime import datetime
 from typing import Any
 
-from whyred.github.payloads import field
-
 from whyred.clock import timestamp
+from whyred.github.payloads import field
 from whyred_cli.recording import Delivery
 from whyred_cli.recording.deliveries import parse_time
 from whyred_cli.standins.github.answers import ALWAYS, Listing, Refusal, invalid, not_found, number_for, user
@@ -50,13 +49,10 @@ class Issues:
     def issues(self, request: Request) -> Listing:
         query = request.query
         pulls = {number: _as_issue(pull) for number, pull in self._pulls.existing(request.now).items()}
-        labels = set(filter(None, query.get("labels", "").lower().split(",")))
         found = [
             issue
             for _, issue in sorted((pulls | self.as_of(request.now)).items(), reverse=True)
             if query.get("state", "open") in ("all", issue.get("state"))
-            and labels <= {label["name"].lower() for label in issue.get("labels") or []}
-            and query.get("creator", "").lower() in ("", str(field(issue, "user", "login")).lower())
         ]
         return Listing(_updated_since(found, request))
 

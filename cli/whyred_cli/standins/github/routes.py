@@ -9,7 +9,6 @@ from typing import Any
 from urllib.parse import unquote
 
 from whyred.github.payloads import field
-
 from whyred_cli.recording import Delivery, Recording
 from whyred_cli.standins.github.actions import Actions
 from whyred_cli.standins.github.answers import not_found, number_for, user
@@ -65,7 +64,6 @@ REPOSITORY_ROUTES = [
     Route("GET /actions/workflows", "actions.workflows"),
     Route("GET /actions/workflows/{workflow_id}", "actions.workflow"),
     Route("POST /actions/runs/{run_id}/rerun-failed-jobs", "actions.rerun_failed_jobs"),
-    Route("POST /actions/jobs/{job_id}/rerun", "actions.rerun_job"),
     Route("GET /commits", "code.commits"),
     Route("GET /commits/{ref*}/pulls", "pulls.for_commit"),
     Route("GET /commits/{ref*}", "code.commit"),
