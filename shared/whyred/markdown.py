@@ -12,6 +12,7 @@ from whyred.wording import one_line
 
 MAX_BODY = 60_000  # GitHub refuses a body over 65,536 characters; the rest is room for a marker
 MAX_TITLE = 256
+MARKER = "<!-- whyred:"  # begins the comments by which whyred knows its own text
 
 # An underscore inside a word formats nothing, and test names are easier to search for without escapes.
 _SPECIAL = re.compile(r"[\\`*\[\]<>&|~#$!]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)]|(?<=\d\d)[.)](?= |$)")

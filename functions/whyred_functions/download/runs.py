@@ -2,9 +2,9 @@
 
 from datetime import timedelta
 
-from whyred.github.payloads import MERGE_QUEUE
-
 from whyred.github.errors import NotFound, Refused
+from whyred.github.payloads import MERGE_QUEUE
+from whyred.messages.base import RECONCILED
 from whyred.messages.deliveries import PullPayload, RunPayload
 from whyred.messages.from_github import name_text
 from whyred.model.base import Model
@@ -39,7 +39,7 @@ def note_activity(workspace: Workspace) -> None:
     repository = workspace.repository
     entry = Served(repository=repository, last_event_at=workspace.now())
     # What `reconcile` found must not make a broken webhook look alive.
-    write = served.create if workspace.envelope["correlation_id"].startswith("reconcile-") else served.put
+    write = served.create if workspace.envelope["correlation_id"].startswith(RECONCILED) else served.put
     write(repository.name.lower(), entry)
 
 

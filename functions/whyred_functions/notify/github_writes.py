@@ -9,10 +9,9 @@ import secrets
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 
-from whyred.github.payloads import Json
-
 from whyred import markdown
 from whyred.github.errors import RateLimited, Refused
+from whyred.github.payloads import Json
 from whyred.model.base import Model
 from whyred.storage.store import KEEP_INCIDENTS
 from whyred_functions.runtime.workspace import Workspace
@@ -70,7 +69,7 @@ def _create_once(
     if earlier and earlier.created:
         return earlier.created
     # Random, so that no stranger can post the marker first and have their post taken for whyred's.
-    write = earlier or Write(marker=f"<!-- whyred:{secrets.token_hex(12)} -->", tried_at=workspace.now())
+    write = earlier or Write(marker=f"{markdown.MARKER}{secrets.token_hex(12)} -->", tried_at=workspace.now())
     post = _first_with(write.marker, recent(write.tried_at - _CLOCK_SKEW)) if earlier else None
     if post is None:
         writes.put(key, write)

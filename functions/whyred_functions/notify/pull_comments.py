@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from whyred.hashing import short_hash
-
 from whyred.github.errors import NotFound
+from whyred.hashing import short_hash
+from whyred.markdown import MARKER
 from whyred.messages.notices import PullChanged
 from whyred.model.base import Model
 from whyred.model.run import PullState, Verdict
@@ -98,7 +98,7 @@ def _edit(workspace: Workspace, pull: int, comment_id: int, body: str, *, look_f
         present = next((c for c in workspace.github.comments(pull) if c["id"] == comment_id), None)
         if present is None:
             return False
-        if (present.get("body") or "").partition("\n\n<!-- whyred:")[0] == body:
+        if (present.get("body") or "").partition(f"\n\n{MARKER}")[0] == body:
             return True
     try:
         workspace.github.update_comment(comment_id, body)

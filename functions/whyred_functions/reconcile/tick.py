@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from whyred.errors import TryLater
+from whyred.messages.base import RECONCILED
 from whyred_functions.reconcile.budget import Budget, BudgetSpent
 from whyred_functions.reconcile.cursor import Cursor, load_cursor, save_cursor
 from whyred_functions.reconcile.directory import repositories_to_reconcile, uses_app
@@ -44,7 +45,7 @@ def reconcile(services: Services, has_time: Callable[[], bool] = lambda: True) -
     waiting: list[tuple[Workspace, Cursor]] = []
     for repository in repositories_to_reconcile(services, report.note):
         with report.containing(repository.name):
-            workspace = Workspace(services, repository, f"reconcile-{now:%Y%m%dT%H%M%S}")
+            workspace = Workspace(services, repository, f"{RECONCILED}{now:%Y%m%dT%H%M%S}")
             waiting.append((workspace, load_cursor(workspace)))
     # Whoever waited longest goes first, and of equals, whoever used the budget up goes last.
     waiting.sort(key=lambda entry: (entry[1].turn_at or _NEVER, entry[1].cut_short))

@@ -1,6 +1,7 @@
 """Records `DISABLED <test>` and `UNSTABLE <job>` issues."""
 
 from whyred.github.errors import Gone, NotFound
+from whyred.markdown import MARKER
 from whyred.messages.deliveries import IssueChanged, IssuePayload
 from whyred.messages.notices import QuarantineChanged
 from whyred.messages.sending import send_notice
@@ -33,7 +34,7 @@ def _is_persons_switch(workspace: Workspace, message: IssueChanged) -> bool:
     if not is_quarantine_title(issue.title) and message.action != "edited":
         return False
     # With a person's token, whyred's own issue has an author with write access. `notify` records that one.
-    pending = filings(workspace.store).query() if "<!-- whyred:" in (issue.body or "") else []
+    pending = filings(workspace.store).query() if MARKER in (issue.body or "") else []
     return all(filing.title != issue.title for filing in pending) and _author_can_write(workspace, issue)
 
 

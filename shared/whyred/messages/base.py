@@ -3,6 +3,8 @@ from typing import Literal, TypedDict
 from whyred.model.base import Model
 from whyred.model.repository import Repository
 
+RECONCILED = "reconcile-"  # begins the correlation id of what no webhook delivered
+
 
 class Envelope(TypedDict):
     """What a message takes over from the one that led to it."""
