@@ -3,9 +3,9 @@
 import sys
 
 import click
-from whyred.text_files import encoding_of
 
 from whyred.errors import BadInput
+from whyred.text_files import encoding_of
 
 MAX_BYTES = 32 * 1024  # half of what Secrets Manager holds
 

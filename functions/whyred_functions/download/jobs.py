@@ -2,13 +2,12 @@
 
 from datetime import datetime, timedelta
 
-from whyred.github.payloads import FAILED
-
 from whyred.category import Category
 from whyred.diagnosis.interruptions import interruption_category
 from whyred.diagnosis.result import Annotation, FailedStep
 from whyred.errors import TryLater
 from whyred.github.errors import NotFound, Refused
+from whyred.github.payloads import FAILED
 from whyred.messages.deliveries import JobPayload, StepPayload
 from whyred.messages.sending import send_to_track
 from whyred.messages.work import EvidenceStored, ResultFound

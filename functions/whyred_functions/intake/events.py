@@ -1,8 +1,8 @@
 """Which events become messages."""
 
 from pydantic import ValidationError
-from whyred.github.payloads import Json, field
 
+from whyred.github.payloads import Json, field
 from whyred.messages import from_github
 from whyred.messages.base import Envelope
 from whyred.messages.deliveries import BranchPushed, IssueChanged, JobCompleted, RunUpdated

@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from whyred.hashing import short_hash
-
 from whyred.messages.notices import FlakeChanged, QuarantineChanged
 from whyred.model.flake import Flake, Quarantine, QuarantinedTest, Sighting
 from whyred.quarantine import filing

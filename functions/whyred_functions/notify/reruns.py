@@ -2,9 +2,8 @@
 
 from datetime import timedelta
 
-from whyred.github.payloads import FAILED
-
 from whyred.github.errors import Refused
+from whyred.github.payloads import FAILED
 from whyred.messages.from_github import name_text
 from whyred.messages.notices import RerunRequested
 from whyred.model.run import Run, RunSummary

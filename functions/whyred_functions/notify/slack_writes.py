@@ -11,7 +11,6 @@ from datetime import datetime, timedelta
 from typing import TypeVar
 
 from whyred.hashing import short_hash
-
 from whyred.model.base import Model
 from whyred.slack.client import Posted, SlackRefused, post_to_webhook
 from whyred.slack.markup import Message

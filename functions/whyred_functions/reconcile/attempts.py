@@ -2,9 +2,8 @@
 
 from datetime import datetime, timedelta
 
-from whyred.github.payloads import Json
-
 from whyred.github.errors import Gone, NotFound
+from whyred.github.payloads import Json
 from whyred.messages.deliveries import JobCompleted
 from whyred.messages.from_github import job_completed, run_updated
 from whyred.model.base import Model

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from whyred.github.payloads import Json
-
 from whyred.github.errors import Gone, NotFound, Refused
+from whyred.github.payloads import Json
 from whyred.messages.deliveries import IssueChanged, IssuePayload
 from whyred.messages.from_github import issue_changed
 from whyred.quarantine.titles import is_quarantine_title

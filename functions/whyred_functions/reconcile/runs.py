@@ -8,9 +8,8 @@ first: a fix is then known before the failure that it ended, and nothing that is
 from datetime import timedelta
 from typing import NamedTuple
 
-from whyred.github.payloads import Json
-
 from whyred.github.errors import Gone, NotFound
+from whyred.github.payloads import Json
 from whyred.github.repository import PAGE_SIZE
 from whyred.storage.store import padded
 from whyred_functions.reconcile.attempts import (

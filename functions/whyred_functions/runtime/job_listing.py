@@ -1,7 +1,6 @@
 """The jobs that a run had, whatever webhooks came."""
 
 from whyred.github.payloads import FAILED, Json
-
 from whyred.messages.from_github import name_text
 from whyred.model.run import ListedJob
 

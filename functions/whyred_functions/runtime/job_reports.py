@@ -3,10 +3,9 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from whyred.github.payloads import Json
-
 from whyred.errors import BadInput
 from whyred.github.errors import Refused
+from whyred.github.payloads import Json
 from whyred.globs import matches_any
 from whyred.junit.archives import MAX_ARCHIVE_BYTES, MEGABYTE, read_archive
 from whyred.junit.attribution import Job, named_owner

@@ -3,7 +3,6 @@
 from datetime import datetime, timedelta
 
 from whyred.hashing import short_hash
-
 from whyred.messages.deliveries import IssuePayload
 from whyred.model.base import Model
 from whyred.model.flake import Quarantine, QuarantinedTest

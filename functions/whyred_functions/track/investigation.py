@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 
-from whyred.github.payloads import Json
-
 from whyred.errors import TryLater
 from whyred.github.errors import Refused
+from whyred.github.payloads import Json
 from whyred.hashing import short_hash
 from whyred.model.incident import Incident, Investigation, Suspect
 from whyred.model.repository import PlacedCommit

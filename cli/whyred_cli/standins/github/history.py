@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from whyred.github.payloads import MERGE_QUEUE, field
-
 from whyred_cli.recording import Delivery, Recording
 from whyred_cli.recording.runs import is_on_branch
 from whyred_cli.standins.github.answers import NEVER

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from whyred.github.payloads import MERGE_QUEUE, field
-
 from whyred_cli.recording.deliveries import parse_time
 from whyred_cli.standins.github.answers import ALWAYS, NEVER, Listing, not_found
 from whyred_cli.standins.github.code import Code
