@@ -111,12 +111,10 @@ class Actions:
         return Download(lambda: path.open("rb"))
 
     def rerun_failed_jobs(self, request: Request, run_id: int) -> Json:
+        """Nothing starts: the recording alone says what happened next."""
         if self.run(request, run_id).get("conclusion") == "success":
             raise Refusal(403, "This workflow run cannot be retried")
-        return self._accept_rerun(request.now, run_id)
-
-    def _accept_rerun(self, now: datetime, run_id: int) -> Json:
-        """Nothing starts: the recording alone says what happened next."""
+        now = request.now
         attempt = self._attempt(now, run_id, None)
         number = attempt.body.get("run_attempt", 1)
         if now < attempt.ends or (run_id, number) in self._rerun:
