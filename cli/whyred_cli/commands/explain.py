@@ -98,10 +98,8 @@ def _check_arguments(logs: tuple[str, ...], baseline: str | None) -> None:
     if [*logs, baseline].count("-") > 1 or (baseline == "-" and len(logs) > 1):
         raise BadInput("standard input can be read only once")
     for name in (*(log for log in logs if not _is_address(log)), *filter(None, [baseline])):
-        if name != "-" and (Path(name).is_dir() or not Path(name).exists()):
-            raise BadInput(
-                f"cannot read {name}: {'it is a folder' if Path(name).is_dir() else 'no such file'}"
-            )
+        if name != "-" and not (path := Path(name)).is_file() and (path.is_dir() or not path.exists()):
+            raise BadInput(f"cannot read {name}: {'it is a folder' if path.is_dir() else 'no such file'}")
 
 
 def _is_address(argument: str) -> bool:
@@ -121,7 +119,7 @@ def _sources(arguments: tuple[str, ...]) -> Iterator[Source]:
 
 def _read(name: str) -> Iterator[bytes]:
     try:
-        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+        with sys.stdin.buffer if name == "-" else Path(name).open("rb", buffering=0) as file:
             yield from iter(partial(file.read, _CHUNK_BYTES), b"")
     except OSError as error:
         raise BadInput(error.strerror or str(error)) from None

@@ -116,7 +116,7 @@ class Lines:
         if line is None:
             if not 0 <= index < self._count:
                 return BLANK
-            start = self._offset(index)
+            start = self._offsets.get(index) or self._offset(index)
             self._offsets[index + 1] = stop = self._data.find(b"\n", start) + 1
             line = self._read[index] = read_line(self._data[start:stop])
         return line

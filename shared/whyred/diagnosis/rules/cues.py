@@ -9,9 +9,9 @@ which ends in `m`, may stand where a space would.
 from whyred.diagnosis.patterns import Pattern
 
 _VERDICTS = (
-    r"FAIL(?:ED|URE|[^\w\n]|$)|ERROR(?:[^\w\n]|$)|ERR[!_]|Failed\b|\[error\]|\(fail\)|\*failed|panicked"
+    r"[^X]FAIL(?:ED|URE|[^\w\n]|$)|ERROR(?:[^\w\n]|$)|ERR[!_]|Failed\b|\[error\]|\(fail\)|\*failed|panicked"
     r"|(?:[Ee]rror|Exception|Failure|[Ff]atal|panic)(?:[:\[(\x1b]|\r?$)|error (?:[A-Z]+[\d:]|•)"
-    r"|Error (?:in|at|During|->|--|→|┈|\()|Failure (?:-|→|\()|(?:Failure|Error)s:(?:\x1b|\r?$| [1-9])"
+    r"|Error (?:in|at|During|->|--|→|┈)|─ Error \(|Failure (?:-|→|\()|(?:Failure|Error)s:(?:\x1b|\r?$| [1-9])"
     r"| failed(?::| on line)|[1-9]0* fail|tests failed|[\[;][39]1(?:;1)?m"
 )
 _SHAPES = (
@@ -19,12 +19,13 @@ _SHAPES = (
     r"|[\n \tm](?:\d+\) \S|\d+:\d+  |E(?:   |: |\r?$)|_ [^\s_]|e: (?:file|/))"  # pytest, ESLint, Kotlin
     r"|[A-Z]\d\d\d\d?:? [\[A-Z`]|(?:DL|MD|TS)\d\d\d|\] \[\d\]|\| P: |\[[45]\d\d\] "
     r"|: \[\*\] "  # linters' codes
-    r"|__ |✖|✗|✘|×|✕|❌|⨯|● |━━ *\r?$|┃ \[| • |\[-\] |==> |\[[!E]\]|\^-|\*\*\* ?[A-Z\[]|\*\* \(|=> \./"
+    r"|__ |✖|✗|✘|×|✕|❌|⨯|● |━━ *\r?$|┃ \[| • |\[-\] |\w ==> |==> X |\[[!E]\]|\^-|\*\*\* ?[A-Z\[]|\*\* \("
+    r"|=> \./"
 )
 _TEST_REPORTS = (
     r"session starts|running \d+ test|T E S T S|=\] Running |passed in |Ran \d+ test|test result: |Tests: "
     r"|- Captured |stdout ----|Testsuite: |\d flaky|Flake[sd]|rspec '?\./|JUnit [JV]|Scenario: |not ok "
-    r"|\d passing|OK \(\d|failed [A-Z]\w*\.|trying|RERUN|Attempt \d|erunning|rerun previous|\(re-run"
+    r"|\d passing|OK \(\d+ test|failed [A-Z]\w*\.|trying|RERUN|Attempt \d|erunning|rerun previous|\(re-run"
     r"|tries remaining"
     r"|TIMEOUT in"
 )
@@ -47,7 +48,8 @@ _WORDS = (
     r"|warnings?)(?:[^\w./\n-]|\.[^\w\n]|\.?$)"
 )
 _PHRASES = (
-    r"\.(?:errors|exceptions)\.[A-Z]|(?:Error|Exception)[ )]| line \d+\.|, column \d|curl: \(|YN00[1-9]"
+    r"\.(?:errors|exceptions)\.[A-Z]|(?:Error|Exception)[ )]| line \d+\.|, column \d"
+    r"|curl: \(|YN00[1-9]"
     r"|_not_[pfr]|modified: |Fixing |not up.to.date|out.of.(?:date|sync)|(?:and|then) commit |ncommitted"
     r"| dirty|Usage:|ulnerab|Severity: |Total: [1-9]|Migrations for |No (?:solution|matching|module|Rakefile)"
     r"|ut of memory|onnection (?:reset|closed)|50[234] [A-Z]|ECONN|rate limit|SSL certificate|is not set"
