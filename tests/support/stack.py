@@ -102,6 +102,7 @@ def stack_on_moto(folder, monkeypatch):
             f'[github]\napi_url = "{github.url}"\n[slack]\nchannel = "#ci"\napi_url = "{slack.url}"\n'
         )
         yield SimpleNamespace(github=github, slack=slack, config=config, stack=Stack("whyred"))
+    BackendDict.reset()
 
 
 def _create_resources():
