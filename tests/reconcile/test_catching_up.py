@@ -1,11 +1,10 @@
 from datetime import timedelta
-from functools import partial
 
 import pytest
 
 from tests.support.failures import import_error, pytest_assertion
 from tests.support.history import CI, History, Result, failed, write_recording
-from tests.support.reconciling import job_ids, sent, sent_job_ids, troubles, watched_pipeline
+from tests.support.reconciling import job_ids, sent, sent_job_ids, troubles
 from whyred.model.repository import Repository, Served
 from whyred.storage.ports import SecretName
 from whyred.storage.store import served_repositories
@@ -14,11 +13,6 @@ from whyred_functions.runtime.backfill import is_backfilling
 
 ROUNDING, PATHS = pytest_assertion("ledger", "test_rounding"), import_error("paths", "resolve_home")
 CONFIG = '[[repositories]]\nname = "*"\n[slack]\nchannel = "#ci"\n[limits]\n'
-
-
-@pytest.fixture
-def watch(tmp_path, monkeypatch):
-    return partial(watched_pipeline, folder=tmp_path, monkeypatch=monkeypatch)
 
 
 def lost_runs(history, count, minutes, results=None):

@@ -1,21 +1,15 @@
 from datetime import datetime, timedelta
-from functools import partial
 
 import pytest
 
 from tests.support.failures import pytest_assertion
 from tests.support.history import CI, History, Result, failed
-from tests.support.reconciling import job_ids, sent, sent_job_ids, troubles, watched_pipeline
+from tests.support.reconciling import job_ids, sent, sent_job_ids, troubles
 from whyred.storage.store import padded
 
 ROUNDING = pytest_assertion("ledger", "test_rounding")
 GREEN = {"test": Result(), "lint": Result()}
 PROMISED = timedelta(minutes=15)
-
-
-@pytest.fixture
-def watch(tmp_path, monkeypatch):
-    return partial(watched_pipeline, folder=tmp_path, monkeypatch=monkeypatch)
 
 
 @pytest.fixture

@@ -1,19 +1,13 @@
 from datetime import timedelta
-from functools import partial
 
 import pytest
 
 from tests.support.failures import pytest_assertion
 from tests.support.history import History, Result, failed
-from tests.support.reconciling import sent, watched_pipeline
+from tests.support.reconciling import sent
 from whyred.model.incident import Ending, Handling
 
 CONFIG = '[[repositories]]\nname = "*"\n[thresholds]\nstale_days = 1\n[slack]\nchannel = "#ci"\n'
-
-
-@pytest.fixture
-def watch(tmp_path, monkeypatch):
-    return partial(watched_pipeline, folder=tmp_path, monkeypatch=monkeypatch)
 
 
 @pytest.fixture
