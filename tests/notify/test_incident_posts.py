@@ -68,10 +68,15 @@ def test_a_growing_tally_is_edited_in_only_now_and_then(run):
 
 
 def test_an_incident_that_is_already_over_is_not_posted_until_it_relapses(run):
-    run.show(fixed())
+    run.show(fixed(), seconds=6 * 3600)
     assert run.slack.writes == []
     run.show(relapsed())
     assert thread(run) == []
+
+
+def test_an_incident_that_was_fixed_as_it_opened_is_one_post_with_no_reply(run):
+    run.show(fixed(last_seen=point(5).model_copy(update={"at": run.clock()})))
+    assert (run.slack.messages[0]["text"].startswith("✅"), thread(run)) == (True, [])
 
 
 def test_nothing_is_posted_during_a_backfill(run):

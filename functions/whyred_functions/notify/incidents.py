@@ -18,6 +18,7 @@ from whyred_functions.runtime.telemetry import metrics
 from whyred_functions.runtime.workspace import Workspace
 
 _BACKFILL_WAIT_SECONDS = 120
+_JUST_NOW = timedelta(minutes=15)
 
 
 def show_incident(notice: IncidentChanged, workspace: Workspace) -> None:
@@ -44,11 +45,17 @@ def wait_for_backfill(workspace: Workspace) -> None:
 
 
 def _begin(incident: Incident, channel: str, workspace: Workspace) -> Announcement | None:
-    if incident.ending:
+    if incident.ending and not _was_just_red(incident, workspace):
         return None
     wait_for_backfill(workspace)
     fresh = first_announcement(incident, channel, workspace.now())
     return announcements(workspace.store).update(incident.id, lambda other: other or fresh)
+
+
+def _was_just_red(incident: Incident, workspace: Workspace) -> bool:
+    """The fix's run can end before the last failing one. People who saw that red still want its cause."""
+    is_recent = workspace.now() - incident.last_seen.at < _JUST_NOW
+    return incident.ending is Ending.FIXED and is_recent and not is_backfilling(workspace)
 
 
 class _Thread:
