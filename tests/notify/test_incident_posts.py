@@ -85,7 +85,7 @@ def test_nothing_is_posted_during_a_backfill(run):
     run.keep(incident())
     with pytest.raises(TryLater):
         notify(workspace.incident_notice(incident()), run.services)
-    run.show(fixed(), seconds=900)
+    run.show(fixed(opened_at=run.clock()), seconds=900)
     assert run.slack.writes == []
 
 

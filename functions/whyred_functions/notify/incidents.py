@@ -54,7 +54,7 @@ def _begin(incident: Incident, channel: str, workspace: Workspace) -> Announceme
 
 def _was_just_red(incident: Incident, workspace: Workspace) -> bool:
     """The fix's run can end before the last failing one. People who saw that red still want its cause."""
-    is_recent = workspace.now() - incident.last_seen.at < _JUST_NOW
+    is_recent = workspace.now() - min(incident.last_seen.at, incident.opened_at) < _JUST_NOW
     return incident.ending is Ending.FIXED and is_recent and not is_backfilling(workspace)
 
 

@@ -76,7 +76,7 @@ class Attempt(Model):
 
     @property
     def has_failed(self) -> bool:
-        return self.conclusion in ("failure", "startup_failure")
+        return self.conclusion in ("failure", "timed_out", "startup_failure")
 
     @property
     def has_broken_workflow(self) -> bool:

@@ -18,7 +18,7 @@ OUTAGE_QUIET = timedelta(minutes=30)
 class Reason(StrEnum):
     ASKED = "a person asked for it"
     EXCUSED = "every failure is a known flake or infrastructure"
-    NOT_READ = "not every failure has been read"
+    NOT_READ = "a failed job has not been read yet, or is ignored"
     NOT_EXCUSED = "a failure is neither a known flake nor infrastructure"
     OUTAGE = "an outage is still going on"
     TOO_OFTEN = "the run has been tried often enough"
