@@ -4,11 +4,11 @@ import sys
 
 import pytest
 from click.testing import CliRunner
-from whyred_cli.main import main
 
 from whyred.category import Category
 from whyred.diagnosis.custom import UserRule, compile_user_rules
 from whyred.errors import BadInput
+from whyred_cli.main import main
 
 CAUSE = "cart.c:3:9: error: 'tax' undeclared"
 CONFIG = """

@@ -1,5 +1,6 @@
 """Tests that a log shows to have passed, spelled as `Failure.test` spells them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
@@ -15,29 +16,26 @@ MAX_NAME_CHARACTERS = 1000
 
 _CUE = Pattern(r"PASS|[Pp]ass(?:ed|\))|ok\b| OK |✓|✔")
 _NODE_ID = r"(?P<node>[^\s:]+\.\w+::[^\s\[]+(?:\[.*\])?)"
-_PASSES = [
-    Pattern(source)
-    for source in (
-        r"^whyred: quarantined test passed: (?P<node>.+)",
-        rf"^PASSED (?:\[[\d.]+s\] )?{_NODE_ID}$",
-        rf"^{_NODE_ID} (?:<- \S+ )?PASSED\b",
-        r"^(?P<method>\w+) \((?P<suite>\w+\.[\w.]+)\) \.\.\. ok\b",
-        r"^--- PASS: (?P<test>\S+)",
-        r"^test (?P<test>.+?)(?: - should panic)? \.\.\. ok$",
-        r"^(?:TRY \d+ )?PASS \[ *[\d.]+s\] (?:\([^)]*\) )?\S+ (?P<test>\S+)$",
-        r"^(?:\d+: )?\[       OK \] (?P<test>[\w/]+\.[\w/]+)",
-        r"^\d+/\d+ Test +#\d+: (?P<test>.+?) \.* +Passed",
-        r"^(?P<suite>[\w.$][^>]*) > (?P<junit>.+) PASSED\b",
-        r"^Passed +(?P<test>[\w.+]+(?:\(.*\))?) \[[<\d]",
-        r"^ok \d+(?: -)? (?P<test>[^#]+?)(?: # time=.*| in \d+ms)?$",
-        r"^Test Case '(?P<test>.+)' passed",
-        r"^(?P<test>@?//\S+) +(?:\(cached\) )?PASSED in ",
-        r"^(?:✓|ok) +\d+ (?:\[[^\]]+\] › )?(?P<file>[^\s:]+):\d+:\d+ › (?P<title>.+?)"
-        r"(?: \(retry #\d+\))? \([\d.]+m?s\)$",
-        r"^✓ (?P<test>\S+\.[cm]?[jt]sx? > .+?)(?: \d+ms)?$",
-        r"^(?:✔|\(pass\)) (?P<test>.+) [(\[]\d+\.\d+ms[)\]]$",
-    )
-]
+_PASSES = (
+    r"^whyred: quarantined test passed: (?P<node>.+)",
+    rf"^PASSED (?:\[[\d.]+s\] )?{_NODE_ID}$",
+    rf"^{_NODE_ID} (?:<- \S+ )?PASSED\b",
+    r"^(?P<method>\w+) \((?P<suite>\w+\.[\w.]+)\) \.\.\. ok\b",
+    r"^--- PASS: (?P<test>\S+)",
+    r"^test (?P<test>.+?)(?: - should panic)? \.\.\. ok$",
+    r"^(?:TRY \d+ )?PASS \[ *[\d.]+s\] (?:\([^)]*\) )?\S+ (?P<test>\S+)$",
+    r"^(?:\d+: )?\[       OK \] (?P<test>[\w/]+\.[\w/]+)",
+    r"^\d+/\d+ Test +#\d+: (?P<test>.+?) \.* +Passed",
+    r"^(?P<suite>[\w.$][^>]*) > (?P<junit>.+) PASSED\b",
+    r"^Passed +(?P<test>[\w.+]+(?:\(.*\))?) \[[<\d]",
+    r"^ok \d+(?: -)? (?P<test>[^#]+?)(?: # time=.*| in \d+ms)?$",
+    r"^Test Case '(?P<test>.+)' passed",
+    r"^(?P<test>@?//\S+) +(?:\(cached\) )?PASSED in ",
+    r"^(?:✓|ok) +\d+ (?:\[[^\]]+\] › )?(?P<file>[^\s:]+):\d+:\d+ › (?P<title>.+?)"
+    r"(?: \(retry #\d+\))? \([\d.]+m?s\)$",
+    r"^✓ (?P<test>\S+\.[cm]?[jt]sx? > .+?)(?: \d+ms)?$",
+    r"^(?:✔|\(pass\)) (?P<test>.+) [(\[]\d+\.\d+ms[)\]]$",
+)
 
 
 def passed_tests(chunks: Iterable[bytes]) -> set[str]:
@@ -51,9 +49,11 @@ def passed_tests(chunks: Iterable[bytes]) -> set[str]:
 
 def passed_test(body: str) -> str | None:
     found = _matcher()(body.encode())
-    fields = _PASSES[min(found)].fields(body) if found else None
-    if not fields:
+    # RE2 has shown that the short line matches. `re` then takes it apart several times faster.
+    parts = re.match(_PASSES[min(found)], body, re.ASCII) if found else None
+    if parts is None:
         return None
+    fields = parts.groupdict()
     if "node" in fields:
         return node_id(fields["node"])
     if "method" in fields:
@@ -70,4 +70,4 @@ def _cued_lines(block: bytes) -> Iterator[bytes]:
 
 @cache
 def _matcher() -> Matcher:
-    return compile_set([pattern.source for pattern in _PASSES], at_start=True)
+    return compile_set(_PASSES, at_start=True)
