@@ -1,6 +1,7 @@
 """What the commands that ask and act share: where to look, in which repository, and how to answer."""
 
 import functools
+import re
 import subprocess
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -69,6 +70,13 @@ class Asking:
         from whyred_cli.printing.terminal import print_page
 
         return print_page(page(answer))
+
+
+class TakesPastedText(click.Command):
+    """Takes `"--- FAIL: TestDrain"` for text. A mistyped option has no space, and is still refused."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, [f" {arg}" if re.match(r"-[^=\s]*\s", arg) else arg for arg in args])
 
 
 def asking_options(*, csv: bool = False) -> Decorator:

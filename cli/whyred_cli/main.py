@@ -1,6 +1,7 @@
 """The `whyred` command. Subcommands load on demand: `explain` must not pay for boto3."""
 
 import importlib
+import io
 import sys
 
 import click
@@ -65,3 +66,6 @@ class LazyCommands(click.Group):
 @click.version_option(package_name="whyred")
 def main() -> None:
     """Tells a team why its CI is red."""
+    # Logs and names hold characters that a narrower encoding than UTF-8 lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.encoding.lower().startswith("utf"):
+        sys.stdout.reconfigure(errors="replace")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from whyred.errors import BadInput
-from whyred_cli.asking import Asking, asking_options, complete_incident
+from whyred_cli.asking import Asking, TakesPastedText, asking_options, complete_incident
 from whyred_cli.target import catch_up
 
 if TYPE_CHECKING:
@@ -47,13 +47,13 @@ def ack_command(asking: Asking, incident: str, undo: bool, by: str) -> None:
 
 @click.command("snooze")
 @_incident
-@click.argument("length", required=False)
+@click.argument("length", nargs=-1, metavar="[LENGTH]")
 @click.option("--for", "for_length", metavar="LENGTH", hidden=True)
 @click.option("--undo", is_flag=True, help="End the snooze now.")
 @_by
 @asking_options()
 def snooze_command(
-    asking: Asking, incident: str, length: str | None, for_length: str | None, undo: bool, by: str
+    asking: Asking, incident: str, length: tuple[str, ...], for_length: str | None, undo: bool, by: str
 ) -> None:
     """Quiet an incident for a while.
 
@@ -62,7 +62,7 @@ def snooze_command(
     from whyred.queries.names import parse_span
     from whyred_functions.runtime import actions
 
-    asked = length or for_length
+    asked = " ".join(length) or for_length
     if undo and asked:
         raise BadInput("give a length or --undo, not both")
     span = parse_span(asked) if asked else actions.DEFAULT_SNOOZE
@@ -72,7 +72,7 @@ def snooze_command(
     )
 
 
-@click.command("close")
+@click.command("close", cls=TakesPastedText)
 @_incident
 @click.argument("reason", nargs=-1)
 @_by
@@ -90,7 +90,7 @@ def close_command(asking: Asking, incident: str, reason: tuple[str, ...], by: st
     _report(asking, found, done)
 
 
-@click.command("note")
+@click.command("note", cls=TakesPastedText)
 @_incident
 @click.argument("text", nargs=-1, required=True)
 @_by

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries a copy of the history; an editable install has only the checkout's.
 _HISTORIES = (_PACKAGE / "demo_history", _PACKAGE.parents[1] / "events" / "demo")
+_WIDEST = 110
 
 
 @click.command("demo")
@@ -44,7 +45,7 @@ def demo_command(state: Path | None, serve: bool, port: int, browser: bool) -> N
             session.run(progress)
         _print_slack(session, console)
         _print_github(session, console)
-        console.rule("whyred status")
+        _print_heading("whyred status", console)
         print_status(session.services, console)
         if serve:
             from whyred_cli.browse import open_dashboard
@@ -54,12 +55,19 @@ def demo_command(state: Path | None, serve: bool, port: int, browser: bool) -> N
             console.print(f"\n{_next_steps(state)}", style="dim", markup=False, soft_wrap=True)
 
 
+def _print_heading(title: str, console: "Console") -> None:
+    from rich.rule import Rule
+
+    # In a pipe the console has no width to speak of, and a rule would fill all of it.
+    console.print(Rule(title), width=min(console.width, _WIDEST))
+
+
 def _print_slack(session: "Replay", console: "Console") -> None:
     from whyred_cli.slack_preview import conversation
 
-    console.rule("In Slack: one message for each cause")
+    _print_heading("In Slack: one message for each cause", console)
     for message in session.slack.messages:
-        console.print(conversation(message, session.slack.writes), "", width=min(console.width, 110))
+        console.print(conversation(message, session.slack.writes), "", width=min(console.width, _WIDEST))
 
 
 def _print_github(session: "Replay", console: "Console") -> None:
@@ -67,7 +75,7 @@ def _print_github(session: "Replay", console: "Console") -> None:
     from rich.panel import Panel
     from rich.text import Text
 
-    console.rule("On GitHub")
+    _print_heading("On GitHub", console)
     issues = {issue["number"]: issue for issue in session.github.issues()}
     for number, issue in issues.items():
         console.print(Text.assemble((f"Issue #{number}, {issue['state']}: ", "dim"), issue["title"]))
@@ -77,11 +85,16 @@ def _print_github(session: "Replay", console: "Console") -> None:
         for comment in session.github.comments(number):
             title = f"Comment on pull request #{number}"
             panel = Panel(Markdown(comment["body"]), title=title, title_align="left", border_style="dim")
-            console.print(panel, width=min(console.width, 110))
+            console.print(panel, width=min(console.width, _WIDEST))
     console.print()
 
 
 def _next_steps(state: Path | None) -> str:
     if state:
         return f"Ask more: whyred incidents --state {shlex.quote(str(state))}"
-    return "Next: whyred demo --serve opens the dashboard; whyred try OWNER/REPO reads your own history."
+    return (
+        "Next:\n"
+        "  whyred demo --serve       opens the dashboard\n"
+        "  whyred demo --state DIR   keeps this history, for the commands named above\n"
+        "  whyred try OWNER/REPO     reads your own history"
+    )

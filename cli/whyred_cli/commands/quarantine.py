@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from whyred_cli.target import open_target, target_options
+from whyred_cli.asking import Asking
+from whyred_cli.target import target_options
 
 
 @click.group("quarantine")
@@ -13,7 +14,7 @@ def quarantine_command() -> None:
     """Export the list of quarantined tests."""
 
 
-@quarantine_command.command()
+@quarantine_command.command(short_help="Print the list as JSON.")
 @click.option(
     "--format",
     "form",
@@ -22,7 +23,13 @@ def quarantine_command() -> None:
     show_default=True,
     help="PyTorch's form holds no errors, so whoever reads it excuses every failure of a listed test.",
 )
-@click.option("--repo", metavar="OWNER/NAME", help="Needed if whyred serves several repositories.")
+@click.option(
+    "--repo",
+    "-R",
+    metavar="OWNER/NAME",
+    envvar="WHYRED_REPO",
+    help="Needed only if whyred serves several. [env: WHYRED_REPO]",
+)
 @click.option(
     "--json", "_json", is_flag=True, hidden=True
 )  # as on every other command; this one is always JSON
@@ -30,8 +37,6 @@ def quarantine_command() -> None:
 def export(form: str, repo: str | None, _json: bool, state: Path | None, stack: str | None) -> None:
     """Print the list as JSON, for `pytest --whyred-quarantine` or another test runner."""
     from whyred.quarantine.export import quarantine_list
-    from whyred.queries.reader import open_reader
 
-    services = open_target(state, stack)
-    reader = open_reader(services.table, services.clock, services.config, repo)
-    click.echo(json.dumps(quarantine_list(reader.store, services.clock(), form), indent=2))
+    reader = Asking(state, stack, repo).reader()
+    click.echo(json.dumps(quarantine_list(reader.store, reader.now, form), indent=2))

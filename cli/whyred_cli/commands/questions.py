@@ -11,6 +11,7 @@ from whyred.errors import BadInput
 from whyred_cli.asking import (
     Asking,
     Decorator,
+    TakesPastedText,
     asking_options,
     complete_branch,
     complete_incident,
@@ -137,7 +138,7 @@ def incident_command(asking: Asking, incident: str) -> None:
 def job_command(asking: Asking, name: tuple[str, ...], branch: str | None, limit: int) -> None:
     """Show a job's latest results.
 
-    NAME is some words of its name, in any letter case, or its address on GitHub.
+    NAME is some words of its name, in any letter case, its address on GitHub, or a failed job's id.
     """
     from whyred.queries.jobs import job_history
     from whyred.queries.pages.history import job_page
@@ -207,7 +208,7 @@ def flaky_command(asking: Asking, name: tuple[str, ...], limit: int) -> None:
         asking.show(ranked_flakes(asking.reader(), limit=limit), flakes_page)
 
 
-@click.command("search")
+@click.command("search", cls=TakesPastedText)
 @click.argument("text", nargs=-1, required=True)
 @_limit(200)
 @asking_options(csv=True)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator
 from datetime import UTC
@@ -27,15 +28,19 @@ _STYLES = {
 }
 # Told apart by shape, not only by colour.
 _SIGNS = {Tone.BAD: "✗", Tone.WARN: "!", Tone.GOOD: "✓"}
+_ASCII_SIGNS = {Tone.BAD: "x", Tone.WARN: "!", Tone.GOOD: "+"}
 _UNWRAPPED = 10_000  # in a pipe, a line stays one line for grep
+_NARROWEST = 20
 _MAX_PART = 1000
 _NARROWEST_LAST_COLUMN = 20
 
 
 def make_console() -> Console:
-    piped = not sys.stdout.isatty() and not os.environ.get("COLUMNS", "").isdecimal()
+    columns = os.environ.get("COLUMNS", "")
+    piped = not sys.stdout.isatty() and not (columns.isdecimal() and int(columns))
     return Console(
-        width=_UNWRAPPED if piped else None,
+        # Not left to rich, which prints nothing at all where COLUMNS is 0.
+        width=_UNWRAPPED if piped else max(shutil.get_terminal_size().columns, _NARROWEST),
         color_system=None if os.environ.get("NO_COLOR") else "auto",
         markup=False,
         emoji=False,
@@ -92,7 +97,9 @@ def _drawn(element: page.Element, console: Console) -> Iterator[RenderableType]:
     match element:
         case page.Title(line, tone):
             colour = _STYLES[tone] if tone in _SIGNS else ""
-            yield from _hanging(_line([f"{_SIGNS.get(tone, '?')} ", *line], f"bold {colour}"), 2, console)
+            # What an encoding lacks becomes "?", which is the sign for unknown.
+            sign = (_ASCII_SIGNS if console.options.ascii_only else _SIGNS).get(tone, "?")
+            yield from _hanging(_line([f"{sign} ", *line], f"bold {colour}"), 2, console)
         case page.Heading(text):
             yield _line([text], "bold underline")
         case page.Entry(line, details):
@@ -135,6 +142,7 @@ def _listing(listing: page.Listing, width: int) -> Iterator[RenderableType]:
         for index, name in enumerate(listing.columns[:-1])
     )
     if width - fixed < _NARROWEST_LAST_COLUMN:
+        yield RichText("  ".join(listing.columns[:-1]), "dim")
         for row in rows:
             yield RichText("  ").join(row[:-1])
             yield Padding.indent(row[-1], 2)

@@ -15,6 +15,7 @@ from whyred.model.repository import Commit
 from whyred.queries.names import Ambiguous, NotFound, matching, nearest_names, typed
 from whyred.queries.reader import Answer, Reader, newest_first
 from whyred.storage.store import padded, stamped
+from whyred.wording import incident_title
 
 MOST_LIVE = 500
 MOST_LISTED = 200
@@ -121,7 +122,7 @@ def find_incident(reader: Reader, text: str) -> Incident:
     if prefix in found or len(found) == 1:
         return found.get(prefix) or next(iter(found.values()))
     if found:
-        choices = (f"{each.id}  {(each.cause.line or each.jobs[0])[:60]}" for each in found.values())
+        choices = (f"{each.id}  {incident_title(each, 66)}" for each in found.values())
         raise Ambiguous(f"More than one incident begins with {prefix!r}", choices)
     recent = [row.id for row in index_rows(reader, most=MOST_LISTED)]
     raise NotFound(f"No incident begins with {prefix or text!r}", nearest_names(prefix, recent))

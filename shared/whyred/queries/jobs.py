@@ -1,5 +1,6 @@
 """How has one job been doing?"""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 
@@ -88,8 +89,9 @@ def _find_family(reader: Reader, text: str, branch: str) -> Family:
     families = {family.key: family for family in families_of(reader, branch)}
     if not families:
         raise NotFound(f"No job has a result on {branch} yet")
-    if address := parse_address(text):
-        family = families.get(_family_key_at(reader, address))
+    address = parse_address(text)
+    if key := _family_key_at(reader, address) if address else _family_key_of_id(reader, text):
+        family = families.get(key)
         if family is None:
             raise NotFound(f"That job has no result on {branch}")
     else:
@@ -107,6 +109,14 @@ def _named_family(text: str, families: list[Family]) -> Family:
     return choose("job", text, every)
 
 
+def _family_key_of_id(reader: Reader, text: str) -> str | None:
+    """Only a failed job can be found by its id alone."""
+    digits = text.strip()
+    if re.fullmatch("[0-9]{1,19}", digits) and (found := reader.store.diagnoses().get(padded(int(digits)))):
+        return family_key(found.evidence.result.workflow_id, found.evidence.result.name)
+    return None
+
+
 def _family_key_at(reader: Reader, address: Address) -> str:
     if address.job_id is None:
         raise BadInput("That is not the address of a job")
@@ -114,6 +124,6 @@ def _family_key_at(reader: Reader, address: Address) -> str:
     for result in results_of(reader, run.sha) if run else ():
         if result.job_id == address.job_id:
             return family_key(result.workflow_id, result.name)
-    if diagnosis := reader.store.diagnoses().get(padded(address.job_id)):
-        return family_key(diagnosis.evidence.result.workflow_id, diagnosis.evidence.result.name)
+    if key := _family_key_of_id(reader, str(address.job_id)):
+        return key
     raise NotFound(f"No result of job {address.job_id} is stored")

@@ -102,7 +102,7 @@ def parse_span(text: str) -> timedelta:
         raise BadInput(f"{text!r} is not a length of time such as 30m, 4h, 2d or 1w")
     seconds = sum(float(count) * _UNITS[unit[0]] for count, unit in re.findall(_SPAN_PART, folded))
     if not 0 < seconds <= MAX_SPAN.total_seconds():
-        raise BadInput(f"{text!r} is not between a moment and {MAX_SPAN.days} days")
+        raise BadInput(f"A length of time is over 0 and at most {MAX_SPAN.days} days, not {text!r}")
     return timedelta(seconds=seconds)
 
 

@@ -1,5 +1,6 @@
 """The repository that a question is about, and how fresh what is known of it is."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -16,6 +17,7 @@ from whyred.storage.ports import Table
 from whyred.storage.store import Store, served_repositories
 
 STALE_AFTER = timedelta(hours=24)
+_DASHBOARD_PAGE = re.compile(r"(://[^/]+)/r(?=/[^/]+/[^/]+/incidents/)")
 MOST_REPOSITORIES = 1000
 MOST_ASKED_AT_ONCE = 25
 MOST_BRANCHES = 200
@@ -79,7 +81,8 @@ def open_readers(
 ) -> list[Reader]:
     """One for each repository that whyred has heard from, or for the one named by a name or an address."""
     stored = served_repositories(table, clock)
-    address = parse_address(repository) if repository else None
+    # A dashboard's address has /r before the repository's name.
+    address = parse_address(_DASHBOARD_PAGE.sub(r"\1", repository)) if repository else None
     if address or exactly:
         # acme/shop must not be answered with acme/shop-admin.
         name = typed(address.repository if address else repository or "", "repository")

@@ -173,6 +173,8 @@ def _job_state(answer: JobHistory) -> tuple[Tone, str]:
     if answer.streaks:
         streak = max(answer.streaks, key=lambda each: each.failures)
         since = wording.short(streak.first_bad.sha)
+        if streak.untested:
+            return Tone.BAD, f"is green without testing: the step that failed since {since} no longer runs"
         return Tone.BAD, f"has failed {plural(streak.failures, 'time', 'times in a row')} since {since}"
     if not answer.results:
         return Tone.FAINT, "has no recent result"
