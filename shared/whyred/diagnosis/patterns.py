@@ -4,6 +4,7 @@ RE2 reads bytes here (Latin-1), which keeps its automata small. A character outs
 in a pattern, but not in a class or before a quantifier: write `(?:✖|✗)`.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,9 @@ from re2 import _re2
 Matcher = Callable[[bytes], list[int]]
 
 _SEARCH, _AT_START = _re2.RE2.Anchor.UNANCHORED, _re2.RE2.Anchor.ANCHOR_START
+# An escape, a class, or a sign of structure.
+_SYNTAX = re.compile(r"\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]\\])*\]|[()|]")
+_FLAGS = re.compile(r"\(\?[imsU-]+\)")
 
 
 class Pattern:
@@ -42,9 +46,10 @@ class Pattern:
 
     def line_ends(self, data: bytes, start: int = 0, stop: int | None = None) -> Iterator[int]:
         """The offset of the newline after each line with a match, which may start at the newline before."""
-        match, stop = self._through_line.Match, len(data) if stop is None else stop
+        match, stop = self._through_match.Match, len(data) if stop is None else stop
         while (end := match(_AT_START, data, start, stop)[0][1]) >= 0:
-            start = end - 1
+            if (start := data.find(b"\n", end, stop)) < 0:
+                return
             yield start
 
     @cached_property
@@ -56,9 +61,9 @@ class Pattern:
         return _compile(self.source, capture=True)
 
     @cached_property
-    def _through_line(self) -> Any:
+    def _through_match(self) -> Any:
         # Anchored, so that RE2 need not run backwards to find where the match began.
-        return _compile(f"(?s:.*?)(?m:{self.source}).*\n", capture=False)
+        return _compile(f"(?s:.*?)(?m:{'|'.join(sorted(alternatives(self.source)))})", capture=False)
 
     @cached_property
     def _groups(self) -> list[tuple[str, int]]:
@@ -77,6 +82,31 @@ def compile_set(patterns: Sequence[str], *, at_start: bool = False) -> Matcher:
         raise ValueError("the patterns do not fit in RE2's memory")
     match: Matcher = compiled.Match
     return match
+
+
+def alternatives(source: str) -> list[str]:
+    """Patterns that together match what `source` does.
+
+    RE2 merges the common beginnings of neighbouring alternatives. With these sorted, it has far fewer
+    threads to follow as it builds its automaton, which is most of what matching costs a short run.
+    """
+    if source.startswith("(?i)"):
+        return [f"(?i:{one})" for one in alternatives(source[4:])]
+    if _FLAGS.search(source):  # they reach into the alternatives that follow
+        return [source]
+    parts, start, depth, first_closing = [], 0, 0, 0
+    for sign in _SYNTAX.finditer(source):
+        if sign[0] == "(":
+            depth += 1
+        elif sign[0] == ")":
+            depth -= 1
+            first_closing = first_closing or (0 if depth else sign.end())
+        elif sign[0] == "|" and not depth:
+            parts.append(source[start : sign.start()])
+            start = sign.end()
+    if source.startswith("(?:") and first_closing == len(source):
+        return alternatives(source[3:-1])
+    return [*parts, source[start:]]
 
 
 def _compile(pattern: str, *, capture: bool) -> Any:

@@ -1,8 +1,9 @@
 """All built-in rules, in order of precedence: the first that matches a line has it."""
 
+import re
 from functools import cache, lru_cache
 
-from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
+from whyred.diagnosis.patterns import Matcher, Pattern, alternatives, compile_set
 from whyred.diagnosis.rule import Role, Rule
 from whyred.diagnosis.rules import (
     builds,
@@ -41,23 +42,40 @@ RULES = (
 _PATTERNS = [(rule, Pattern(source)) for rule in RULES for source in rule.patterns]
 # A line that starts as a test report, a verdict or noise does is that, whatever phrases it goes on to quote.
 _FINAL = {n for n, (rule, _) in enumerate(_PATTERNS) if rule.role not in (Role.CAUSE, Role.WARNING)}
+_OPEN_START = re.compile(r"\^(?:\(\?(?::|i\)|P<\w+>))*(?:\\[SwW]|[.\[])")  # any word may begin a match
+
+_Set = tuple[Matcher, list[int]]  # and for each of its patterns, the position in _PATTERNS
 
 
 @lru_cache(maxsize=2048)  # logs repeat themselves
 def first_match(body: str) -> tuple[Rule, Pattern] | tuple[None, None]:
-    (match_start, of_start), (match_anywhere, of_anywhere) = _pattern_sets()
-    data = body.encode()
-    best = of_start[min(found)] if (found := match_start(data)) else len(_PATTERNS)
-    if best not in _FINAL and (found := match_anywhere(data)):
-        best = min(best, of_anywhere[min(found)])
+    anchored, floating = _pattern_sets()
+    data, best = body.encode(), len(_PATTERNS)
+    for match, positions in anchored:
+        if found := match(data):
+            best = min(best, positions[min(found)])
+    if best not in _FINAL:
+        for match, positions in floating:
+            if found := match(data):
+                best = min(best, positions[min(found)])
     return _PATTERNS[best] if best < len(_PATTERNS) else (None, None)
 
 
 @cache
-def _pattern_sets() -> list[tuple[Matcher, list[int]]]:
-    """Anchored patterns get an automaton of their own, which most lines leave after a few bytes."""
-    sets = []
-    for at_start in (True, False):
-        positions = [n for n, (_, one) in enumerate(_PATTERNS) if one.source.startswith("^") == at_start]
-        sets.append((compile_set([_PATTERNS[n][1].source for n in positions], at_start=at_start), positions))
-    return sets
+def _pattern_sets() -> tuple[list[_Set], list[_Set]]:
+    """Unlike patterns get automata of their own: one for all would need a state for each combination."""
+    anchored: dict[bool, list[tuple[str, int]]] = {False: [], True: []}
+    floating: dict[bool, list[tuple[str, int]]] = {False: [], True: []}
+    for n, (_, pattern) in enumerate(_PATTERNS):
+        if pattern.source.startswith("^"):
+            anchored[bool(_OPEN_START.match(pattern.source))].append((pattern.source, n))
+        else:
+            floating[pattern.source.startswith("(?i)")] += [(one, n) for one in alternatives(pattern.source)]
+    return (
+        [_set_of(group, at_start=True) for group in anchored.values()],
+        [_set_of(group, at_start=False) for group in floating.values()],
+    )
+
+
+def _set_of(group: list[tuple[str, int]], *, at_start: bool) -> _Set:
+    return compile_set([source for source, _ in group], at_start=at_start), [n for _, n in group]
