@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import sys
 
 import click
@@ -53,13 +54,29 @@ class LazyCommands(click.Group):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
+        sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO(), "utf-8")  # None if it was closed
         try:
-            return super().invoke(ctx)
-        except WhyredError as error:
+            try:
+                return super().invoke(ctx)
+            finally:
+                # Here a closed pipe or a full disk is handled; at exit Python would only complain.
+                sys.stdout.flush()
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (WhyredError, OSError) as error:
+            if isinstance(error, OSError):
+                _drop_unwritable_output()
             # Errors quote names and text written by strangers.
             text = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in str(error))
             click.echo(f"whyred: {text}", file=sys.stderr)
             ctx.exit(2 if isinstance(error, BadInput) else 1)
+
+
+def _drop_unwritable_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from whyred.queries.incidents import find_incident
 from whyred.queries.jobs import job_history
 from whyred.queries.names import Ambiguous
 from whyred.queries.pages.history import job_page
+from whyred_cli.main import main
 
 
 def test_an_incident_is_found_by_its_dashboard_address(own_world, rounding):
@@ -85,3 +87,30 @@ def test_the_demo_can_be_piped_in_a_locale_without_its_symbols():
     assert "x example/tidetable main is broken" in done.stdout
     assert max(map(len, done.stdout.splitlines())) < 200
     assert "whyred demo --state DIR" in done.stdout
+
+
+def ask_with_output(world, output, *question):
+    buffered = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    command = [sys.executable, "-m", "whyred_cli", *question, "--state", str(world.state)]
+    done = subprocess.run(
+        command, env=buffered, stdout=output, stderr=subprocess.PIPE, text=True, check=False
+    )
+    return done.returncode, done.stderr
+
+
+def test_a_closed_pipe_ends_a_short_answer_quietly(world):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe:
+        assert ask_with_output(world, pipe, "search", "xyzzy", "--json") == (1, "")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_named_without_a_traceback(world):
+    with Path("/dev/full").open("w") as full:
+        assert ask_with_output(world, full, "status") == (1, "whyred: [Errno 28] No space left on device\n")
+
+
+def test_the_merge_gate_works_with_standard_output_closed(world, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    assert main(["status", "--check", "--state", str(world.state)], standalone_mode=False) == 1
