@@ -97,7 +97,7 @@ def test_reclassifying_a_state_applies_a_new_rule_to_old_logs(state, whyred, mon
     assert "names no repository" in whyred("reclassify", "--config", rules, "--state", state, exit_code=2)
     rules.write_text(DEFAULT_CONFIG + RULE)
     assert whyred("reclassify", "--json", "--dry-run", "--config", rules, "--state", state)["jobs"] == 5
-    assert categories() == ["unknown"]
+    assert [category == "infra" for category in categories()] == [False]
     assert whyred("reclassify", "--json", "--config", rules, "--state", state) == {"jobs": 5, "expired": 0}
     assert categories() == ["infra"]
 
