@@ -92,3 +92,17 @@ def test_several_repositories_keep_their_pulls_and_files_apart(tmp_path):
     assert list(recording.repositories) == ["acme/widgets", "acme/gears"]
     for name in recording.repositories:
         assert recording.pulls(name)[1]["title"] == recording.content(name, "CODEOWNERS").read_text() == name
+
+
+@pytest.mark.parametrize("subject", ["workflow_job", "workflow_run"])
+@pytest.mark.parametrize("spelling", ["12", 12.0])
+def test_an_id_that_would_name_no_file_is_refused(tmp_path, subject, spelling):
+    row = {
+        "at": "2026-03-02T09:00:00Z",
+        "guid": "a",
+        "event": subject,
+        "payload": {subject: {"id": spelling}},
+    }
+    (tmp_path / "deliveries.jsonl").write_text(json.dumps(row))
+    with pytest.raises(BadInput, match=f"line 1: `{subject}.id` must be a whole number"):
+        Recording.open(tmp_path)

@@ -94,4 +94,9 @@ def _delivery(row: Any, where: str) -> Delivery:
         raise BadInput(f"{where}: `at` must be a time such as 2026-03-02T09:00:00Z")
     if not isinstance(row.get("lost") or False, bool):
         raise BadInput(f"{where}: `lost` must be true or false")
+    for subject in ("workflow_job", "workflow_run"):
+        # Ids name the files. Spelled another way, one would silently find no log or artifact.
+        body = row["payload"].get(subject)
+        if isinstance(body, dict) and isinstance(body.get("id"), str | float):
+            raise BadInput(f"{where}: `{subject}.id` must be a whole number, with no quotes or point")
     return Delivery(at, row["guid"], row["event"], row["payload"], bool(row.get("lost")))
