@@ -3,11 +3,12 @@
 import hashlib
 from datetime import UTC, datetime, timedelta
 
+from whyred.clock import timestamp
 from whyred.model.family import Family, Point
 from whyred.model.incident import Affected, Ending, Incident, IncidentRef, Progress
 from whyred.model.repository import Branch, PlacedCommit, Repository, Served
 from whyred.model.result import Cause, Outcome, Result
-from whyred.storage.store import Store, padded, served_repositories, stamped
+from whyred.storage.store import Store, padded, served_repositories
 from whyred.triage.families import family_key, family_name
 
 NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -112,6 +113,6 @@ def _write_incident(store, age, seq):
         began_at=first.at,
         **end,
     )
-    store.incident_index().put(f"{stamped(first.at)}#{incident.id}", row)
+    store.incident_index().put(f"{timestamp(first.at)}#{incident.id}", row)
     if NOW - incident.last_seen.at < timedelta(days=2):
         store.live_incidents("main").put(incident.id, incident)

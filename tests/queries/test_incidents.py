@@ -5,13 +5,13 @@ import pytest
 from tests.support.history import History, Result, failed
 from tests.support.oncall import ROUNDING, reader_of
 from tests.support.pipeline import pipeline
+from whyred.clock import timestamp
 from whyred.errors import BadInput
 from whyred.model.incident import Ending, IncidentRef
 from whyred.queries import incidents
 from whyred.queries.incidents import IncidentFilter, find_incident, incident_story, list_incidents
 from whyred.queries.names import Ambiguous, NotFound
 from whyred.queries.search import search
-from whyred.storage.store import stamped
 
 
 def first_bad(reader, world, **wanted):
@@ -36,7 +36,7 @@ def add_ended(reader, model, count, ending=Ending.FIXED):
             began_at=opened_at,
             ending=ending,
         )
-        reader.store.incident_index().put(f"{stamped(opened_at)}#{incident.id}", row)
+        reader.store.incident_index().put(f"{timestamp(opened_at)}#{incident.id}", row)
 
 
 def all_pages(reader, wanted, limit):

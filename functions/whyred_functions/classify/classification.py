@@ -32,7 +32,8 @@ def classify_job(evidence: Evidence, workspace: Workspace) -> Result:
     diagnosis = _diagnose(evidence, workspace)
     if diagnosis.wants_baseline and evidence.log_key and (green := _last_green_log(evidence, workspace)):
         diagnosis = _diagnose(evidence, workspace, green)
-    log = log_of(workspace, evidence) if diagnosis.tests else None
+    # Passes only ever end a branch's incidents, and reading them costs more than the diagnosis.
+    log = log_of(workspace, evidence) if diagnosis.tests and evidence.run.watched else None
     passes = passed_tests(log) if log else set()
     if workspace.settings.junit_artifacts:
         diagnosis, passes = with_junit_reports(workspace, evidence, diagnosis, passes)

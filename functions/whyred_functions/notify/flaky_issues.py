@@ -2,12 +2,13 @@
 
 from datetime import datetime
 
+from whyred.clock import timestamp
 from whyred.hashing import short_hash
 from whyred.messages.notices import FlakeChanged, QuarantineChanged
 from whyred.model.flake import Flake, Quarantine, QuarantinedTest, Sighting
 from whyred.quarantine import filing
 from whyred.quarantine.titles import disabling_title
-from whyred.storage.store import padded, stamped
+from whyred.storage.store import padded
 from whyred.triage.quarantine import in_force
 from whyred.triage.reenabling import has_recovered, is_relapse
 from whyred_functions.notify import flaky_issues_text as text
@@ -160,7 +161,7 @@ def _reopen(workspace: Workspace, closed: Quarantine, entry: QuarantinedTest, re
             return
         _extend(workspace, quarantine, entry)
         comment = text.relapse_comment(relapse, workspace.repository)
-        create_comment_once(workspace, f"relapse#{stamped(quarantine.closed_at)}", issue.number, comment)
+        create_comment_once(workspace, f"relapse#{timestamp(quarantine.closed_at)}", issue.number, comment)
         change_issue(workspace, issue.number, "reopened", state="open")
     _extend(workspace, quarantine, entry)
 
@@ -176,7 +177,7 @@ def _close(workspace: Workspace, number: int) -> None:
     if quarantine is None or not _is_due(quarantine, workspace.now()):
         return
     comment = text.expiry_comment(quarantine) if quarantine.job else text.recovery_comment(quarantine)
-    create_comment_once(workspace, f"closing#{stamped(quarantine.opened_at)}", number, comment)
+    create_comment_once(workspace, f"closing#{timestamp(quarantine.opened_at)}", number, comment)
     workspace.store.quarantines().update(
         padded(number), lambda before: before and before.model_copy(update={"retired": True})
     )

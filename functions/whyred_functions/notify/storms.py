@@ -4,12 +4,13 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
+from whyred.clock import timestamp
 from whyred.model.base import Model
 from whyred.model.incident import Incident
 from whyred.slack import markup
 from whyred.slack.storm_message import StormLine, storm_line, storm_message
 from whyred.storage.collection import Collection
-from whyred.storage.store import KEEP_INCIDENTS, stamped
+from whyred.storage.store import KEEP_INCIDENTS
 from whyred.triage.routing import channel_for
 from whyred_functions.notify.announcement import Announcement, announcements, first_announcement
 from whyred_functions.notify.incident_views import view_of
@@ -51,7 +52,7 @@ class Storms:
         if began is None:
             began = now
             self._paces.put(channel, Pace(posts=posts, storm_began=began))
-        storm = stamped(began)
+        storm = timestamp(began)
         # A webhook's message cannot take another line, so the incident waits for a notice in calmer times.
         if self._outlet.is_bot or self._outlet.find(f"storm#{storm}") is None:
             self._fold(storm, incident)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection as Names
 
+from whyred.clock import timestamp
 from whyred.diagnosis.result import Diagnosis, Failure
 from whyred.model.diagnosis import Evidence
 from whyred.model.flake import Quarantine, QuarantinedTest
@@ -11,7 +12,7 @@ from whyred.quarantine.names import covers
 from whyred.quarantine.outcomes import excused_tests
 from whyred.quarantine.platforms import applies_to
 from whyred.storage.collection import Collection
-from whyred.storage.store import KEEP_INCIDENTS, Store, padded, stamped
+from whyred.storage.store import KEEP_INCIDENTS, Store, padded
 from whyred.triage.families import platform_of, shard_of
 from whyred.triage.reenabling import Observation, recount
 from whyred_functions.runtime.job_logs import log_of
@@ -71,7 +72,7 @@ def observe(
         passed=tuple(passes),
         failed=tuple(failures),
     )
-    _observations(workspace.store, issue).put(f"{stamped(result.finished_at)}#{result.job_id}", observation)
+    _observations(workspace.store, issue).put(f"{timestamp(result.finished_at)}#{result.job_id}", observation)
     count_passes(workspace, issue)
     return True
 
@@ -81,7 +82,7 @@ def count_passes(workspace: Workspace, issue: int) -> Quarantine | None:
         if quarantine is None or not quarantine.is_open:
             return quarantine
         seen = _observations(workspace.store, issue).query(
-            first=stamped(quarantine.opened_at), descending=True, limit=_NEWEST
+            first=timestamp(quarantine.opened_at), descending=True, limit=_NEWEST
         )
         return quarantine.model_copy(
             update={"tests": tuple(recount(test, seen) for test in quarantine.tests)}
@@ -93,7 +94,7 @@ def count_passes(workspace: Workspace, issue: int) -> Quarantine | None:
 
 
 def _observations(store: Store, issue: int) -> Collection[Observation]:
-    """By `<stamped finish>#<job id>`."""
+    """By `<finish time>#<job id>`."""
     return store.collection(Observation, "quarantine-observations", issue, keep=KEEP_INCIDENTS)
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator
 
+from whyred.clock import timestamp
 from whyred.model.incident import Ending, Incident, IncidentRef
 from whyred.model.repository import Branch
-from whyred.storage.store import padded, stamped
+from whyred.storage.store import padded
 from whyred.triage.episodes import is_over_for_good
 from whyred.triage.incidents import continued, derive_incidents, incident_id, match_known, without_basis
 from whyred_functions.runtime.workspace import Workspace
@@ -68,7 +69,7 @@ def _write(incident: Incident, old: Incident | None, workspace: Workspace) -> No
     store = workspace.store
     store.incidents().put(incident.id, incident)
     if old is None or _reference(incident) != _reference(old):
-        store.incident_index().put(f"{stamped(incident.opened_at)}#{incident.id}", _reference(incident))
+        store.incident_index().put(f"{timestamp(incident.opened_at)}#{incident.id}", _reference(incident))
     workspace.announce(incident)
     store.live_incidents(incident.branch).put(incident.id, incident)
 

@@ -1,9 +1,10 @@
 """Stores each fact, and marks what has to be derived again. The work is the same however long the history."""
 
+from whyred.clock import timestamp
 from whyred.messages.deliveries import BranchPushed
 from whyred.model.result import Outcome, Result
 from whyred.model.run import Attempt, Run, Scope
-from whyred.storage.store import padded, stamped
+from whyred.storage.store import padded
 from whyred.triage.families import family_key
 from whyred.triage.workflow_file import WORKFLOW_FILE_JOB, workflow_file_result
 from whyred_functions.runtime.workspace import Workspace
@@ -32,7 +33,7 @@ def record_result(run: Run, result: Result, workspace: Workspace) -> None:
                 add_to_timeline(result, seq, run.scope.name, workspace, marks)
         elif run.pull:
             timeline = store.pull_timeline(family_key(result.workflow_id, result.name))
-            timeline.put(f"{stamped(result.finished_at)}#{result.job_id}", brief)
+            timeline.put(f"{timestamp(result.finished_at)}#{result.job_id}", brief)
     is_news = result.outcome is Outcome.FAILED or result.attempt > 1 or result.recovered
     if is_news or (result.outcome is not Outcome.PASSED and _has_summary(run, workspace)):
         marks.add("run", run.id)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from whyred.clock import timestamp
 from whyred.model.breakage import PlacedSighting
 from whyred.model.flake import Sign
 from whyred.model.result import Cause, Outcome, Result
 from whyred.model.run import Attempt, Run
-from whyred.storage.store import padded, stamped
+from whyred.storage.store import padded
 from whyred.triage.attempts import (
     consequences,
     is_tolerated,
@@ -130,7 +131,7 @@ class RunFacts:
 
     def _last_pass(self, family: str, failed: Result) -> datetime | None:
         timeline = self.workspace.store.pull_timeline(family)
-        earlier = timeline.query(last=stamped(failed.finished_at), descending=True, limit=_PASS_SEARCH)
+        earlier = timeline.query(last=timestamp(failed.finished_at), descending=True, limit=_PASS_SEARCH)
         passes = (
             result for result in earlier if result.outcome is Outcome.PASSED and result.name == failed.name
         )

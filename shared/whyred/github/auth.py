@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
 
 from whyred.errors import BadInput
 from whyred.github.errors import NotFound
@@ -89,13 +91,20 @@ class AppAuth:
     def _forget(self, installation_id: int) -> None:
         self._tokens.pop(installation_id, None)
 
+    @cached_property
+    def _signing_key(self) -> Any:
+        """Checking a key takes 40 ms, which PyJWT would spend on every signature."""
+        from jwt.algorithms import RSAAlgorithm
+
+        return RSAAlgorithm(RSAAlgorithm.SHA256).prepare_key(self._private_key)
+
     def _signed(self, now: datetime) -> str:
         if self._jwt is None or not self._jwt[1] <= now < self._jwt[1] + JWT_REUSE:
             import jwt  # 120 ms that token users and cached installations never pay
 
             claims = {"iss": self._app_id, "iat": now - JWT_BACKDATE, "exp": now + JWT_LIFETIME}
             try:
-                self._jwt = jwt.encode(claims, self._private_key, algorithm="RS256"), now
+                self._jwt = jwt.encode(claims, self._signing_key, algorithm="RS256"), now
             except (jwt.PyJWTError, ValueError, TypeError, AttributeError) as error:
                 raise BadInput(
                     "The GitHub App's private key is not an RSA private key in PEM form"

@@ -3,11 +3,12 @@
 from datetime import datetime
 from typing import Any
 
+from whyred.clock import timestamp
 from whyred.errors import BadInput
 from whyred.model.flake import Quarantine
 from whyred.quarantine.listing import VERSION
 from whyred.quarantine.titles import listed_name
-from whyred.storage.store import Store, stamped
+from whyred.storage.store import Store
 from whyred.triage.quarantine import in_force
 
 FORMATS = ("whyred", "pytorch")
@@ -26,7 +27,7 @@ def _own_form(quarantines: list[Quarantine], now: datetime) -> dict[str, Any]:
 
     return {
         "version": VERSION,
-        "generated_at": stamped(now),
+        "generated_at": timestamp(now),
         "tests": [
             {
                 "test": test.test,
@@ -42,7 +43,7 @@ def _own_form(quarantines: list[Quarantine], now: datetime) -> dict[str, Any]:
             {
                 "job": quarantine.job,
                 **issue(quarantine),
-                "expires_at": quarantine.expires_at and stamped(quarantine.expires_at),
+                "expires_at": quarantine.expires_at and timestamp(quarantine.expires_at),
             }
             for quarantine in quarantines
             if quarantine.job

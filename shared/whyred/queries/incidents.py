@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Literal
 
 from whyred.category import Category
+from whyred.clock import timestamp
 from whyred.diagnosis.result import Failure
 from whyred.errors import BadInput
 from whyred.model.base import Model
@@ -14,7 +15,7 @@ from whyred.model.incident import Ending, Handling, Incident, IncidentRef
 from whyred.model.repository import Commit
 from whyred.queries.names import Ambiguous, NotFound, matching, nearest_names, typed
 from whyred.queries.reader import Answer, Reader, newest_first
-from whyred.storage.store import padded, stamped
+from whyred.storage.store import padded
 from whyred.wording import incident_title
 
 MOST_LIVE = 500
@@ -77,7 +78,7 @@ def index_rows(
     reader: Reader, since: datetime | None = None, most: int = MOST_INDEX_ROWS
 ) -> list[IncidentRef]:
     """Newest first, without the withdrawn."""
-    rows = newest_first(reader.store.incident_index(), most=most, first=stamped(since) if since else None)
+    rows = newest_first(reader.store.incident_index(), most=most, first=timestamp(since) if since else None)
     return [row for _, row in rows if row.ending is not Ending.WITHDRAWN]
 
 
@@ -158,7 +159,7 @@ def _open_candidates(
 ) -> Iterable[tuple[str, Incident | None]]:
     """From the branches, since an open incident can be older than any bounded read of the index."""
     keyed = {
-        f"{stamped(incident.opened_at)}#{incident.id}": incident
+        f"{timestamp(incident.opened_at)}#{incident.id}": incident
         for branch in reader.branch_names(wanted.branch)
         for incident in open_incidents(reader, branch)
         if _passes(wanted, incident) and (wanted.since is None or incident.opened_at >= wanted.since)
@@ -169,7 +170,7 @@ def _open_candidates(
 def _indexed_candidates(
     reader: Reader, wanted: IncidentFilter, before: str | None
 ) -> Iterable[tuple[str, Incident | None]]:
-    first = stamped(wanted.since) if wanted.since else None
+    first = timestamp(wanted.since) if wanted.since else None
     rows = newest_first(reader.store.incident_index(), most=MOST_INDEX_ROWS + 1, first=first, before=before)
     for key, row in rows:
         yield key, reader.store.incidents().get(row.id) if _passes(wanted, row) else None

@@ -1,6 +1,6 @@
 """The table's layout: every partition that the pipeline derives from, with its sort key."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from whyred.clock import Clock
 from whyred.model.base import Model
@@ -23,10 +23,6 @@ KEEP_INCIDENTS = timedelta(days=400)
 def padded(*numbers: int) -> str:
     """A sort key that orders as its numbers do."""
     return "#".join(f"{number:015}" for number in numbers)
-
-
-def stamped(moment: datetime) -> str:
-    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Counter(Model):
@@ -102,7 +98,7 @@ class Store:
         return self.collection(PlacedResult, "timeline", branch, family_key)
 
     def pull_timeline(self, family_key: str) -> Collection[Result]:
-        """By `<stamped finish>#<job id>`; passes and failures on pull requests, without steps."""
+        """By `<finish time>#<job id>`; passes and failures on pull requests, without steps."""
         return self.collection(Result, "pull-timeline", family_key, keep=KEEP_FLAKES)
 
     def diagnoses(self) -> Collection[JobDiagnosis]:
@@ -154,7 +150,7 @@ class Store:
         return self.collection(Incident, "incidents", keep=KEEP_INCIDENTS)
 
     def incident_index(self) -> Collection[IncidentRef]:
-        """By `<stamped opening>#<id>`."""
+        """By `<opening time>#<id>`."""
         return self.collection(IncidentRef, "incident-index", keep=KEEP_INCIDENTS)
 
     def summaries(self) -> Collection[RunSummary]:
