@@ -154,6 +154,13 @@ def test_credentials_in_commit_messages_never_reach_the_queue(services, payloads
     assert queued(services)[0].commits[0].title == "Use [redacted] for now"
 
 
+def test_times_are_kept_in_utc(services, payloads):
+    payload = deepcopy(payloads["workflow_job"])
+    payload["workflow_job"]["completed_at"] = "2026-03-02T14:40:00+05:30"
+    send("workflow_job", payload)
+    assert queued(services)[0].job.completed_at.isoformat() == "2026-03-02T09:10:00+00:00"
+
+
 def test_a_huge_push_leaves_its_commits_to_be_fetched(services, payloads):
     send("push", payloads["push"] | {"commits": payloads["push"]["commits"] * 2048})
     [message] = queued(services)

@@ -191,6 +191,15 @@ def test_casualties_fold_under_the_real_failure(tmp_path):
     )
 
 
+def test_the_run_that_opens_an_incident_names_it(tmp_path):
+    history = History()
+    history.push()
+    history.run(NIGHTLY, {"test": failed(ROUNDING)}, event="schedule")
+    with pipeline(history, tmp_path) as run:
+        store = run.run().workspace().store
+        assert store.summaries().query()[0].causes[0].incident_id == store.incidents().query()[0].id
+
+
 def test_a_missing_artifact_with_no_other_failure_is_a_cause(tmp_path):
     history = History()
     history.step({"build": Result(), "smoke": failed(MISSING_ARTIFACT)}, times=2)

@@ -12,13 +12,14 @@ from whyred_functions.runtime.workspace import Workspace
 from whyred_functions.track.investigation import investigate
 
 
-def settle_incidents(branch: Branch, workspace: Workspace, *, retell_runs: Collection[int] = ()) -> None:
-    """Open incidents that began in one of `retell_runs` are announced even if they did not change."""
+def settle_incidents(branch: Branch, workspace: Workspace, *, retell_runs: Collection[int] = ()) -> bool:
+    """Says whether one opened. Those that began in one of `retell_runs` are announced even if unchanged."""
     store, thresholds, now = workspace.store, workspace.config.thresholds, workspace.now()
     live = store.live_incidents(branch.name)
     known = live.items()
     unmatched = dict(known)
-    for incident in _derived(branch, list(known.values()), workspace):
+    derived = list(_derived(branch, list(known.values()), workspace))
+    for incident in derived:
         if incident != unmatched.pop(incident.id, None):
             _write(incident, known.get(incident.id), workspace)
         elif incident.ending is None and incident.sample.run_id in retell_runs:
@@ -28,6 +29,7 @@ def settle_incidents(branch: Branch, workspace: Workspace, *, retell_runs: Colle
             live.delete(old.id)
         elif (incident := without_basis(old, thresholds, now)) != old:
             _write(incident, old, workspace)
+    return any(incident.id not in known for incident in derived)
 
 
 def _derived(branch: Branch, known: list[Incident], workspace: Workspace) -> Iterator[Incident]:

@@ -59,9 +59,11 @@ def _settle_branch(
     changed = families.write_spans()
     causes = settle_causes(families, changed, sighted, review=review)
     # Before the incidents, whose messages tell of the first failure's run.
-    summaries_changed = {facts.run.id for facts in runs if settle_summaries(facts, workspace)}
-    if causes or review or summaries_changed:
-        settle_incidents(families.branch, workspace, retell_runs=summaries_changed)
+    failed_runs = {facts.run.id for facts in runs if settle_summaries(facts, workspace)}
+    is_due = causes or review or failed_runs
+    if is_due and settle_incidents(families.branch, workspace, retell_runs=failed_runs):
+        for facts in runs:  # their causes can now name the new incident
+            settle_summaries(facts, workspace)
     if (families.write_troubles() or causes or review) and workspace.config.github.branch_issues:
         send_notice(workspace.services.queue, BranchChanged(**workspace.envelope, branch=branch.name))
     families.write_states()

@@ -3,20 +3,31 @@
 The payload models read both webhooks and REST answers. Statuses are plain strings: GitHub adds new ones.
 """
 
-from typing import Literal
+from datetime import UTC, datetime
+from typing import Annotated, Literal
 
-from pydantic import AwareDatetime
+from pydantic import AfterValidator, AwareDatetime
 
 from whyred.messages.base import Message
 from whyred.model.base import Model
 from whyred.model.repository import Commit
 
 
+def _in_utc(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone(UTC)
+    except OverflowError:
+        raise ValueError("the time is out of range") from None
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
+
+
 class StepPayload(Model):
     name: str
     conclusion: str | None = None
-    started_at: AwareDatetime | None = None
-    completed_at: AwareDatetime | None = None
+    started_at: Moment | None = None
+    completed_at: Moment | None = None
 
 
 class JobPayload(Model):
@@ -25,9 +36,9 @@ class JobPayload(Model):
     run_attempt: int = 1
     name: str
     conclusion: str | None = None
-    created_at: AwareDatetime | None = None
-    started_at: AwareDatetime | None = None
-    completed_at: AwareDatetime | None = None
+    created_at: Moment | None = None
+    started_at: Moment | None = None
+    completed_at: Moment | None = None
     labels: tuple[str, ...] = ()
     runner_id: int | None = None
     steps: tuple[StepPayload, ...] = ()
@@ -81,8 +92,8 @@ class RunPayload(Model):
     head_sha: str
     head_repository: Named | None = None
     pull_requests: tuple[PullPayload | None, ...] | None = None
-    created_at: AwareDatetime
-    updated_at: AwareDatetime
+    created_at: Moment
+    updated_at: Moment
 
 
 class IssuePayload(Model):
@@ -92,9 +103,9 @@ class IssuePayload(Model):
     state: str = "open"
     html_url: str = ""
     user: User | None = None
-    created_at: AwareDatetime
-    updated_at: AwareDatetime
-    closed_at: AwareDatetime | None = None
+    created_at: Moment
+    updated_at: Moment
+    closed_at: Moment | None = None
 
 
 class JobCompleted(Message):

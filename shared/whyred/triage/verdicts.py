@@ -58,6 +58,8 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
         )
     if flake:
         return Verdict.NEW, f"it is known to be flaky, but {known.in_a_row} failures in a row are not chance"
+    if not known.tests_tip:
+        return Verdict.NEW, f"{known.base_branch} did not fail this way on the commit before"
     return Verdict.NEW, f"this failure has not been seen on {known.base_branch} at the commit it builds on"
 
 
