@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from whyred.diagnosis.custom import UserRules
-from whyred.diagnosis.lines import Passage, read_line
+from whyred.diagnosis.lines import Passage, count_lines, read_line
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.retention import Retained
 
 OMISSION_MARKER = b"whyred: the middle of this log was left out:"
 
+_OMISSION = Pattern(OMISSION_MARKER.decode())  # RE2 finds it faster than `in`
 _MAX_COMMAND_BYTES = 4000
 _MAX_SCRIPT_BYTES = 1 << 19
 _MAX_ERROR_LINES = 200
@@ -134,7 +135,7 @@ class Splitter:
 
     def split(self, blocks: Iterable[bytes]) -> Iterator[Step]:
         for block in blocks:
-            self.has_omission = self.has_omission or OMISSION_MARKER in block
+            self.has_omission = self.has_omission or any(_OMISSION.line_spans(block))
             if self._next_line == 1:
                 self._service = self._step.service = _service_of(block)
             yield from self._split_block(block)
@@ -188,7 +189,7 @@ class Splitter:
     def _keep(self, data: bytes) -> None:
         if not data:
             return
-        passage = Passage(self._next_line, _count_lines(data), data)
+        passage = Passage(self._next_line, count_lines(data), data)
         self._next_line += passage.line_count
         self._step.output.add(passage)
         if self._service and not self._step.cleanup:
@@ -214,10 +215,6 @@ def _opens_script(block: bytes, line_start: int, line_end: int) -> bool:
     following = block[line_end : block.find(b"\n", line_end) + 1]
     title = block[line_start:line_end].partition(b"##[group]Run ")[2].strip()
     return not following or title in following or any(sign in following for sign in _AFTER_GITHUB_HEADER)
-
-
-def _count_lines(data: bytes) -> int:
-    return len(data) - len(data.replace(b"\n", b""))  # twice as fast as `count`, which does not use memchr
 
 
 def _time_of(line: bytes) -> str:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from whyred.diagnosis.patterns import Pattern
 
 MAX_LINE_CHARACTERS = 2000
 
+_MAX_REMEMBERED_CHARACTERS = 300
 _TIMESTAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z"
 # `gh run view --log` puts the job and the step first; Jenkins brackets its times; GitLab adds a stream.
 _STAMP = re.compile(
@@ -51,12 +53,18 @@ class Line(NamedTuple):
 
 
 BLANK = Line("", "", "")
+_new_line = partial(tuple.__new__, Line)  # twice as fast as `Line(...)`
 
 
 def read_line(raw: bytes) -> Line:
-    text, level = raw.decode("utf-8", "replace").rstrip(), ""
+    text = raw.decode("utf-8", "replace").rstrip()
     if (text[:1] in "\ufeff" or "Z" in text) and (stamp := _STAMP.match(text)):
         text = text[stamp.end() :]
+    return _clean_remembered(text) if len(text) < _MAX_REMEMBERED_CHARACTERS else _clean(text)
+
+
+def _clean(text: str) -> Line:
+    level = ""
     if "^[[" in text:
         text = text.replace("^[[", "\x1b[")
     if "\r" in text or text.startswith(("travis_", "section_")):
@@ -71,7 +79,10 @@ def read_line(raw: bytes) -> Line:
     assert prefixes is not None  # the pattern can match nothing
     if prefixes.lastgroup and level != "annotated":
         level = prefixes.lastgroup
-    return Line(text, text[prefixes.end() :], level)
+    return _new_line((text, text[prefixes.end() :], level))
+
+
+_clean_remembered = lru_cache(maxsize=1024)(_clean)  # logs repeat themselves
 
 
 def _last_state(text: str) -> str:
@@ -81,6 +92,10 @@ def _last_state(text: str) -> str:
         if shown and not _FOLD.match(shown):
             return state.rpartition("\r")[2].partition("travis_time:")[0].rstrip()
     return ""
+
+
+def count_lines(data: bytes) -> int:
+    return len(data) - len(data.replace(b"\n", b""))  # twice as fast as `count`, which does not use memchr
 
 
 class Passage(NamedTuple):
@@ -123,24 +138,31 @@ class Lines:
 
     def _offset(self, index: int) -> int:
         """Walks there from the nearest line whose offset is known."""
-        offsets, distance = self._offsets, 0
+        data, offsets, distance = self._data, self._offsets, 0
         while index - distance not in offsets and index + distance not in offsets:
             distance += 1
-        if index - distance in offsets:
-            for at in range(index - distance, index):
-                offsets[at + 1] = self._data.find(b"\n", offsets[at]) + 1
+        if offset := offsets.get(index - distance):
+            for at in range(index - distance + 1, index + 1):
+                offsets[at] = offset = data.find(b"\n", offset) + 1
         else:
-            for at in range(index + distance, index, -1):
-                offsets[at - 1] = self._data.rfind(b"\n", 0, offsets[at] - 1) + 1
-        return offsets[index]
+            offset = offsets[index + distance]
+            for at in range(index + distance - 1, index - 1, -1):
+                offsets[at] = offset = data.rfind(b"\n", 0, offset - 1) + 1
+        return offset
 
-    def cued(self, cue: Pattern, start: int, stop: int) -> Iterator[int]:
+    def cued(self, cue: Pattern, start: int, stop: int) -> dict[int, Line]:
         """The lines from `start` to before `stop` whose raw bytes hold the cue."""
-        data, index, counted = self._data, start, self._offset(start)
+        data, offsets, found = self._data, self._offsets, {}
+        index, counted = start, self._offset(start)
         for end in cue.line_ends(data, counted - 1, self._offset(stop)):
-            index += data.count(b"\n", counted, end)
-            self._offsets[index], counted = data.rfind(b"\n", 0, end) + 1, end
-            yield index
+            begin = data.rfind(b"\n", 0, end) + 1
+            if begin > counted:
+                index += count_lines(data[counted:begin])
+            offsets[index], found[index] = begin, read_line(data[begin:end])
+            index, counted = index + 1, end + 1
+            offsets[index] = counted
+        self._read |= found
+        return found
 
     def containing(self, text: str) -> Iterator[int]:
         data, needle, index, position = self._data, text.encode(), 0, 1

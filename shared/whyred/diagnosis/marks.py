@@ -1,6 +1,7 @@
 """Where the lines stand that give a step its structure: verdicts, retries, and runs of tests."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 
 from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import Hit
@@ -8,7 +9,7 @@ from whyred.diagnosis.scanning import Hit
 
 class Marks:
     def __init__(self, hits: list[Hit]) -> None:
-        self._at: dict[Role, list[int]] = {role: [] for role in Role}
+        self._at: defaultdict[Role, list[int]] = defaultdict(list)
         for hit in hits:
             if hit.rule:
                 self._at[hit.rule.role].append(hit.at)
@@ -25,7 +26,11 @@ class Marks:
 
     def between(self, one: int, other: int, *roles: Role) -> bool:
         start, stop = min(one, other), max(one, other)
-        return any((found := self.after(role, start)) is not None and found < stop for role in roles)
+        for role in roles:
+            marks = self._at[role]
+            if bisect_right(marks, start) < bisect_left(marks, stop):
+                return True
+        return False
 
     def in_finished_run(self, at: int) -> bool:
         start = self.before(Role.TESTS_START, at)

@@ -1,5 +1,6 @@
 """Finds the lines of a step that deserve a look, and the rule for each."""
 
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from whyred.diagnosis.custom import UserRules
@@ -37,27 +38,26 @@ class Hit(NamedTuple):
         return (self.pattern.fields(self.line.text) if found is None else found) or {}
 
 
+_new_hit = partial(tuple.__new__, Hit)  # twice as fast as `Hit(...)`
+
+
 def scan(lines: Lines, user_rules: UserRules | None = None, *, closing: int = CLOSING_LINES) -> list[Hit]:
     """The hits in order, without noise and without what the user ignores. `closing` is 0 amid a step."""
     last = max(0, len(lines) - closing)
     near = max(0, last - NEAR_LINES) if closing else last
-    indexes = [
-        *lines.cued(ANYWHERE, 0, near),
-        *lines.cued(NEAR_THE_END, near, last),
-        *range(last, len(lines)),
-    ]
+    chosen = lines.cued(ANYWHERE, 0, near) | lines.cued(NEAR_THE_END, near, last)
+    chosen |= {at: lines[at] for at in range(last, len(lines))}
     own: dict[int, tuple[Rule, Fields]] = {}
     if user_rules:
         every_line = lines.each() if user_rules.rules else ()
         own = {at: found for at, line in every_line if (found := user_rules.rule_for(line))}
-        indexes = sorted(at for at in {*indexes, *own} if not user_rules.ignores(lines[at]))
+        chosen = {at: lines[at] for at in sorted({*chosen, *own}) if not user_rules.ignores(lines[at])}
     hits = []
-    for at in indexes:
-        line = lines[at]
+    for at, line in chosen.items():
         if line.body and line.level != "echo":
             rule, pattern = own[at] if at in own else first_match(line.body)
             if rule is None or rule.role is not Role.NOISE:
-                hits.append(Hit(at, line, rule, pattern))
+                hits.append(_new_hit((at, line, rule, pattern)))
     return hits
 
 
