@@ -1,5 +1,6 @@
 """`whyred explain`: why a log failed, with no account and no network."""
 
+import atexit
 import gc
 import json
 import sys
@@ -54,10 +55,10 @@ def explain_command(
 
     LOG is a file (plain or gzip), - for standard input, or the address of a GitHub Actions job or run.
     """
+    _tune_memory()
     from whyred.diagnosis.engine import EXCERPTS, Considered, diagnose
 
     _check_arguments(logs, baseline)
-    gc.set_threshold(50_000)  # a diagnosis makes many small objects and no cycles
     rules = load_user_rules(config)
     for source in _sources(logs):
         considered: list[Considered] | None = [] if why else None
@@ -92,6 +93,13 @@ def load_user_rules(config: Path | None) -> "UserRules | None":
     from whyred.config import load_config
 
     return load_config(config or DEFAULT_CONFIG).diagnosis.compiled()
+
+
+def _tune_memory() -> None:
+    gc.set_threshold(50_000)  # a diagnosis makes many small objects and no cycles
+    atexit.register(gc.freeze)  # nor is there any point in looking for them on the way out
+    # Once glibc has freed a block this large, it reuses a log's memory instead of asking the kernel again.
+    bytes(8 << 20)
 
 
 def _check_arguments(logs: tuple[str, ...], baseline: str | None) -> None:
