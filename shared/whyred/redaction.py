@@ -95,7 +95,7 @@ def redact_stream(chunks: Iterable[bytes]) -> Iterator[bytes]:
 def plain_text(text: str, limit: int | None = None) -> str:
     """Text that is safe to show: no credentials, colours, control characters or changes of direction."""
     # Colours go first, since one may sit inside a credential.
-    text = redact(_TERMINAL_CODES.sub("", text))
+    text = redact(text if text.isprintable() else _TERMINAL_CODES.sub("", text))
     if limit is None or len(text) <= limit:
         return text
     return text[: limit - 1] + "…" if limit > 0 else ""

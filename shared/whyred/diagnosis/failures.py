@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import lru_cache
 
 from whyred.category import Category
 from whyred.diagnosis import evidence
@@ -69,6 +70,7 @@ def describe(candidate: Candidate, ranking: Ranking, *, with_excerpt_lines: bool
     )
 
 
+@lru_cache(maxsize=256)  # a failure has the same text in several fields
 def one_line(text: str) -> str:
     return plain_text(text.strip(), MAX_LINE_CHARACTERS)
 
