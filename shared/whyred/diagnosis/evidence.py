@@ -1,5 +1,6 @@
 """What a line's own words say: whether it reads as an error, and of which kind."""
 
+import re
 from functools import cache
 
 from whyred.category import Category
@@ -8,6 +9,11 @@ from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
 
 # A line with less evidence than this is never called the cause.
 ENOUGH = 0.9
+
+POINTS_BACK = (
+    r"(?i)(?:check|validation|verification|analysis)s? (?:has |have )?failed\W*$|problems found(?: ->|\W*$)"
+    r"|\bsee (?:the )?(?:logs?|above|output|errors above)\b"
+)
 
 # Name, weight, pattern. The weights add up. They are chosen, not fitted.
 _WORDING = (
@@ -31,7 +37,8 @@ _WORDING = (
         r"|disallowed|missing|undefined|unknown|unexpected|unsupported|unresolved|unrecogni[sz]ed|denied"
         r"|refused|refusing|rejected|forbidden|mismatch|timed out|exceed(?:s|ed)|violat\w+|conflicts?"
         r"|duplicate|broken|incorrect|wrong|lacks|stale|disagree|regression|not approved|never|incompatible"
-        r"|malformed|too (?:long|many|large|big)"
+        r"|malformed|too (?:long|many|large|big)|not used|unsorted|unpinned|untracked|circular"
+        r"|vulnerabilit\w+"
         r"|no \w+(?: \w+)? found)(?:$|[\s:,.!'])",
     ),
     (
@@ -45,6 +52,12 @@ _WORDING = (
         2.2,
         r"^(?:[A-Za-z]:)?[\w./\\@+-]*[\w-]\.[A-Za-z]\w*(?::|\(| line |, line )\d+\S* *\S|^\d+:\d+\s+\S",
     ),
+    ("starts with a file and a rule's code", 2.2, r"^[\w./\\-]+\.\w+:? +\[?[A-Z]{1,5}\d{2,4}\b"),
+    (
+        "introduces a list of offenders",
+        1.0,
+        r"(?i)\b(?:following|these) (?:\w+ )?(?:files?|commits?) .*\b(?:but|not?|without|need|lack)\b.*:$",
+    ),
     ("names a line", 1.0, r"(?i)\b(?:at|on) line \d+"),
     ("marked with a cross", 2.0, r"^(?:\S+ )?(?:✖|✗|✘|×|✕|❌|⨯|🚫|⛔|🛑)"),
     (
@@ -54,6 +67,7 @@ _WORDING = (
         r"|fail\w*)(?::|=) *(?:0|false|none|null)\b",
     ),
     ("only says that something failed", -1.0, r"(?i)^(?:\S+ ){0,5}(?:failed|failure|summary)\W*$"),
+    ("points to earlier output", -1.0, POINTS_BACK),
     (
         "only counts failures",
         -1.0,
@@ -62,7 +76,8 @@ _WORDING = (
     (
         "a warning or a note",
         -2.0,
-        r"^(?:\S+ ){0,3}\W?(?i:warn(?:ing)?|info|debug|notice|note|trace)\b|(?i:deprecat)",
+        r"^(?:\S+ ){0,3}\W?(?i:warn(?:ing)?|info|debug|notice|note|trace)\b|(?i:deprecat)"
+        r"|^[IW]\d{4} \d\d:|level=(?:info|debug|warn)",
     ),
     (
         "gives advice",
@@ -84,7 +99,14 @@ _WORDING = (
         r"""|\s--[a-z-]+[ =].*\s--[a-z]""",
     ),
 )
-_CHECKS = Pattern(r"(?i)check(?:$|[^o])|verify|validat|enforce|ensure|\bdiff\b|\bgrep\b")
+OF_A_FINDING = (
+    "starts with a place in a file",
+    "starts with a file and a rule's code",
+    "introduces a list of offenders",
+    "states a requirement",
+)
+_CHECKS = Pattern(r"(?i)check(?:$|[^o])|verify|validat|enforce|ensure|\bdiff\b|\bgrep\b|scan\b")
+_SHELL_TEST = re.compile(r"\btest (?=[!\"$]|-[a-z] )")
 _LEVELS = {"annotated": 4.5, "error": 1.5, "red": 1.0, "warning": -1.5}
 
 # In order: the first that fits wins.
@@ -92,7 +114,7 @@ _SUBJECTS = (
     (
         Category.INFRA,
         r"\b(?:network|connection|unreachable|dns|outage|unavailable|disk space|out of memory"
-        r"|failed to (?:download|fetch|pull))\b",
+        r"|failed to (?:download|fetch|pull)|become (?:ready|healthy))\b",
     ),
     (
         Category.LINT,
@@ -100,16 +122,28 @@ _SUBJECTS = (
         r"|check)|\blabels?\b|\btitle\b|sign-?off|pre-commit|\bprek\b|type-?check|check-?format|clippy"
         r"|\bvet\b|mypy|pyright|ruff|flake8|\bblack\b|isort|rubocop|phpstan|staticcheck|shellcheck"
         r"|\baudit\b|pull request|\bpr\b|breaking change|incompatible change|tidy"
-        r"|violation|\bpolicy|git (?:diff|status)|noemit|commit message|\bpmd|spotbugs|\brat\b",
+        r"|violation|\bpolicy|git (?:diff|status)|noemit|commit message|\bpmd|spotbugs|\brat\b"
+        r"|vulnerab|quality gate|uncommitted|merge commits?|approvals?\b|reviewers?\b|\bcla\b|\bdco\b"
+        r"|milestone"
+        r"|\bunused\b|dead ?code|circular dep|compatibility check|static analysis|:(?:check|analyze\S*"
+        r"|enforce) \("
+        # Checkers whose names do not say what they are.
+        r"|\b(?:zizmor|semgrep|brakeman|bandit|checkov|tfsec|trivy|grype|snyk|osv-scanner|gitleaks|trufflehog"
+        r"|conftest test|kubeconform|rector|psalm|pint|phpcs|srb|vulture|deptry|pyrefly|ty check|knip|madge"
+        r"|attw"
+        r"|sherif|syncpack|depcheck|biome|remark|vale|lychee|ajv|oasdiff|iwyu|danger|\w*scriptanalyzer"
+        r"|go-licenses"
+        r"|sonar-?(?:scanner|qube|cloud)|cargo[ -](?:shear|udeps|machete|deny|sort|semver)|buf breaking)\b",
     ),
     (
         Category.CONFIG,
-        r"\b(?:secret|token|credentials?|permissions?|unauthori[sz]ed|forbidden|environment variable"
+        r"\b(?:secret|token|credentials?|permissions?|unauthori[sz]ed|forbidden\W*$|environment variable"
         r"|workflow|input|not set|must be set|not enabled|quota|configuration)\b",
     ),
     (
         Category.TEST,
-        r"(?:\b|_|py|c|vi|unit)tests?(?:\b|_)|\b(?:assert\w*|r?specs?|e2e|jest|mocha|tox|cypress|playwright"
+        r"(?:\b|_|py|c|vi|unit|run)tests?(?:\b|_)|\b(?:assert\w*|r?specs?|e2e|jest|mocha|tox|cypress"
+        r"|playwright"
         r"|surefire)\b",
     ),
     (Category.DEPENDENCY, r"\b(?:dependenc\w+|install\w*|requirements?|lock ?file|npm ci|uv sync)\b"),
@@ -136,7 +170,11 @@ def subjects(text: str) -> list[Category]:
 def command_subjects(command: str) -> list[Category]:
     """By a script's or action's own words, without its environment and inputs. Never infra or config."""
     own = command.partition("shell: ")[0].partition("\nwith:")[0].partition("\nenv:")[0]
-    return [one for one in subjects(own) if one not in (Category.INFRA, Category.CONFIG)]
+    return [
+        one
+        for one in subjects(_SHELL_TEST.sub("", own[:400]))
+        if one not in (Category.INFRA, Category.CONFIG)
+    ]
 
 
 def is_check(command: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from whyred.diagnosis.frameworks.compiled import junit_name
+from whyred.diagnosis.frameworks.outlines import TickedOutline, rspec_passes
 from whyred.diagnosis.frameworks.python import node_id, unittest_name
 from whyred.diagnosis.lines import read_line
 from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
@@ -14,7 +15,7 @@ from whyred.redaction import plain_text
 MAX_PASSED_TESTS = 500_000
 MAX_NAME_CHARACTERS = 1000
 
-_CUE = Pattern(r"PASS|[Pp]ass(?:ed|\))|ok\b| OK |✓|✔")
+_CUE = Pattern(r"PASS|[Pp]ass(?:ed|\))|ok\b| OK |✓|✔|elapsed: [\d.,]+ s(?:ec)?\r?$")
 _NODE_ID = r"(?P<node>[^\s:]+\.\w+::[^\s\[]+(?:\[.*\])?)"
 _PASSES = (
     r"^whyred: quarantined test passed: (?P<node>.+)",
@@ -27,6 +28,8 @@ _PASSES = (
     r"^(?:\d+: )?\[       OK \] (?P<test>[\w/]+\.[\w/]+)",
     r"^\d+/\d+ Test +#\d+: (?P<test>.+?) \.* +Passed",
     r"^(?P<suite>[\w.$][^>]*) > (?P<junit>.+) PASSED\b",
+    r"^(?P<junit>[\w$]+(?:\[.*\])?)\((?P<suite>[\w.$]+)\) +Time elapsed: [\d.,]+ s(?:ec)?$",
+    r"^(?P<suite>[\w.$]+)\.(?P<junit>[\w$]+(?:[(\[].*)?) +(?:-- )?Time elapsed: [\d.,]+ s$",
     r"^Passed +(?P<test>[\w.+]+(?:\(.*\))?) \[[<\d]",
     r"^ok \d+(?: -)? (?P<test>[^#]+?)(?: # time=.*| in \d+ms)?$",
     r"^Test Case '(?P<test>.+)' passed",
@@ -40,8 +43,10 @@ _PASSES = (
 
 def passed_tests(chunks: Iterable[bytes]) -> set[str]:
     passed: set[str] = set()
+    outline = TickedOutline()
     for block in read_blocks(chunks):
         names = [name for line in _cued_lines(block) if (name := passed_test(read_line(line).body))]
+        names += [*outline.passes(block), *rspec_passes(block)]
         if names and len(passed) < MAX_PASSED_TESTS:
             passed.update(name[:MAX_NAME_CHARACTERS] for name in plain_text("\n".join(names)).split("\n"))
     return passed

@@ -4,15 +4,8 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from whyred.category import Category
-from whyred.diagnosis import evidence
-from whyred.diagnosis.candidates import (
-    Candidate,
-    general_candidates,
-    last_words,
-    listed_files,
-    rule_candidates,
-    warning_candidates,
-)
+from whyred.diagnosis import evidence, quiet_checks
+from whyred.diagnosis.candidates import Candidate, general_candidates, rule_candidates
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.frameworks.readers import failed_tests
 from whyred.diagnosis.frameworks.report import MAX_TESTS, FailedTest, Report
@@ -27,6 +20,7 @@ _FAILED_TEST = 12.0
 _NEARNESS = 4.0  # for the step's last line; half as much _HALF_DISTANCE lines above it
 _HALF_DISTANCE = 25
 _NEARBY = 100  # lines
+_AFTER_OUTAGE = 20  # a file that is missing so soon after a network error was not downloaded
 _CLOSE_READING = 200
 _CASCADE_GAP = 300
 _MAX_COMPARED = 100
@@ -68,8 +62,14 @@ def rank(lines: Lines, command: str, user_rules: UserRules | None) -> Ranking:
                 lines, [hit for hit in scan(lines, user_rules, closing=_CLOSE_READING) if not hit.rule]
             )
         _reject_test_output(_weigh_clusters(general), spans, marks)
-        others += general + listed_files(lines, hits) + warning_candidates(lines, hits, is_check=is_check)
-        others += last_words(lines, hits, others, is_check=is_check)
+        _mark_findings(general, command)
+        others += general + quiet_checks.listed_files(lines, hits)
+        others += quiet_checks.warning_candidates(lines, hits, is_check=is_check)
+        others += quiet_checks.last_words(lines, hits, others, is_check=is_check)
+        if is_check and not others and marks.after(Role.WRAPPER, -1) is not None:
+            others += quiet_checks.first_words(lines)
+    if failed or any(one.sure and not one.rejected for one in others):
+        others += quiet_checks.formatters_lists(lines, hits, command)
     _weigh_positions(others, report, marks)
     weigh_tolerated(others, report, marks)
     _prefer_root_causes([one for one in others if one.rule and not one.rejected], lines, marks)
@@ -164,6 +164,14 @@ def _cascading_tool(candidate: Candidate) -> str:
     return _SAME_TOOL.get(rule.id, rule.id) if candidate.category is Category.LINT else candidate.category
 
 
+def _mark_findings(candidates: list[Candidate], command: str) -> None:
+    """Where neither the command nor the line names a subject, a line shaped like a finding is a check's."""
+    for candidate in candidates if not evidence.command_subjects(command) else ():
+        is_finding = any(reason in candidate.reasons for reason in evidence.OF_A_FINDING)
+        if is_finding and not evidence.subjects(candidate.hit.line.body):
+            candidate.category = Category.LINT
+
+
 def _weigh_clusters(candidates: list[Candidate]) -> list[Candidate]:
     """Of adjacent lines that read as errors, the first tends to say why and the rest to elaborate."""
     for later, earlier in pairwise(reversed(candidates)):
@@ -221,7 +229,7 @@ def _mark_echoes(candidates: list[Candidate], sure: list[Candidate], network: li
         ):
             candidate.reasons["sums up another line"] = -3.0
         elif candidate.hit.rule_id in ("git", "missing-file") and any(
-            0 < candidate.at - at <= 4 for at in outages
+            0 < candidate.at - at <= _AFTER_OUTAGE for at in outages
         ):
             candidate.rejected = "follows from a network error"
 

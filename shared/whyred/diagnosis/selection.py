@@ -7,6 +7,10 @@ from whyred.diagnosis.rule import CERTAIN, LIKELY, Role
 
 _VERDICTS = (Role.WRAPPER, Role.TESTS_END, Role.TESTS_START)
 _NEAR = 60  # lines
+_SHOW_DIFFS = ("pre-commit", "black", "ruff-format", "isort", "rustfmt", "formatter", "out-of-date", "diff")
+_COMPARISON = Pattern(
+    r"(?i)^$|diff|snapshot|golden|baseline"
+)  # a later diff may only show that test's failure
 _PASSES_IT_ON = Pattern(r"(?i): .*\b(?:fail|error|compil|build|test|command|exit|abort)")
 
 
@@ -26,6 +30,8 @@ def select(ranking: Ranking) -> list[Candidate]:
 
 def _why_not_also(candidate: Candidate, kept: list[Candidate], ranking: Ranking) -> str:
     rule = candidate.rule
+    if _is_another_check(candidate, kept, ranking):
+        return ""
     if rule is None or candidate.weight < LIKELY or candidate.score < candidate.weight:
         return "a better line was found"
     if candidate.weight >= CERTAIN:
@@ -37,6 +43,28 @@ def _why_not_also(candidate: Candidate, kept: list[Candidate], ranking: Ranking)
     if rule.generic or rule.summary or any(_tells_of(candidate, other, ranking) for other in kept):
         return "tells of the same failure"
     return "" if _ends_a_command(candidate, kept, ranking) else "the step went on after it"
+
+
+def _is_another_check(candidate: Candidate, kept: list[Candidate], ranking: Ranking) -> bool:
+    """A bare diff or list of files, between verdicts of its own, that no other failure accounts for."""
+    if candidate.weight < LIKELY or (candidate.rule and candidate.rule.id != "diff"):
+        return False
+    if any(other.hit.rule_id in _SHOW_DIFFS or other.at == candidate.at for other in kept):
+        return False
+    if candidate.rule is None:
+        return True
+    marks, lines = ranking.marks, ranking.report.lines
+    verdict = marks.after(Role.WRAPPER, candidate.last)
+    if verdict is None or verdict - candidate.last > _NEAR or marks.in_finished_run(candidate.at):
+        return False
+    ends_the_command = lines[verdict - 1].text.startswith(("+", "-", " ", "\\"))
+    return ends_the_command and all(_is_unrelated(candidate, other, ranking) for other in kept)
+
+
+def _is_unrelated(diff: Candidate, other: Candidate, ranking: Ranking) -> bool:
+    if other.test and other.at < diff.at and _COMPARISON.found_in(other.test.message):
+        return False
+    return other.sure and ranking.marks.between(diff.at, other.hit.at, Role.WRAPPER, Role.TESTS_END)
 
 
 def _tells_of(candidate: Candidate, other: Candidate, ranking: Ranking) -> bool:

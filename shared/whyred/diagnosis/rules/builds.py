@@ -60,10 +60,12 @@ RULES = (
         patterns=(
             rf"^{PLACE}: (?:fatal |internal compiler )?[Ee]rror: \S",
             rf"^(?:❌|\[x\]) +{PLACE}: ",
+            r"^❌  (?:error|ld): \S",
             r"^(?:cc1\w*|gcc|g\+\+|cc|c\+\+|clang(?:\+\+)?(?:-\d+)?|<unknown>:0): (?:fatal )?error: ",
         ),
         matches=(
             "src/cart.cc:3:9: error: 'total' was not declared in this scope",
+            "❌  error: No signing profile for Cart",
             "❌  /shop/Cart.swift:3:9: cannot find 'total' in scope",
             "cc1plus: error: unrecognized command-line option '-Wcart'",
         ),

@@ -57,6 +57,7 @@ RULES = (
             r"|was) not formatted.*)$",
             r"^(?:(?:error: )?\d+ files? (?:must be|need to be|not) formatted"
             r"|Found [1-9]\d* of \d+ files that can be fixed|Format issues found in)",
+            r"^(?P<file>\S+\.\w+) would be reformatted$",
         ),
         matches=(
             "cart.cc:3:9: error: code should be clang-formatted [-Wclang-format-violations]",
@@ -64,6 +65,7 @@ RULES = (
             "> The following files had format violations:",
             "Diff in lua/cart.lua:",
             "2 files must be formatted",
+            "cart.cmake would be reformatted",
         ),
         ignores=("Formatting 3 files",),
         category=Category.LINT,
@@ -142,8 +144,15 @@ RULES = (
         patterns=(
             r"^(?:modified:|deleted:|M) +(?P<file>[\w./-]+\.\w+)$",
             r"^(?:Fixing|reformatted) (?P<file>\S+)$|^Files (?P<file_2>\S+) and \S+ differ$",
+            r"^(?:\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|Only in \S+: \S+$|\?\? (?P<file>[\w./-]+)$)",
         ),
-        matches=("modified:   go.sum", "Fixing docs/cart.md"),
+        matches=(
+            "modified:   go.sum",
+            "Fixing docs/cart.md",
+            "3,4c3",
+            "Only in docs: cart.md",
+            "?? cart.pb.go",
+        ),
         ignores=("nothing to commit, working tree clean",),
         category=Category.LINT,
         weight=WEAK,

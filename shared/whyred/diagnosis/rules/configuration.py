@@ -121,8 +121,8 @@ RULES = (
     ),
     Rule(
         "usage",
-        patterns=(r"^Usage:(?:$| \S)",),
-        matches=("Usage: cart [options]",),
+        patterns=(r"^(?:Usage:(?:$| \S)|(?:Synopsis|USAGE):$)",),
+        matches=("Usage: cart [options]", "Synopsis:"),
         ignores=("Disk usage: 3 GB",),
         category=Category.CONFIG,
         weight=WEAK,

@@ -27,7 +27,7 @@ _TEST_REPORTS = (
     r"|- Captured |stdout ----|Testsuite: |\d flaky|Flake[sd]|rspec '?\./|JUnit [JV]|Scenario: |not ok "
     r"|\d passing|OK \(\d+ test|failed [A-Z]\w*\.|trying|RERUN|Attempt \d|erunning|rerun previous|\(re-run"
     r"|tries remaining"
-    r"|TIMEOUT in"
+    r"|TIMEOUT in|tests found, ex|log after tests|goleak: "
 )
 _FINDINGS = (
     r"diff -|--- [\w-]*[./]|ould reformat|formatted|format violations|style issues|Diff in |- failure "
@@ -51,10 +51,11 @@ _PHRASES = (
     r"\.(?:errors|exceptions)\.[A-Z]|(?:Error|Exception)[ )]| line \d+\.|, column \d"
     r"|curl: \(|YN00[1-9]"
     r"|_not_[pfr]|modified: |Fixing |not up.to.date|out.of.(?:date|sync)|(?:and|then) commit |ncommitted"
-    r"| dirty|Usage:|ulnerab|Severity: |Total: [1-9]|Migrations for |No (?:solution|matching|module|Rakefile)"
+    r"| dirty|Usage:|USAGE:|Synopsis:|ulnerab|Severity: |Total: [1-9]|Migrations for |No (?:solution"
+    r"|matching|module|Rakefile)"
     r"|ut of memory|onnection (?:reset|closed)|50[234] [A-Z]|ECONN|rate limit|SSL certificate|is not set"
     r"|not supplied|unbound variable|not recognized|CONFLICT|went wrong|mismatch| obsolete|deduped|GH_TOKEN"
-    r"|forked VM|Quota"
+    r"|forked VM|Quota|\d[acd]\d+(?:,\d+)?\r?$|Only in |\?\? "
 )
 
 # A tool's verdict may lie anywhere in a step. Plain words count only near its end, where causes tend to be.

@@ -38,13 +38,14 @@ RULES = (
             r"|Suite) '.*' (?:passed|started))",
             r"(?: (?:PASSED|SKIPPED|XFAIL|XPASS|STARTED)\b|[ .]OK(?: \([\d.]+ ?m?s\))?$| \.\.\. ?(?:ok"
             r"|skipped|ignored|expected failure)\b|\.\.(?: +)?(?:Passed|Skipped))",
-            r"^Tests run: \d+, Failures: 0, Errors: 0",
+            r"^(?:Tests run: \d+, Failures: 0, Errors: 0|\[(?:ok|PASS(?:ED)?|SKIP)\]|\(pass\) )",
         ),
         matches=(
             "✓ throws an error when the connection is refused",
             "[       OK ] Cart.ReportsError (0 ms)",
             "test_save[OSError: No space left on device] PASSED",
             "Tests run: 3, Failures: 0, Errors: 0, Time elapsed: 1 s",
+            "[ok]: an empty cart is an error",
         ),
         ignores=("FAILED to connect",),
         role=Role.NOISE,
@@ -55,11 +56,12 @@ RULES = (
             r"^at (?:[\w$.<>/\[\]-]+ ?\(|async |new |/|\S+:\d+)",
             r'^(?:File ".*", line \d+|Traceback \(most recent call last\)|from \S+:\d+:in |\.\.\. \d+ more)',
             r"^(?:Node\.js v\d|During handling of the above|The above exception was"
-            r"|[Ss]tack (?:back)?trace(?:back)?:|\d+: +(?:0x|\w+::))",
+            r"|[Ss]tack (?:back)?trace(?:back)?:|\d+: +(?:0x|\w+::)|\S+\.(?:go|s):\d+ \+0x)",
         ),
         matches=(
             "at shop.Cart.fail(Cart.java:12)",
             "Traceback (most recent call last):",
+            "/shop/cart.go:12 +0x1f",
             "During handling of the above exception, another exception occurred:",
         ),
         ignores=("at least one label is required, found none: error",),
@@ -130,7 +132,7 @@ RULES = (
         "warning",
         patterns=(
             rf"^{FILE}:(?:docstring of \S+?:)?(?P<line>\d+)(?::\d+)?:? +\[?(?:warning|WARNING|Warning)\b",
-            r"^(?P<line>\d+):\d+ +(?:[Ww]arning:?|⚠) ",
+            r"^(?P<line>\d+):\d+(?:-\d+:\d+)? +(?:[Ww]arning:?|⚠) ",
             r"^(?:\S+: )?(?:warning|WARNING|Warning|WARN|w)(?:\[[\w-]+\])?(?::| +-) ",
         ),
         matches=(

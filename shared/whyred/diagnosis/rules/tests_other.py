@@ -4,6 +4,20 @@ from whyred.category import Category
 from whyred.diagnosis.rule import CROSS, FILE, PLACE, Message, Role, Rule
 
 RULES = (
+    Rule(
+        "no-tests",
+        patterns=(r"^No tests found, exiting with code 1",),
+        matches=("No tests found, exiting with code 1",),
+        ignores=("No tests found, exiting with code 0",),
+        category=Category.CONFIG,
+    ),
+    Rule(
+        "outlived-tests",
+        patterns=(r"^(?:● +Cannot log after tests are done|goleak: Errors on successful test run)",),
+        matches=("●  Cannot log after tests are done.", "goleak: Errors on successful test run: found 2"),
+        ignores=("Logging ends after the tests",),
+        category=Category.TEST,
+    ),
     # No test, but numbered like one, so it has to come before `numbered-test`.
     Rule(
         "php-cs-fixer",

@@ -8,8 +8,8 @@ RULES = (
         patterns=(
             r"^(?:Error: )?(?:Process completed with exit code|The process '.*' failed with exit code"
             r"|Exited with code)",
-            r"""^(?:The command ["'].*(?:exited with|returned a non-zero)|Done\. Your build exited"""
-            r"|Your build has been stopped)",
+            r"""^(?:The command ["'].*(?:exited with|returned a non-zero|failed \d times)"""
+            r"|Done\. Your build exited|Your build has been stopped)",
             r"^(?:(?i:error)[: ] *)?(?:exit status|[Ee]xit code:?|[Ee]xit(?:ed|ing) with (?:exit )?(?:code"
             r"|status):?) \d+\.?$",
             r"(?i)(?:failed|exited|exiting process|exit|returned|finished|terminated|completed"
@@ -27,6 +27,7 @@ RULES = (
         matches=(
             "Process completed with exit code 1.",
             'The command "make" exited with 2.',
+            'The command "make" failed 3 times.',
             "exit status 1",
             "RuntimeError: Processes 1 exited with error code 10",
             "subprocess.CalledProcessError: Command 'make' returned non-zero exit status 2.",
@@ -155,7 +156,7 @@ RULES = (
         patterns=(
             r"^(?:issues found$|reviewdog: found at least one|pre-commit hook\(s\) made changes"
             r"|\W*Some errors were emitted)",
-            r"(?:Found errors|Errors found) in \[?[\w-]+\]?(?: linter!)?$|Super-linter detected"
+            r"(?:Found errors|Errors found) in (?:\[?[\w-]+\]? linter!|[A-Z_]+)$|Super-linter detected"
             r"|Done linting! |Your code has been rated",
             r"^(?:Execution halted$|Dubious, test returned|Parse errors: |# Looks like you"
             r"|Compilation failed in require|BEGIN failed--)",
