@@ -57,13 +57,13 @@ _new_line = partial(tuple.__new__, Line)  # twice as fast as `Line(...)`
 
 
 def read_line(raw: bytes) -> Line:
-    text = raw.decode("utf-8", "replace").rstrip()
+    text, stamped = raw.decode("utf-8", "replace").rstrip(), False
     if (text[:1] in "\ufeff" or "Z" in text) and (stamp := _STAMP.match(text)):
-        text = text[stamp.end() :]
-    return _clean_remembered(text) if len(text) < _MAX_REMEMBERED_CHARACTERS else _clean(text)
+        text, stamped = text[stamp.end() :], stamp.end() > 1  # more than a byte order mark
+    return (_clean_remembered if len(text) < _MAX_REMEMBERED_CHARACTERS else _clean)(text, stamped)
 
 
-def _clean(text: str) -> Line:
+def _clean(text: str, stamped: bool) -> Line:
     level = ""
     if "^[[" in text:
         text = text.replace("^[[", "\x1b[")
@@ -72,6 +72,8 @@ def _clean(text: str) -> Line:
     if "\x1b" in text:
         level = "echo" if text.startswith(_SCRIPT_COLOUR) else "red" if _RED.search(text) else ""
         text = _ESCAPE.sub("", text).rstrip()
+        if not stamped and "Z" in text and (stamp := _STAMP.match(text)):  # it was coloured
+            text = text[stamp.end() :]
     text = text[:MAX_LINE_CHARACTERS]
     if text.startswith(("##[", "::")) and (command := _COMMAND.match(text)):
         text, level = text[command.end() :], "annotated" if "error" in command.groups() else "warning"
