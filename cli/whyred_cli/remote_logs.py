@@ -9,10 +9,11 @@ from whyred.diagnosis.result import Annotation, FailedStep
 from whyred.errors import BadInput, WhyredError
 from whyred.github.addresses import parse_address
 from whyred.github.errors import Gone, NotFound, Refused
-from whyred.github.repository import Json, Repository
+from whyred.github.payloads import FAILED, Json
+from whyred.github.repository import Repository
 from whyred.redaction import plain_text
 from whyred_cli.recording.login import sign_in
-from whyred_cli.recording.runs import FAILED, is_copy, read_annotations
+from whyred_cli.recording.runs import is_copy, read_annotations
 
 
 @dataclass(frozen=True)

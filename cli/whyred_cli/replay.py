@@ -12,6 +12,7 @@ from typing import Any
 from whyred.clock import Clock, system_clock
 from whyred.config import parse_config
 from whyred.errors import BadInput
+from whyred.github.payloads import field
 from whyred.storage.ports import QueueName, SecretName
 from whyred.storage.stored_config import write_config
 from whyred_cli.host.chaos import ChaosHost
@@ -21,7 +22,7 @@ from whyred_cli.host.replay_config import ConfigSource, config_text, pointed_at
 from whyred_cli.host.services import EmbeddedServices, LocalServices, SettableClock
 from whyred_cli.host.state import Note, claim, session_key_of, write_note
 from whyred_cli.recording import Delivery, Recording
-from whyred_cli.recording.folder import field, repository_name
+from whyred_cli.recording.folder import repository_name
 from whyred_cli.standins.github import GitHubStandIn
 from whyred_cli.standins.slack import SlackStandIn
 

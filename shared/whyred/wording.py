@@ -77,8 +77,8 @@ def duration(span: timedelta | float) -> str:
 
 
 def percent(rate: float) -> str:
-    """`25%`, `0.4%`: a rare failure must not read as none."""
-    return f"{rate:.0%}" if rate >= 0.0995 else f"{rate:.1%}"
+    """`25%`, `0.4%`: a rare failure must not read as none, nor a rare red as all green."""
+    return f"{rate:.1%}" if 0 < rate < 0.0995 or 0.99 < rate < 1 else f"{rate:.0%}"
 
 
 def short(sha: str) -> str:

@@ -28,7 +28,7 @@ from tests.support.history_jobs import (
     skipped,
     timed_out,
 )
-from whyred.github.repository import timestamp
+from whyred.clock import timestamp
 
 __all__ = ["CI", "START", "STEPS", "History", "Result", "Workflow"]
 __all__ += ["cancelled", "fail_fast", "failed", "skipped", "timed_out", "write_recording"]

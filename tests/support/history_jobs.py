@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from tests.support.failures import Failure
-from whyred.github.repository import timestamp
+from whyred.clock import timestamp
 
 CHECKOUT = "Run actions/checkout@v4"
 STEPS = ("Set up job", CHECKOUT, "Warm cache", "Build", "Test", "Complete job")

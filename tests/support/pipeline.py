@@ -17,10 +17,11 @@ from contextlib import contextmanager
 from pydantic import TypeAdapter
 
 from tests.support.history import History
+from whyred.github.payloads import field
 from whyred.messages.from_github import repository_of
 from whyred.storage.ports import QueueName
 from whyred_cli.host.replay_config import DEFAULT as DEFAULT_CONFIG
-from whyred_cli.recording.folder import field, repository_name
+from whyred_cli.recording.folder import repository_name
 from whyred_cli.replay import open_replay
 from whyred_functions.runtime.services import use_services
 from whyred_functions.runtime.workspace import Workspace

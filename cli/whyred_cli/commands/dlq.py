@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from whyred.clock import timestamp
 from whyred.errors import WhyredError
 from whyred.storage.ports import QueueName
 from whyred.storage.receiving import Broker, DeadLetter
@@ -130,7 +131,7 @@ def _described(letter: DeadLetter) -> dict[str, Any]:
     return {
         "id": letter.id,
         "queue": letter.queue,
-        "at": f"{letter.at:%Y-%m-%dT%H:%M:%SZ}",
+        "at": timestamp(letter.at),
         "kind": message.get("kind"),
         "repository": repository.get("name") if isinstance(repository, dict) else None,
         "correlation_id": message.get("correlation_id"),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from whyred.errors import BadInput
 from whyred.storage.ports import SecretName
+from whyred.text_files import encoding_of
 
 _MAX_KEY_BYTES = 64 * 1024
 _VARIABLES = {
@@ -45,7 +46,7 @@ def _read_key(path: str) -> str:
     try:
         with Path(path).expanduser().open("rb") as file:
             data = file.read(_MAX_KEY_BYTES)
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = data.decode(encoding_of(data))
         load_pem_private_key(text.encode(), password=None)
     except OSError as error:
         raise BadInput(f"cannot read {path} ({_KEY_FILE}): {error.strerror}") from None

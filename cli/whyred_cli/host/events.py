@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from whyred.clock import timestamp
 from whyred.storage.ports import QueueName
 from whyred.storage.receiving import Received
 
@@ -91,7 +92,7 @@ def scheduled_event(now: datetime) -> Event:
         "detail-type": "Scheduled Event",
         "source": "aws.events",
         "account": _ACCOUNT,
-        "time": f"{now:%Y-%m-%dT%H:%M:%SZ}",
+        "time": timestamp(now),
         "region": _REGION,
         "resources": [],
         "detail": {},

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 
-from whyred.github.repository import Json
-from whyred_cli.recording.folder import field, read_json
-from whyred_cli.recording.runs import MERGE_QUEUE, Attempt, is_on_branch
+from whyred.github.payloads import MERGE_QUEUE, Json, field
+from whyred_cli.recording.folder import read_json
+from whyred_cli.recording.runs import Attempt, is_on_branch
 from whyred_cli.recording.session import PROGRESS, Session, cleaned
 
 NO_COMMIT = "0" * 40

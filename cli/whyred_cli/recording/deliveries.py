@@ -1,6 +1,5 @@
 """Reads `deliveries.jsonl`."""
 
-import codecs
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from whyred.errors import BadInput
-
-Json = dict[str, Any]
+from whyred.github.payloads import Json
+from whyred.text_files import encoding_of
 
 MAX_LINE_CHARACTERS = 32 * 1024 * 1024  # GitHub sends no payload over 25 MB
 BATCH_LINES = 200
@@ -66,8 +65,8 @@ def _rows(path: Path) -> Iterator[tuple[int, Any]]:
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     try:
         with path.open("rb") as file:
-            is_utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        with path.open(encoding="utf-16" if is_utf16 else "utf-8", errors="replace") as text:
+            encoding = encoding_of(file.read(2))
+        with path.open(encoding=encoding, errors="replace") as text:
             for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS), ""), 1):
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise BadInput(f"{path}, line {number}: longer than any webhook (32 MB)")

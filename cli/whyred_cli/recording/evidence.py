@@ -13,10 +13,10 @@ from typing import IO
 
 from whyred.category import Category
 from whyred.diagnosis.interruptions import interruption_category
-from whyred.github.repository import Json
+from whyred.github.payloads import FAILED, Json
 from whyred.redaction import redact_stream
 from whyred.triage.families import family_key
-from whyred_cli.recording.runs import FAILED, Attempt, is_copy, is_on_branch, read_annotations
+from whyred_cli.recording.runs import Attempt, is_copy, is_on_branch, read_annotations
 from whyred_cli.recording.session import PROGRESS, Session
 
 GREEN_ANNOTATIONS_PER_RUN = 30

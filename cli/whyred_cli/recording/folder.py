@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from whyred.errors import BadInput
-from whyred_cli.recording.deliveries import Delivery, Json, read_deliveries
+from whyred.github.payloads import Json, field
+from whyred_cli.recording.deliveries import Delivery, read_deliveries
 
 VERSION = 1
 
@@ -87,13 +88,6 @@ class Recording:
 def repository_name(delivery: Delivery) -> str | None:
     name = field(delivery.payload, "repository", "full_name")
     return name if isinstance(name, str) and "/" in name else None
-
-
-def field(body: Any, *keys: str) -> Any:
-    """A nested value, or None if any step on the way is missing or null."""
-    for key in keys:
-        body = body.get(key) if isinstance(body, dict) else None
-    return body
 
 
 def read_json(path: Path, kind: type) -> Any:

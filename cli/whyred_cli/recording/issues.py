@@ -5,8 +5,7 @@ from datetime import datetime
 from functools import partial
 from itertools import islice
 
-from whyred.github.repository import Json
-from whyred_cli.recording.folder import field
+from whyred.github.payloads import Json, field
 from whyred_cli.recording.session import Session, cleaned
 
 SWITCHES = ("DISABLED ", "UNSTABLE ")

@@ -6,16 +6,17 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from whyred.clock import timestamp
 from whyred.errors import BadInput, WhyredError
 from whyred.github.client import GitHub
 from whyred.github.errors import NotFound, Refused
-from whyred.github.repository import Json, timestamp
+from whyred.github.payloads import FAILED, Json
 from whyred_cli.recording import webhooks
 from whyred_cli.recording.commits import record_pull_requests, record_pushes
 from whyred_cli.recording.evidence import record_failures, record_test_reports
 from whyred_cli.recording.folder import VERSION, read_json
 from whyred_cli.recording.issues import record_switches
-from whyred_cli.recording.runs import FAILED, is_copy, record_runs
+from whyred_cli.recording.runs import is_copy, record_runs
 from whyred_cli.recording.session import PROGRESS, Listener, Session, cleaned
 
 CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # in GitHub's order of preference

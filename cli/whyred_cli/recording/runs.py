@@ -1,18 +1,13 @@
 """Records runs, with every attempt and its jobs."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from whyred.diagnosis.result import Annotation
-from whyred.github.repository import Json
+from whyred.github.payloads import FAILED, Json, field
 from whyred.redaction import plain_text
-from whyred_cli.recording.folder import field
 from whyred_cli.recording.session import PROGRESS, Session, cleaned
-
-FAILED = ("failure", "timed_out")
-MERGE_QUEUE = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-(?P<number>[0-9]+)-(?P<sha>[0-9a-f]+)")
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from whyred.github.repository import Json, timestamp
+from whyred.clock import timestamp
+from whyred.github.payloads import Json, field
 from whyred_cli.recording.commits import NO_COMMIT, Push
-from whyred_cli.recording.folder import field
 from whyred_cli.recording.runs import Attempt
 
 DELAY = timedelta(seconds=1)

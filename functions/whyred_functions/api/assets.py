@@ -1,9 +1,9 @@
 """The style sheet and the icon. They are open, because the page that refuses a caller needs them."""
 
-import hashlib
 from functools import cache
 from pathlib import Path
 
+from whyred.hashing import short_hash
 from whyred.queries.names import NotFound
 from whyred_functions.api.exchange import Response
 from whyred_functions.api.routing import Call, Needs, Parameters, Routes
@@ -32,7 +32,7 @@ def asset(call: Call, asked: Asset) -> Response:
 @cache
 def asset_url(name: str) -> str:
     """Changes with the content, so that browsers may keep it for ever."""
-    return f"/assets/{name}?v={hashlib.sha256(_text(name).encode()).hexdigest()[:10]}"
+    return f"/assets/{name}?v={short_hash(_text(name), 10)}"
 
 
 @cache

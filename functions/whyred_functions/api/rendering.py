@@ -95,7 +95,7 @@ def _environment() -> "Environment":
         "actor": _actor,
         "duration": wording.duration,
         "outside": _outside,
-        "percent": lambda share: f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}",
+        "percent": wording.percent,
         "quoted_parts": _quoted_parts,
         "short": wording.short,
         "tidy": wording.without_workspace,

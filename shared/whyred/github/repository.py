@@ -11,8 +11,6 @@ from whyred.github.errors import NotFound, Refused
 from whyred.github.payloads import Json
 from whyred.github.transport import Caller, Transport
 
-__all__ = ["PAGE_SIZE", "Json", "Repository", "timestamp"]
-
 PAGE_SIZE = 100
 RUN_LISTING_CAP = 1000  # a filtered listing ends here, whatever its `total_count` says
 

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
+from pydantic import Field
+
 from whyred.model.base import Model
 from whyred.model.run import Run, RunSummary
 from whyred.queries.jobs import families_of
@@ -27,7 +29,7 @@ class FinishedRun(Model):
     run: Run
     conclusion: str
     finished_at: datetime
-    green_warnings: dict[str, int] = {}  # noqa: RUF012
+    green_warnings: dict[str, int] = Field(default_factory=dict)
 
 
 class Runs(NamedTuple):

@@ -24,7 +24,7 @@ from whyred.queries.pages.elements import (
 from whyred.queries.pages.incidents import excerpt_of
 from whyred.queries.search import Hit, SearchAnswer
 from whyred.triage.families import shard_of
-from whyred.wording import plural
+from whyred.wording import percent, plural
 
 _SIGNS = {
     Sign.RERUN: "passed on a re-run",
@@ -120,14 +120,14 @@ def flakes_page(answer: FlakeList) -> Page:
 def flake_page(answer: FlakeHistory) -> Page:
     flake = answer.flake
     yield Title([f"{flake.name} is flaky"], Tone.WARN)
-    rate = f"{flake.failures:,} of {plural(flake.runs, 'run')}, {flake.rate:.0%}"
+    rate = f"{flake.failures:,} of {plural(flake.runs, 'run')}, {percent(flake.rate)}"
     lost = wording.duration(flake.minutes_lost * 60)
     yield Facts(
         [
             ("Error", [Text(flake.cause.message or flake.cause.line or phrases.NO_CAUSE, code=True)]),
             (
                 "Fails",
-                [f"{rate} (95% interval {flake.rate_low:.0%} to {flake.rate_high:.0%})"]
+                [f"{rate} (95% interval {percent(flake.rate_low)} to {percent(flake.rate_high)})"]
                 if flake.runs
                 else [],
             ),

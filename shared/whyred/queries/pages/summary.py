@@ -6,7 +6,7 @@ from whyred.queries.pages.elements import Aside, Entry, Facts, Heading, Line, Pa
 from whyred.queries.pages.history import flake_name
 from whyred.queries.pages.status import branch_section
 from whyred.queries.summary import Summary
-from whyred.wording import duration, plural
+from whyred.wording import duration, percent, plural
 
 _MOST_ENDED = 8
 
@@ -68,4 +68,4 @@ def _green_rate(answer: Summary) -> Line:
     figures = answer.figures
     if figures.green_rate is None:
         return ["no commit's runs finished"]
-    return [f"{figures.green_commits:,} of {figures.commits:,} ({figures.green_rate:.0%})"]
+    return [f"{figures.green_commits:,} of {figures.commits:,} ({percent(figures.green_rate)})"]
