@@ -30,6 +30,9 @@ def make_failed(target):
             "ignored in tools",
             "shop ships tax twice",
         ),
+        ("./check", "INFO:root:start\nWARNING:root:a.py has no owner\nINFO:root:done", "WARNING:root:a.py"),
+        ("just lint", "error: unused import: `tax`\n --> src/cart.rs:1:5", "error: unused import"),
+        ("git diff --quiet || { echo 'Run make docs first'; exit 1; }", "Run make docs first", "Run make"),
         ("./lint", "ERROR: Found errors in settings", "ERROR: Found errors"),
         ("./verify", "Schema errors were encountered.\n  cart.json: 3 is no string", "cart.json: 3"),
     ],
@@ -71,6 +74,15 @@ def test_a_check_that_shows_no_finding_stays_unknown(jobs, output):
             "curl: (6) Could not resolve host: example.com",
         ),
         ("No such till\nSynopsis:\n  cart [options]\n  -k  Do not stop on errors", "No such till"),
+        ("fatal: no tag exactly matches 'abc'\nbuilding\nTax is not allowed", "Tax is not allowed"),
+        (
+            "FAIL: wanted 3 tills\nDumping logs\n" + "tick\n" * 200 + "03:04:05 ERROR Cannot renew a lease",
+            "FAIL: wanted 3 tills",
+        ),
+        (
+            "* What went wrong:\nExecution failed for task ':health'.\n> /shop/build.gradle\n  Remove tax",
+            "Remove tax",
+        ),
         ("[err]: adds an item\n[ok]: an empty cart is an error", "[err]: adds an item"),
         ('W0102 03:04:05.6 7 a.go:1] cannot read "x"\nTax is not allowed', "Tax is not allowed"),
         ("No tests found, exiting with code 1\nIn /shop", "No tests found, exiting with code 1"),
@@ -84,6 +96,17 @@ def test_the_first_warning_stands_for_those_after_it_despite_progress_lines(jobs
     output = "a.swift:1:1: warning: Too long\n" + "Linting\n" * 20 + "b.swift:1:1: warning: Too wide"
 
     assert jobs.causes(output, "./lint") == ["a.swift:1:1: warning: Too long"]
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ('echo "the unit job: failure"; exit 1', "the unit job: failure"),
+        ("""jq -e all <<< '{"unit": {"result": "failure"}}'""", "false"),
+    ],
+)
+def test_a_job_that_only_repeats_other_jobs_results_is_their_consequence(jobs, command, output):
+    assert [failure.consequence for failure in jobs.diagnose(output, command).failures] == [True]
 
 
 def test_the_shells_test_command_does_not_make_a_failure_a_tests(jobs):

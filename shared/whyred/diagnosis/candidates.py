@@ -26,9 +26,13 @@ _ERRAND = Pattern(
     r"(?i)^\W*(?:failed|unable|could not) (?:to )?(?:\w+ and )?(?:upload|send|report|save|cache|remove"
     r"|delete|load test)"
 )
-_POLLED = Pattern(r"^curl: \((?:7|52|56)\) (?:.*(?:localhost|127\.0\.0\.1)|Empty reply|Recv failure)")
+# Scripts ask whether a server is up or a commit is tagged, and go on whatever the answer.
+_QUERY = Pattern(
+    r"^curl: \((?:7|52|56)\) (?:.*(?:localhost|127\.0\.0\.1)|Empty reply|Recv failure)"
+    r"|^fatal: (?:no tag exactly|No names found|No tags can describe|ref HEAD is not a symbolic)"
+)
 _POINTS_BACK = Pattern(evidence.POINTS_BACK)
-_WORDS = Pattern(r"^[^>]*\w|^> \S+ |^> \S+[./]")  # not a ruler, nor a one-word subheading
+_WORDS = Pattern(r"^[^>]*\w|^> \S+ |^> [^/\s]\S*[./]")  # not a ruler, a one-word subheading or a path
 _INTRODUCES = Pattern(
     r"(?i)^\W*(?:\w+ ){0,3}(?:errors?|fail\w*|exception|fatal)(?: \w+){0,3}\W*:$|\) ERROR$"
     r"|^(?:\w+ ){0,2}errors (?:were|have been) (?:encountered|found|detected)\.?$"
@@ -141,8 +145,8 @@ def _doubts(lines: Lines, hit: Hit, rule: Rule, message_at: int) -> dict[str, fl
     if rule.id in ("maven", "exception") and _POINTS_BACK.found_in(hit.line.body):
         return {"points to earlier output": LAST_RESORT - rule.weight}
     if rule.weight < SURE and hit.line.level != "annotated":
-        if _POLLED.found_in(hit.line.body) and _went_on(lines, hit.at):
-            return {"asks whether a server is up": LAST_RESORT - rule.weight}
+        if _QUERY.found_in(hit.line.body) and _went_on(lines, hit.at):
+            return {"answers a script's question": LAST_RESORT - rule.weight}
         if _LOGGED.found_in(hit.line.body[:60]):
             return {"a program's own logging": WEAK - rule.weight}
         if _ERRAND.found_in(hit.line.body):

@@ -37,7 +37,8 @@ _WORDING = (
         r"|disallowed|missing|undefined|unknown|unexpected|unsupported|unresolved|unrecogni[sz]ed|denied"
         r"|refused|refusing|rejected|forbidden|mismatch|timed out|exceed(?:s|ed)|violat\w+|conflicts?"
         r"|duplicate|broken|incorrect|wrong|lacks|stale|disagree|regression|not approved|never|incompatible"
-        r"|malformed|too (?:long|many|large|big)|not used|unsorted|unpinned|untracked|circular"
+        r"|over (?:the )?(?:budget|limit)|malformed|too (?:long|many|large|big)|not used|unsorted|unpinned"
+        r"|untracked|circular"
         r"|vulnerabilit\w+"
         r"|no \w+(?: \w+)? found)(?:$|[\s:,.!'])",
     ),
@@ -95,7 +96,7 @@ _WORDING = (
     (
         "looks like code or data",
         -1.5,
-        r"""[{;(\[,]$|^["'{}<]|^\|.*\|$|^[\w.-]+=\S*$|^(?://|/\*|\* @)|^[A-Z_]+: """
+        r"""[{;(\[,]$|^["'{}<]|^\|.*\|$|^[\w.-]+=\S*$|^(?://|/\*|\* @)|^[A-Z]*_[A-Z_]+: """
         r"""|\s--[a-z-]+[ =].*\s--[a-z]""",
     ),
 )
@@ -104,6 +105,11 @@ OF_A_FINDING = (
     "starts with a file and a rule's code",
     "introduces a list of offenders",
     "states a requirement",
+)
+# GitHub fills in `${{ needs.test.result }}` before it echoes the script.
+OTHER_JOBS_RESULT = Pattern(
+    r"""(?:^|[\s\["'])(?:failure|cancelled)["']? +(?:==?|!=) +["']?(?:success|failure|cancelled)"""
+    r"""|"result": *"(?:failure|cancelled)"|echo .*: (?:failure|cancelled)["']"""
 )
 _CHECKS = Pattern(r"(?i)check(?:$|[^o])|verify|validat|enforce|ensure|\bdiff\b|\bgrep\b|scan\b")
 _SHELL_TEST = re.compile(r"\btest (?=[!\"$]|-[a-z] )")

@@ -21,6 +21,7 @@ _PREAMBLE = Pattern(
 )
 _ADVICE = Pattern(r"(?i)^\W*(?:run|see|use|fix|bump|try|add|hint|to fix|for more|more info)\b")
 _SENTENCE = Pattern(r"(?i)\S (?:is|are|has|lacks|was|were|not|no|over|than|but|set the) \S")
+_EXITS_NEXT = Pattern(r"""^["']?(?: *>&2)?(?:;|\s|&&)+exit [1-9]""")
 _UNFINISHED = Pattern(r"^(?:\S+ ){8,}[a-z]+,?$")
 _HOUSEKEEPING = Pattern(r"(?i)cache|deprecat|unexpected input|node\.?js|telemetry|rate limit|new version")
 _LISTS_FILES = Pattern(r"(?:fmt|fumpt|imports|prettier)\b.* (?:-l|--list-different)\b")
@@ -101,6 +102,18 @@ def last_words(lines: Lines, hits: list[Hit], others: list[Candidate], *, is_che
 def _is_wrapped_prose(lines: Lines, hit: Hit) -> bool:
     """The end of a paragraph is advice; a complaint starts its own line."""
     return _UNFINISHED.found_in(lines[hit.at - 1].body) and not hit.line.body[0].isupper()
+
+
+def scripts_own_words(lines: Lines, hits: list[Hit], command: str) -> list[Candidate]:
+    """A script that echoes a sentence and exits has said why, even if the sentence is only advice."""
+    if len(hits) < 2 or hits[-1].role is not Role.WRAPPER or evidence.OTHER_JOBS_RESULT.found_in(command):
+        return []
+    hit = hits[-2]
+    body = hit.line.body
+    if hit.rule or body.count(" ") < 2 or not _EXITS_NEXT.found_in(command.partition(body)[2]):
+        return []
+    category = Category.LINT if evidence.is_check(command) else Category.UNKNOWN
+    return [Candidate(hit, hit.at, None, {"the script says it and exits": 0.8}, hit.at, category=category)]
 
 
 def first_words(lines: Lines) -> list[Candidate]:

@@ -21,6 +21,7 @@ _NEARNESS = 4.0  # for the step's last line; half as much _HALF_DISTANCE lines a
 _HALF_DISTANCE = 25
 _NEARBY = 100  # lines
 _AFTER_OUTAGE = 20  # a file that is missing so soon after a network error was not downloaded
+_MAX_DUMPS = 10
 _CLOSE_READING = 200
 _CASCADE_GAP = 300
 _MAX_COMPARED = 100
@@ -66,11 +67,14 @@ def rank(lines: Lines, command: str, user_rules: UserRules | None) -> Ranking:
         others += general + quiet_checks.listed_files(lines, hits)
         others += quiet_checks.warning_candidates(lines, hits, is_check=is_check)
         others += quiet_checks.last_words(lines, hits, others, is_check=is_check)
+        others = others or quiet_checks.scripts_own_words(lines, hits, command)
         if is_check and not others and marks.after(Role.WRAPPER, -1) is not None:
             others += quiet_checks.first_words(lines)
     if failed or any(one.sure and not one.rejected for one in others):
         others += quiet_checks.formatters_lists(lines, hits, command)
+    _mark_lints(others, command)
     _weigh_positions(others, report, marks)
+    _weigh_dumps(others, report)
     weigh_tolerated(others, report, marks)
     _prefer_root_causes([one for one in others if one.rule and not one.rejected], lines, marks)
     return Ranking(report, marks, command, failed + others, recovered, len(tests) > MAX_TESTS)
@@ -170,6 +174,29 @@ def _mark_findings(candidates: list[Candidate], command: str) -> None:
         is_finding = any(reason in candidate.reasons for reason in evidence.OF_A_FINDING)
         if is_finding and not evidence.subjects(candidate.hit.line.body):
             candidate.category = Category.LINT
+
+
+def _mark_lints(candidates: list[Candidate], command: str) -> None:
+    """Rust's lints have no error code, and under a task runner nothing else tells them from its compiler."""
+    for candidate in candidates:
+        if candidate.hit.rule_id == "rust-diagnostic" and evidence.command_subjects(command) == [
+            Category.LINT
+        ]:
+            candidate.category = Category.LINT
+
+
+def _weigh_dumps(candidates: list[Candidate], report: Report) -> None:
+    """A script that complains and then prints its servers' logs failed where it complained."""
+    doubtful = [one for one in candidates if not one.sure and not one.rejected]
+    for dump in report.hits("log-dump")[:_MAX_DUMPS]:
+        complaints = [one for one in doubtful if 0 < dump.at - one.last <= 3]
+        for candidate in doubtful if complaints else ():
+            if candidate in complaints:
+                candidate.reasons["near the end"] = _NEARNESS
+            elif candidate.at > dump.at and candidate.rule is None:
+                candidate.reasons["in logs printed after the failure"] = -2.0
+        if complaints:
+            return
 
 
 def _weigh_clusters(candidates: list[Candidate]) -> list[Candidate]:

@@ -144,7 +144,8 @@ RULES = (
         patterns=(
             r"^(?:modified:|deleted:|M) +(?P<file>[\w./-]+\.\w+)$",
             r"^(?:Fixing|reformatted) (?P<file>\S+)$|^Files (?P<file_2>\S+) and \S+ differ$",
-            r"^(?:\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|Only in \S+: \S+$|\?\? (?P<file>[\w./-]+)$)",
+            r"^(?:\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|Untracked files:$|Only in \S+: \S+$"
+            r"|\?\? (?P<file>[\w./-]+)$)",
         ),
         matches=(
             "modified:   go.sum",

@@ -27,7 +27,7 @@ _TEST_REPORTS = (
     r"|- Captured |stdout ----|Testsuite: |\d flaky|Flake[sd]|rspec '?\./|JUnit [JV]|Scenario: |not ok "
     r"|\d passing|OK \(\d+ test|failed [A-Z]\w*\.|trying|RERUN|Attempt \d|erunning|rerun previous|\(re-run"
     r"|tries remaining"
-    r"|TIMEOUT in|tests found, ex|log after tests|goleak: "
+    r"|TIMEOUT in|tests found, ex|log after tests|goleak: | logs"
 )
 _FINDINGS = (
     r"diff -|--- [\w-]*[./]|ould reformat|formatted|format violations|style issues|Diff in |- failure "
@@ -55,7 +55,7 @@ _PHRASES = (
     r"|matching|module|Rakefile)"
     r"|ut of memory|onnection (?:reset|closed)|50[234] [A-Z]|ECONN|rate limit|SSL certificate|is not set"
     r"|not supplied|unbound variable|not recognized|CONFLICT|went wrong|mismatch| obsolete|deduped|GH_TOKEN"
-    r"|forked VM|Quota|\d[acd]\d+(?:,\d+)?\r?$|Only in |\?\? "
+    r"|forked VM|Quota|\d[acd]\d+(?:,\d+)?\r?$|Only in |Untracked|\?\? "
 )
 
 # A tool's verdict may lie anywhere in a step. Plain words count only near its end, where causes tend to be.

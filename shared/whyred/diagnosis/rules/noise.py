@@ -12,6 +12,13 @@ RULES = (
         role=Role.WRAPPER,
     ),
     Rule(
+        "log-dump",
+        patterns=(r"^\W*(?:Dumping|Printing|Gathering|Showing) (?:[\w-]+ ){0,3}logs\b",),
+        matches=("Dumping the server logs", "=== Printing logs ===", "Gathering logs", "Showing pod logs"),
+        ignores=("Dumping the database",),
+        role=Role.DETAIL,
+    ),
+    Rule(
         "retry",
         patterns=(
             r"(?i)(?:retrying|will (?:be )?retr(?:y|ied)|trying again|rerunning|re-running"
@@ -134,11 +141,13 @@ RULES = (
             rf"^{FILE}:(?:docstring of \S+?:)?(?P<line>\d+)(?::\d+)?:? +\[?(?:warning|WARNING|Warning)\b",
             r"^(?P<line>\d+):\d+(?:-\d+:\d+)? +(?:[Ww]arning:?|⚠) ",
             r"^(?:\S+: )?(?:warning|WARNING|Warning|WARN|w)(?:\[[\w-]+\])?(?::| +-) ",
+            r"^WARNING:[\w.]+:\S",
         ),
         matches=(
             "cart.c:3:1: warning: unused variable 'total'",
             "3:1  warning  Unexpected console statement  no-console",
             "WARNING: cannot find the page 'cart'",
+            "WARNING:root:cart.py has no owner",
         ),
         ignores=("cart.c:3:1: error: a warning was expected",),
         role=Role.WARNING,
