@@ -168,6 +168,12 @@ def test_a_relapse_is_news_and_a_correction_is_not(before, after, relapses):
     assert (incident.id, incident.ending, incident.relapses) == (known[0].id, None, relapses)
 
 
+@pytest.mark.parametrize(("row", "endings"), [(".a.a.aa.", []), (".a.a.aaaaa", [None])])
+def test_whyreds_own_quarantine_does_not_hide_a_test_that_now_always_fails(row, endings):
+    found = incidents(spans(row), quarantines=quarantine(0, "a", by_whyred=True))
+    assert [incident.ending for incident in found] == endings
+
+
 def test_closing_lasts_until_a_relapse():
     closed = Handling(closed_by="ada", closed_at=at(3))
     endings = [

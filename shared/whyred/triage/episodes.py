@@ -22,7 +22,15 @@ def derive_episodes(
 ) -> list[Episode]:
     """Oldest first."""
     stale = timedelta(days=thresholds.stale_days)
-    silenced = {span.id: since for span in spans if (since := silenced_since(span, quarantines, now))}
+    by_people = [quarantine for quarantine in quarantines if not quarantine.by_whyred]
+    silenced: dict[str, datetime] = {}
+    for span in spans:
+        since = silenced_since(span, quarantines, now)
+        # whyred's own quarantine vouches for a flake, not for a test that has begun to fail every time.
+        if since and since <= span.first.at and not silenced_since(span, by_people, now):
+            flaky_since = min(flaky_since or since, since, span.first.run_created_at)
+        elif since:
+            silenced[span.id] = since
     # What starts while it is quarantined is nobody's news.
     heard = sorted(
         (span for span in spans if span.id not in silenced or span.first.at < silenced[span.id]),
