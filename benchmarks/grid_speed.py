@@ -14,8 +14,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 
-from query_history import NOW, REPOSITORY, write_history
-
+from benchmarks.query_history import NOW, REPOSITORY, write_history
 from whyred import access
 from whyred.config import Config
 from whyred.storage.ports import SecretName

@@ -11,8 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from query_history import NOW, REPOSITORY, write_history
-
+from benchmarks.query_history import NOW, REPOSITORY, write_history
 from whyred import access
 from whyred.queries.grid import grid
 from whyred.queries.reader import open_reader

@@ -1,5 +1,6 @@
 """Runs a recording through the real handlers, against stand-ins for GitHub and Slack."""
 
+import gc
 import json
 import secrets
 import tempfile
@@ -29,6 +30,7 @@ from whyred_cli.standins.slack import SlackStandIn
 AFTERWARDS = timedelta(hours=1)
 LONGEST_RECORDING = timedelta(days=400)  # every five minutes of it are played, however empty
 _LONGEST_RECOVERY = timedelta(hours=12)
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 Report = dict[str, Any]
 Progress = Callable[[int, int], None]  # deliveries played, and in all
@@ -144,6 +146,9 @@ def open_replay(
     text, clock = config_text(config), SettableClock(_start_of(recording))
     state = Path(state) if state else None
     with ExitStack() as stack:
+        # The recording is many long-lived objects, which frequent collections would only walk again.
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         github = stack.enter_context(GitHubStandIn(recording, clock, **(github_options or {})))
         slack = stack.enter_context(SlackStandIn(clock))
         services = stack.enter_context(_store(backend, state, clock))

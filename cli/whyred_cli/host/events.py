@@ -2,7 +2,6 @@
 
 import base64
 import hmac
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,6 +10,7 @@ from typing import Any
 from whyred.clock import timestamp
 from whyred.storage.ports import QueueName
 from whyred.storage.receiving import Received
+from whyred_cli.json_bytes import json_bytes
 
 Event = dict[str, Any]
 
@@ -53,7 +53,7 @@ def url_event(method: str, target: str, headers: Iterable[tuple[str, str]], body
 
 
 def webhook_event(event: str, guid: str, payload: object, secret: str) -> Event:
-    body = json.dumps(payload, separators=(",", ":")).encode()
+    body = json_bytes(payload)
     headers = {
         "content-type": "application/json",
         "x-github-event": event,

@@ -1,6 +1,5 @@
 """The HTTP server under both stand-ins."""
 
-import json
 import os
 import socket
 import threading
@@ -18,6 +17,7 @@ from typing import Any, Self
 from urllib.parse import parse_qsl
 
 from whyred.clock import Clock
+from whyred_cli.json_bytes import json_bytes
 from whyred_cli.standins.faults import Faults, Kind
 
 Json = dict[str, Any]
@@ -51,7 +51,7 @@ class Response:
 
 def json_response(body: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
     content_type = {"Content-Type": "application/json; charset=utf-8"}
-    return Response(status, json.dumps(body).encode(), content_type | (headers or {}))
+    return Response(status, json_bytes(body), content_type | (headers or {}))
 
 
 class StandIn(ABC):
