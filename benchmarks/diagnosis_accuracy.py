@@ -1,6 +1,6 @@
 """Scores `whyred explain` on a folder of labelled logs, and times it beside `gzip -6`.
 
-    python benchmarks/diagnosis_accuracy.py FOLDER [--misses]
+    python -m benchmarks.diagnosis_accuracy FOLDER [--misses]
 
 FOLDER holds the logs, plain or gzipped, and labels.jsonl with one row for each: `set`, `log` (its path)
 and either `lines` (1-based inclusive ranges that explain the failure) or `tests` (the last words of each

@@ -1,6 +1,6 @@
 """Time and memory of `whyred explain` on logs of extreme shapes, each at a quarter, half and full size.
 
-    python benchmarks/diagnosis_scale.py [--scale 0.1] [SHAPE...]
+    python -m benchmarks.diagnosis_scale [--scale 0.1] [SHAPE...]
 
 Logs are generated into a pipe, so nothing is written to disk. Exits 1 if a run misses its cause, passes
 200 MB, or takes more than half as long again for each byte at full size as at a quarter.

@@ -1,4 +1,4 @@
-"""How long the grid takes over HTTP from the embedded store: python benchmarks/grid_speed.py
+"""How long the grid takes over HTTP from the embedded store: python -m benchmarks.grid_speed
 
 Exits 1 if the page's median is half a second or more.
 """

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from whyred.category import Category
 from whyred.model.result import Cause
-from whyred.triage.common_words import COMMON_HOSTS, COMMON_STEMS, COMMON_WORDS
+from whyred.triage.common_words import COMMON_SITES, COMMON_STEMS, COMMON_WORDS
 from whyred.wording import without_workspace
 
 _LONGEST_LINE = 600
@@ -179,4 +179,8 @@ def _addresses(lines: Sequence[str]) -> frozenset[str]:
     text = "\n".join(lines)
     found = {address.rstrip("/.,:;") for address in (*_URL.findall(text), *_HOST.findall(text))}
     found |= {re.split(r"[/:]", address)[0] for address in found}
-    return frozenset(address for address in found if "." in address and address not in COMMON_HOSTS)
+    return frozenset(address for address in found if "." in address and not _is_common_host(address))
+
+
+def _is_common_host(address: str) -> bool:
+    return "/" not in address and address.split(".")[-2] in COMMON_SITES

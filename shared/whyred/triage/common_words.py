@@ -41,8 +41,8 @@ COMMON_STEMS = frozenset(
     {"__init__", "__main__", "app", "base", "common", "config", "conftest", "core", "helpers", "index", "lib"}
     | {"main", "mod", "setup", "test", "tests", "types", "util", "utils"}
 )
-# Half of all commits link to these.
-COMMON_HOSTS = frozenset(
-    {"github.com", "api.github.com", "raw.githubusercontent.com", "pypi-org", "files-pythonhosted-org"}
-    | {"registry-npmjs-org", "registry-yarnpkg-com", "docker.io", "ghcr.io", "crates-io", "golang.org"}
+# Half of all commits link to these. Each is the label before a host's last dot.
+COMMON_SITES = frozenset(
+    {"github", "githubusercontent", "pypi", "pythonhosted", "npmjs", "yarnpkg"}
+    | {"docker", "ghcr", "crates", "golang"}
 )
