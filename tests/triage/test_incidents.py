@@ -168,7 +168,7 @@ def test_a_relapse_is_news_and_a_correction_is_not(before, after, relapses):
     assert (incident.id, incident.ending, incident.relapses) == (known[0].id, None, relapses)
 
 
-@pytest.mark.parametrize(("row", "endings"), [(".a.a.aa.", []), (".a.a.aaaaa", [None])])
+@pytest.mark.parametrize(("row", "endings"), [(".a.a.aaaaa.", []), (".a.a.aaaaaaaa", [None])])
 def test_whyreds_own_quarantine_does_not_hide_a_test_that_now_always_fails(row, endings):
     found = incidents(spans(row), quarantines=quarantine(0, "a", by_whyred=True))
     assert [incident.ending for incident in found] == endings

@@ -10,6 +10,8 @@ from whyred.model.incident import Affected, Ending, Episode, Progress
 from whyred.triage.opening import decisive_spans
 from whyred.triage.quarantine import silenced_since
 
+_FAILURES_PAST_A_QUARANTINE = 8
+
 
 def derive_episodes(
     spans: Sequence[Span],
@@ -24,11 +26,13 @@ def derive_episodes(
     stale = timedelta(days=thresholds.stale_days)
     by_people = [quarantine for quarantine in quarantines if not quarantine.by_whyred]
     silenced: dict[str, datetime] = {}
+    vouched_for = set()
     for span in spans:
         since = silenced_since(span, quarantines, now)
         # whyred's own quarantine vouches for a flake, not for a test that has begun to fail every time.
         if since and since <= span.first.at and not silenced_since(span, by_people, now):
             flaky_since = min(flaky_since or since, since, span.first.run_created_at)
+            vouched_for.add(span.id)
         elif since:
             silenced[span.id] = since
     # What starts while it is quarantined is nobody's news.
@@ -44,7 +48,12 @@ def derive_episodes(
             fitting = [group for group, known in zip(groups, bounds, strict=True) if known.admit(span, stale)]
             if fitting:
                 fitting[-1].append(span)
-    return [_episode(group, silenced, stale, now) for group in groups]
+    return [
+        _episode(group, silenced, stale, now)
+        for group in groups
+        if any(span.id not in vouched_for for span in group)
+        or sum(span.count for span in group) >= _FAILURES_PAST_A_QUARANTINE
+    ]
 
 
 def relapse_chains(episodes: Sequence[Episode], thresholds: Thresholds) -> list[list[Episode]]:
