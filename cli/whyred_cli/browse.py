@@ -52,8 +52,12 @@ def serve_until_stopped(services: LocalServices, *, port: int = 0, browser: bool
     services.secrets[SecretName.API] = {"session_key": key}
     is_replay = isinstance(services.clock, SettableClock)
     lifetime = "while this runs" if is_replay else f"for {duration(access.LINK_LIFETIME)}"
-    # As Ctrl-C does, so that a replay's temporary store is removed.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Either ends it in order, so that a replay's temporary store is removed. A script's background job
+    # starts with SIGINT ignored.
+    before = {
+        number: signal.signal(number, signal.default_int_handler)
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
     try:
         with serve_dashboard(services, port) as server, suppress(KeyboardInterrupt):
             click.echo(
@@ -63,7 +67,8 @@ def serve_until_stopped(services: LocalServices, *, port: int = 0, browser: bool
             while True:
                 time.sleep(3600)
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def show_link(link: str, *, browser: bool) -> None:
