@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -61,13 +62,40 @@ def test_a_baseline_rules_out_its_own_errors(whyred):
 
 @pytest.mark.parametrize(
     ("arguments", "reason"),
-    [(["red.log", "gone.log"], "gone.log: no such file"), (["."], "folder"), (["-", "-"], "only once")],
+    [
+        (["--baseline", "gone.log", "red.log"], "gone.log: no such file"),
+        (["--baseline", ".", "red.log"], "folder"),
+        (["-", "-"], "only once"),
+    ],
 )
-def test_unreadable_input_is_refused_before_anything_is_printed(whyred, arguments, reason):
+def test_wrong_arguments_are_refused_before_anything_is_printed(whyred, arguments, reason):
     result = whyred("explain", "--json", *arguments)
 
     assert (result.exit_code, result.stdout) == (2, "")
     assert reason in result.stderr
+
+
+def test_an_unreadable_log_keeps_its_json_line_and_the_others_are_explained(whyred, tmp_path):
+    (tmp_path / "cut.gz").write_bytes(gzip.compress(b"compiling")[:-9])
+
+    result = whyred("explain", "--json", "gone.log", "cut.gz", "red.log", ".")
+
+    rows = [json.loads(row) for row in result.stdout.splitlines()]
+    assert [(row["log"], row["line"], row.get("error")) for row in rows] == [
+        ("gone.log", None, "cannot read gone.log: no such file"),
+        ("cut.gz", None, "cannot read cut.gz: the gzip data ends early"),
+        ("red.log", CAUSE, None),
+        (".", None, "cannot read .: it is a folder"),
+    ]
+    assert result.exit_code == 2
+    assert all(row.get("error", "") in result.stderr for row in rows)
+
+
+def test_an_unreadable_log_is_named_only_on_standard_error(whyred):
+    result = whyred("explain", "gone.log", "red.log")
+
+    assert (result.exit_code, result.stdout) == (2, whyred("explain", "red.log").stdout)
+    assert "gone.log: no such file" in result.stderr
 
 
 def test_own_rules_win_and_ignored_lines_never_do(whyred, tmp_path):

@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from whyred.errors import BadInput
+from whyred.diagnosis.result import Annotation, Diagnosis, FailedStep
+from whyred.errors import BadInput, WhyredError
 
 if TYPE_CHECKING:
     from whyred.diagnosis.custom import UserRules
-    from whyred.diagnosis.result import Annotation, Diagnosis, FailedStep, Failure
 
 DEFAULT_CONFIG = Path("whyred.toml")
 _CHUNK_BYTES = 1 << 19
+_REASONS = {FileNotFoundError: "no such file", IsADirectoryError: "it is a folder"}
 _FAILURE_FIELDS = (
     *("category", "line", "line_number", "signature", "test", "message", "file", "file_line"),
     *("reproduce", "rule", "generic", "consequence", "excerpt"),
@@ -36,8 +37,8 @@ class Source(NamedTuple):
     argument: str
     chunks: Iterable[bytes] | None
     job: str | None = None
-    step: "FailedStep | None" = None
-    annotations: "Sequence[Annotation]" = ()
+    step: FailedStep | None = None
+    annotations: Sequence[Annotation] = ()
 
 
 @click.command("explain")
@@ -56,35 +57,50 @@ def explain_command(
     LOG is a file (plain or gzip), - for standard input, or the address of a GitHub Actions job or run.
     """
     _tune_memory()
-    from whyred.diagnosis.engine import EXCERPTS, Considered, diagnose
-
     _check_arguments(logs, baseline)
     rules = load_user_rules(config)
-    for source in _sources(logs):
-        considered: list[Considered] | None = [] if why else None
+    problems: list[WhyredError] = []
+    for argument in logs:
         try:
-            diagnosis = diagnose(
-                source.chunks,
-                step=source.step,
-                annotations=source.annotations,
-                baseline=_read(baseline) if baseline else None,
-                rules=rules,
-                excerpts=0 if as_json else EXCERPTS,
-                considered=considered,
-            )
-        except BadInput as error:
-            compared = f" with the baseline {baseline}" if baseline else ""
-            raise BadInput(f"cannot read {source.argument}{compared}: {error}") from None
-        if as_json:
-            extra = {"job": source.job} if source.job else {}
-            why_fields = {} if considered is None else {"candidates": [asdict(one) for one in considered]}
-            print(
-                json.dumps({"log": source.argument, **extra, **_as_json(diagnosis), **why_fields}), flush=True
-            )
-        else:
-            from whyred_cli.diagnosis_view import print_diagnosis
+            for source in _sources(argument):
+                _explain(source, baseline, rules, as_json=as_json, why=why)
+        except WhyredError as error:
+            problems.append(error)
+            if as_json:  # scripts pair the lines with their arguments
+                _print_json(argument, Diagnosis(), {"error": str(error)})
+    if problems:
+        kind = BadInput if any(isinstance(one, BadInput) for one in problems) else WhyredError
+        raise kind("\n".join(map(str, problems)))
 
-            print_diagnosis(source.job or source.argument, diagnosis, considered)
+
+def _explain(
+    source: Source, baseline: str | None, rules: "UserRules | None", *, as_json: bool, why: bool
+) -> None:
+    from whyred.diagnosis.engine import EXCERPTS, Considered, diagnose
+
+    considered: list[Considered] | None = [] if why else None
+    try:
+        diagnosis = diagnose(
+            source.chunks,
+            step=source.step,
+            annotations=source.annotations,
+            baseline=_read(baseline) if baseline else None,
+            rules=rules,
+            excerpts=0 if as_json else EXCERPTS,
+            considered=considered,
+        )
+    except BadInput as error:
+        compared = f" with the baseline {baseline}" if baseline else ""
+        raise BadInput(f"cannot read {source.argument}{compared}: {error}") from None
+    if as_json:
+        extra: dict[str, Any] = {"job": source.job} if source.job else {}
+        if considered is not None:
+            extra["candidates"] = [asdict(one) for one in considered]
+        _print_json(source.argument, diagnosis, extra)
+    else:
+        from whyred_cli.diagnosis_view import print_diagnosis
+
+        print_diagnosis(source.job or source.argument, diagnosis, considered)
 
 
 def load_user_rules(config: Path | None) -> "UserRules | None":
@@ -105,24 +121,19 @@ def _tune_memory() -> None:
 def _check_arguments(logs: tuple[str, ...], baseline: str | None) -> None:
     if [*logs, baseline].count("-") > 1 or (baseline == "-" and len(logs) > 1):
         raise BadInput("standard input can be read only once")
-    for name in (*(log for log in logs if not _is_address(log)), *filter(None, [baseline])):
-        if name != "-" and not (path := Path(name)).is_file() and (path.is_dir() or not path.exists()):
-            raise BadInput(f"cannot read {name}: {'it is a folder' if path.is_dir() else 'no such file'}")
+    if baseline and baseline != "-" and ((path := Path(baseline)).is_dir() or not path.exists()):
+        reason = _REASONS[IsADirectoryError if path.is_dir() else FileNotFoundError]
+        raise BadInput(f"cannot read {baseline}: {reason}")
 
 
-def _is_address(argument: str) -> bool:
-    return argument.startswith(("http://", "https://"))
+def _sources(argument: str) -> Iterator[Source]:
+    if argument.startswith(("http://", "https://")):
+        from whyred_cli.remote_logs import failed_job_logs
 
-
-def _sources(arguments: tuple[str, ...]) -> Iterator[Source]:
-    for argument in arguments:
-        if _is_address(argument):
-            from whyred_cli.remote_logs import failed_job_logs
-
-            for job in failed_job_logs(argument):
-                yield Source(argument, job.chunks, job.name, job.step, job.annotations)
-        else:
-            yield Source(argument, _read(argument))
+        for job in failed_job_logs(argument):
+            yield Source(argument, job.chunks, job.name, job.step, job.annotations)
+    else:
+        yield Source(argument, _read(argument))
 
 
 def _read(name: str) -> Iterator[bytes]:
@@ -130,13 +141,14 @@ def _read(name: str) -> Iterator[bytes]:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb", buffering=0) as file:
             yield from iter(partial(file.read, _CHUNK_BYTES), b"")
     except OSError as error:
-        raise BadInput(error.strerror or str(error)) from None
+        raise BadInput(_REASONS.get(type(error)) or error.strerror or str(error)) from None
 
 
-def _as_json(diagnosis: "Diagnosis") -> dict[str, Any]:
-    failures = [_failure_as_json(failure) for failure in diagnosis.failures]
+def _print_json(argument: str, diagnosis: Diagnosis, extra: dict[str, Any]) -> None:
+    failures = [{name: getattr(one, name) for name in _FAILURE_FIELDS} for one in diagnosis.failures]
     best = failures[0] if failures else {}
-    return {
+    fields = {
+        "log": argument,
         "category": diagnosis.category,
         **{name: best.get(name) for name in ("line", "line_number", "excerpt", "signature")},
         "tests": diagnosis.tests,
@@ -144,7 +156,4 @@ def _as_json(diagnosis: "Diagnosis") -> dict[str, Any]:
         "recovered": [failure.test for failure in diagnosis.recovered],
         "truncated": diagnosis.truncated,
     }
-
-
-def _failure_as_json(failure: "Failure") -> dict[str, Any]:
-    return {name: getattr(failure, name) for name in _FAILURE_FIELDS}
+    print(json.dumps(fields | extra), flush=True)
