@@ -39,7 +39,7 @@ class Database:
     """One connection, shared by threads. Other processes may have the file open too.
 
     A finished write always outlives the process; with `durable` it also outlives a power cut.
-    Without a path, the database is private and ends with its connection, which is much faster.
+    Without a path it is in memory. (In SQLite's unnamed temporary file, every commit walks all the cache.)
     """
 
     def __init__(self, path: Path | None = None, *, durable: bool = True) -> None:
@@ -47,7 +47,7 @@ class Database:
         self._lock = threading.RLock()
         try:
             self._connection = sqlite3.connect(
-                path or "", timeout=8, isolation_level=None, check_same_thread=False
+                path or ":memory:", timeout=8, isolation_level=None, check_same_thread=False
             )
         except sqlite3.Error as error:
             raise BadInput(f"cannot open {self._name}: {error}") from None
