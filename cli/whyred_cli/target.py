@@ -1,6 +1,7 @@
-"""What a command works on: a state directory or a deployed stack."""
+"""What a command works on: a state directory or a deployed stack, and the configuration's file."""
 
 import os
+import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from whyred_cli.host.services import EmbeddedServices
     from whyred_functions.runtime.aws import AwsServices
     from whyred_functions.runtime.services import Services
+
+DEFAULT_CONFIG_FILE = Path("whyred.toml")
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -27,6 +30,15 @@ def target_options(command: Command) -> Command:
         help="The state of `replay` or `serve`. [env: WHYRED_STATE]",
     )
     return state(stack(command))
+
+
+def given_target() -> list[str]:
+    """The options that say where this command looks, quoted, for a command that it suggests."""
+    context = click.get_current_context(silent=True)
+    given = context.params if context else {}
+    return [
+        f"--{name} {shlex.quote(str(given[name]))}" for name in ("state", "stack", "repo") if given.get(name)
+    ]
 
 
 def choose_target(state: Path | str | None, stack: str | None) -> Path | str:

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+import shlex
 
 import pytest
 from click.testing import CliRunner
@@ -184,3 +185,11 @@ def test_an_ended_incident_takes_a_note_and_nothing_else(own_world, ids):
         assert (result.exit_code, "already ended: fixed" in result.stderr) == (1, True)
     own_world.ask("note", ids["fixed"], "A bad merge", "--by", "ana")
     assert "Note from ana: A bad merge" in own_world.ask("incident", ids["fixed"]).stdout
+
+
+def test_a_suggested_command_can_be_pasted(world, tmp_path):
+    status = world.copy(tmp_path / "two words").ask("status").stdout
+    suggested = shlex.split(re.search(r"For the whole story: whyred (.*)", status)[1])
+    answer = CliRunner().invoke(main, suggested)
+    assert answer.exit_code == 0
+    assert suggested[1] in answer.stdout

@@ -6,8 +6,9 @@ import click
 
 from whyred.errors import WhyredError
 from whyred_cli.operations.options import stack_option
+from whyred_cli.target import DEFAULT_CONFIG_FILE
 
-_file_argument = click.argument("file", type=click.Path(path_type=Path), default="whyred.toml")
+_file_argument = click.argument("file", type=click.Path(path_type=Path), default=DEFAULT_CONFIG_FILE)
 
 
 @click.group("config")

@@ -1,12 +1,12 @@
 """`whyred demo`."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from whyred.errors import WhyredError
+from whyred_cli.target import given_target
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -91,7 +91,7 @@ def _print_github(session: "Replay", console: "Console") -> None:
 
 def _next_steps(state: Path | None) -> str:
     if state:
-        return f"Ask more: whyred incidents --state {shlex.quote(str(state))}"
+        return " ".join(["Ask more: whyred incidents", *given_target()])
     return (
         "Next:\n"
         "  whyred demo --serve       opens the dashboard\n"

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from whyred_cli.operations.options import stack_option
+from whyred_cli.target import DEFAULT_CONFIG_FILE
 
 
 @click.command("setup")
@@ -26,7 +27,7 @@ from whyred_cli.operations.options import stack_option
     "--config",
     "path",
     type=click.Path(path_type=Path),
-    default="whyred.toml",
+    default=DEFAULT_CONFIG_FILE,
     show_default=True,
     help="Written if it does not exist.",
 )

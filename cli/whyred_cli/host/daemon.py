@@ -16,9 +16,9 @@ from whyred_cli.host.host import Host
 from whyred_cli.host.services import EmbeddedServices
 from whyred_cli.host.state import claim, config_for_state, session_key_of
 from whyred_cli.host.wiring import FUNCTIONS, RECONCILE_EVERY, handler_of
+from whyred_cli.target import DEFAULT_CONFIG_FILE
 from whyred_functions.runtime.telemetry import logger
 
-DEFAULT_CONFIG_FILE = Path("whyred.toml")
 _WORKERS = {QueueName.DOWNLOAD: 4}  # they wait on the network; other queues get one each
 _IDLE_SECONDS = 0.2  # another process may have queued work, so idle workers poll
 _SECONDS_AFTER_FAILURE = 5

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from whyred.config import Config, parse_config
 from whyred.config.reading import read_config_text
+from whyred_cli.target import DEFAULT_CONFIG_FILE
 
 DEFAULT = """\
 [[repositories]]
@@ -29,7 +30,7 @@ def config_text(source: ConfigSource) -> str:
         settings = source.model_dump(mode="json", exclude_defaults=True)
         return "".join(f"{key} = {_inline(value)}\n" for key, value in settings.items())
     text = read_config_text(source) if isinstance(source, Path) else DEFAULT if source is None else source
-    parse_config(text, source=str(source) if isinstance(source, Path) else "whyred.toml")
+    parse_config(text, source=str(source if isinstance(source, Path) else DEFAULT_CONFIG_FILE))
     return text
 
 
