@@ -27,7 +27,7 @@ def served(tmp_path):
 def test_a_token_is_minted_once_and_renewed_before_it_expires(served):
     minted = []
     for minutes in (0, 50, 6):
-        served.clock.sleep(minutes * 60)
+        served.clock.advance(seconds=minutes * 60)
         served.app.repository("acme/widgets").info()
         minted.append(served.server.requests[MINT])
     assert minted == [1, 1, 2]

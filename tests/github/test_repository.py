@@ -81,7 +81,7 @@ def test_a_missing_or_expired_log_raises_at_the_call(tmp_path):
     with serve_github(history, tmp_path) as served:
         with pytest.raises(NotFound):
             served.repository.log(attempt["jobs"]["lost"]["id"])
-        served.clock.sleep(91 * 86400)
+        served.clock.advance(seconds=91 * 86400)
         with pytest.raises(Gone):
             served.repository.log(attempt["jobs"]["kept"]["id"])
 

@@ -7,18 +7,18 @@ import pytest
 import urllib3
 
 from tests.support.history import START
-from tests.support.standins import MovableClock
 from whyred.errors import BadInput, TryLater
 from whyred.github import transport
 from whyred.github.auth import TokenAuth
 from whyred.github.client import GitHub
 from whyred.github.errors import Gone, NotFound, RateLimited, Refused
+from whyred_cli.host.services import SettableClock
 from whyred_cli.standins.server import Response, StandIn, json_response
 
 
 class Scripted(StandIn):
     def __init__(self):
-        super().__init__(MovableClock(), None, 0)
+        super().__init__(SettableClock(START), None, 0)
         self.script, self.seen = [], []
 
     def _answer(self, request):
@@ -92,7 +92,7 @@ def test_no_call_is_made_until_a_rate_limit_lifts(server, repository, status, he
         with pytest.raises(RateLimited) as raised:
             repository.info()
         assert (raised.value.seconds, len(server.seen)) == (expected, 1)
-        server.clock.sleep(wait)
+        server.clock.advance(seconds=wait)
     assert repository.info() == {}
 
 
@@ -103,7 +103,7 @@ def test_a_limit_that_names_no_time_is_backed_off_from(server, repository):
         with pytest.raises(RateLimited) as raised:
             repository.info()
         waits.append(raised.value.seconds)
-        server.clock.sleep(raised.value.seconds)
+        server.clock.advance(seconds=raised.value.seconds)
     assert waits == [60, 120, 240]
 
 

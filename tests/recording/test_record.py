@@ -47,8 +47,9 @@ def eventful_history(**options):
 
 
 def record_from(served, folder, **options):
-    span = {"since": START, "until": served.clock.now}
-    return record(served.github, "acme/widgets", folder, **{**span, "sleep": served.clock.sleep, **options})
+    clock = served.clock
+    usual = {"since": START, "until": clock.now, "sleep": lambda seconds: clock.advance(seconds=seconds)}
+    return record(served.github, "acme/widgets", folder, **usual | options)
 
 
 def payloads(folder, event):
@@ -153,7 +154,7 @@ def test_an_interrupted_recording_resumes(served, tmp_path):
         record_from(served, tmp_path / "resumed", listener=OutageAtCommits())
     with pytest.raises(BadInput, match="again to finish it"):
         Recording.open(tmp_path / "resumed")
-    served.clock.sleep(3600)
+    served.clock.advance(seconds=3600)
     served.server.requests.clear()
     resumed = record_from(served, tmp_path / "resumed", until=until)
     assert served.server.requests[LOGS] == 0
@@ -170,7 +171,7 @@ def test_a_run_caught_in_progress_is_completed_by_recording_again(tmp_path):
         for expected in (["completed", "in_progress"], ["completed", "completed"]):
             copy = record_from(served, tmp_path / "copy").folder
             assert sorted(payload["action"] for payload in payloads(copy, "workflow_job")) == expected
-            served.clock.sleep(1200)
+            served.clock.advance(seconds=1200)
 
 
 def test_a_folder_with_other_content_is_left_alone(served, tmp_path):

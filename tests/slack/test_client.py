@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 
 from tests.support.history import START
-from tests.support.standins import MovableClock
 from whyred.errors import TryLater
 from whyred.slack.client import Slack, SlackRefused, post_to_webhook
+from whyred_cli.host.services import SettableClock
 from whyred_cli.standins.faults import Kind
 from whyred_cli.standins.slack import SlackStandIn
 
@@ -15,7 +15,7 @@ BLOCKS = [{"type": "section", "text": {"type": "mrkdwn", "text": "naïve 日本�
 @pytest.fixture
 def server():
     channels = [*(f"#team-{n}" for n in range(250)), "#ci"]
-    with SlackStandIn(MovableClock(), channels, rate_limits=False) as stand_in:
+    with SlackStandIn(SettableClock(START), channels, rate_limits=False) as stand_in:
         yield stand_in
 
 

@@ -58,11 +58,11 @@ def test_a_rerun_is_unknown_until_it_starts(tmp_path):
     history.rerun(first, {"flaky": Result()})
     run_id = first["workflow_run"]["id"]
     with serve_github(history, tmp_path) as served:
-        served.clock.sleep(-1)
+        served.clock.advance(seconds=-1)
         assert served.repository.run(run_id) == first["workflow_run"]
         with pytest.raises(NotFound):
             served.repository.jobs(run_id, 2)
-        served.clock.sleep(2)
+        served.clock.advance(seconds=2)
         assert served.repository.run(run_id)["run_attempt"] == 2
         assert served.repository.run(run_id, 1)["conclusion"] == "failure"
         states = {job["name"]: job["status"] for job in served.repository.jobs(run_id, 2)}

@@ -35,7 +35,7 @@ def test_storage_refuses_a_token_and_an_old_address(history, tmp_path):
             "Location"
         ]
         assert (raw(served, address).status, raw(served, address, signed=False).status) == (401, 200)
-        served.clock.sleep(61)
+        served.clock.advance(seconds=61)
         assert raw(served, address, signed=False).status == 403
 
 
@@ -56,7 +56,7 @@ def test_issues_and_comments_are_kept_and_each_write_is_reported(history, tmp_pa
         repository = served.repository
         number = repository.create_issue("Broken", "Body", ["ci"])["number"]
         comment = repository.create_comment(5, "first")
-        served.clock.sleep(60)
+        served.clock.advance(seconds=60)
         repository.update_comment(comment["id"], "second")
         repository.update_issue(number, state="closed")
         assert number == 6
@@ -91,7 +91,7 @@ def test_peoples_issues_change_as_the_clock_passes_their_events(history, tmp_pat
             served.clock.now = START + timedelta(minutes=35 if state == "open" else 45)
             issue = served.repository.issue(40)
             assert (issue["state"], issue["user"]["login"]) == (state, "maintainer")
-        served.clock.sleep(600)
+        served.clock.advance(seconds=600)
         with pytest.raises(Gone):
             served.repository.issue(40)
 
@@ -124,7 +124,7 @@ def test_only_a_finished_attempt_is_rerun_and_only_once(history, tmp_path):
     with serve_github(history, tmp_path) as served:
         with pytest.raises(Refused, match="already running"):
             served.repository.rerun_failed_jobs(run_id)
-        served.clock.sleep(1800)
+        served.clock.advance(seconds=1800)
         served.repository.rerun_failed_jobs(run_id)
         with pytest.raises(Refused, match="already running"):
             served.repository.rerun_failed_jobs(run_id)
@@ -134,7 +134,7 @@ def test_only_a_finished_attempt_is_rerun_and_only_once(history, tmp_path):
 def test_the_primary_limit_resets_by_the_clock(history, tmp_path):
     with serve_github(history, tmp_path, calls_per_hour=2) as served:
         assert [raw(served, "").status for _ in range(3)] == [200, 200, 403]
-        served.clock.sleep(3600)
+        served.clock.advance(seconds=3600)
         assert raw(served, "").headers["X-RateLimit-Remaining"] == "1"
 
 
@@ -146,7 +146,7 @@ def test_content_is_limited_by_the_minute_and_the_hour(history, tmp_path):
                 served.repository.create_issue("Title", "")
             except RateLimited as limit:
                 waits.append(limit.seconds)
-                served.clock.sleep(limit.seconds)
+                served.clock.advance(seconds=limit.seconds)
         assert waits == [60, 3540]
 
 
@@ -156,10 +156,10 @@ def test_an_outage_and_a_declared_limit_end_on_time(history, tmp_path):
         served.server.faults.rate_limit(history.now + timedelta(minutes=15))
         with pytest.raises(TryLater, match="503"):
             served.repository.info()
-        served.clock.sleep(600)
+        served.clock.advance(seconds=600)
         with pytest.raises(RateLimited, match="300 s"):
             served.repository.info()
-        served.clock.sleep(300)
+        served.clock.advance(seconds=300)
         assert served.repository.info()["name"] == "widgets"
 
 
@@ -170,7 +170,7 @@ def test_the_same_seed_gives_the_same_faults(history, tmp_path):
             for _ in range(30):
                 with suppress(TryLater):
                     numbers.append(served.repository.create_issue("Title", "")["number"])
-                served.clock.sleep(60)
+                served.clock.advance(seconds=60)
             assert len(numbers) < len(served.server.writes) < 30
         return numbers
 

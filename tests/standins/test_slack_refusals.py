@@ -1,14 +1,15 @@
 import pytest
 
-from tests.support.standins import MovableClock
+from tests.support.history import START
 from whyred.errors import TryLater
 from whyred.slack.client import Posted, Slack, SlackRefused
+from whyred_cli.host.services import SettableClock
 from whyred_cli.standins.slack import SlackStandIn
 
 
 @pytest.fixture
 def server():
-    with SlackStandIn(MovableClock(), ["#ci", "#other"]) as stand_in:
+    with SlackStandIn(SettableClock(START), ["#ci", "#other"]) as stand_in:
         yield stand_in
 
 
@@ -106,7 +107,7 @@ def test_a_channel_takes_a_burst_and_then_one_post_a_second(server, slack):
             slack.post("#ci", "text", [])
         assert raised.value.seconds == 1
         slack.post("#other", "text", [])
-        server.clock.sleep(1)
+        server.clock.advance(seconds=1)
 
 
 def test_edits_are_limited_too(slack):
@@ -118,7 +119,7 @@ def test_edits_are_limited_too(slack):
 
 
 def test_without_a_list_any_channel_exists():
-    with SlackStandIn(MovableClock()) as server:
+    with SlackStandIn(SettableClock(START)) as server:
         slack = Slack(server.token, server.url)
         assert slack.post("#anything", "a", []).channel == slack.post("anything", "b", []).channel
         assert slack.post("C0123ABC", "c", []).channel == "C0123ABC"
