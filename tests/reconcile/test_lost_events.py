@@ -6,6 +6,7 @@ from tests.support.failures import pytest_assertion
 from tests.support.history import CI, History, Result, failed
 from tests.support.reconciling import job_ids, sent, sent_job_ids, troubles
 from whyred.storage.store import padded
+from whyred_functions.reconcile import runs
 
 ROUNDING = pytest_assertion("ledger", "test_rounding")
 GREEN = {"test": Result(), "lint": Result()}
@@ -79,6 +80,31 @@ def test_a_lost_rerun_of_an_old_run_is_found_without_its_copies(history, watch, 
     with watch(history) as run:
         run.run_until(first_over)
         run.clock.now = max(first_over, history.now - timedelta(hours=1))
+        run.run()
+    assert sent_job_ids(run) == [second["jobs"]["test"]["id"]]
+    assert delay_of(sent(run, "job_completed")[0]) <= PROMISED
+
+
+@pytest.mark.parametrize("offset", [0, 5, 10, 15])
+def test_a_lost_rerun_is_found_in_time_behind_more_runs_than_a_sweep_reads(
+    history, watch, monkeypatch, offset
+):
+    monkeypatch.setattr(runs, "PAGE_SIZE", 2)
+    history.push()
+    first = history.run(CI, {"test": failed(ROUNDING)})
+    for _ in range(20):
+        history.wait(1)
+        history.broken_workflow(CI, conclusion="skipped")
+    history.wait(60)
+    first_over = history.now
+    history.wait(48 * 60 + offset)
+    delivered = len(history.deliveries)
+    second = history.rerun(first, {"test": Result(minutes=6)})
+    for delivery in history.deliveries[delivered:]:
+        delivery["lost"] = True
+    with watch(history) as run:
+        run.run_until(first_over)
+        run.clock.now = first_over + timedelta(hours=47)
         run.run()
     assert sent_job_ids(run) == [second["jobs"]["test"]["id"]]
     assert delay_of(sent(run, "job_completed")[0]) <= PROMISED

@@ -84,6 +84,11 @@ def sweep_for_reruns(turn: Turn) -> None:
             sweep = turn.cursor.sweeps[name] = Sweep(began_at=turn.now, left=stretch)
         if sweep.left and any(_read_page(turn, sweep.left) for _ in range(ages.pages_per_tick)):
             sweep.left = None
+    sweeps = turn.cursor.sweeps.values()
+    if any(sweep.left or turn.now - sweep.began_at >= EVERY_OTHER_TICK for sweep in sweeps):
+        # Too many runs to sweep in time. A re-run seen while it goes on is followed to its end.
+        older = Stretch(oldest=turn.now - RERUN_WINDOW, newest=turn.now - OVERLAP)
+        _read_page(turn, older, status="in_progress")
 
 
 def _fall_behind(turn: Turn, stretch: Stretch) -> None:
@@ -98,12 +103,13 @@ def _walk(turn: Turn, stretch: Stretch) -> None:
         pass
 
 
-def _read_page(turn: Turn, stretch: Stretch) -> bool:
+def _read_page(turn: Turn, stretch: Stretch, status: str | None = None) -> bool:
     """Verifies the newest runs of the stretch and shortens it by them. True if they were its last."""
     turn.budget.check()
     page: list[Json] = []
     is_last = True
-    for run in turn.workspace.github.runs(created_from=stretch.oldest, created_to=stretch.newest):
+    listed = turn.workspace.github.runs(created_from=stretch.oldest, created_to=stretch.newest, status=status)
+    for run in listed:
         page.append(run)
         # The next listing begins with the second that this one ends on, so that must be an earlier one.
         if len(page) >= PAGE_SIZE and run["created_at"] != page[0]["created_at"]:

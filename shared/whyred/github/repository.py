@@ -27,7 +27,12 @@ class Repository:
         return self._call("GET", f"/actions/runs/{run_id}" + (f"/attempts/{attempt}" if attempt else ""))
 
     def runs(
-        self, *, created_from: datetime, created_to: datetime | None = None, branch: str | None = None
+        self,
+        *,
+        created_from: datetime,
+        created_to: datetime | None = None,
+        branch: str | None = None,
+        status: str | None = None,
     ) -> Iterator[Json]:
         """The latest attempt of each run created in the span, ends included, newest first."""
         seen: set[int] = set()  # a run that starts while we page pushes another onto the next page
@@ -35,7 +40,9 @@ class Repository:
         while spans:
             start, end = spans.pop()
             created = f"{timestamp(start)}..{timestamp(end)}" if end else f">={timestamp(start)}"
-            pages = self._pages("/actions/runs", created=created, branch=branch, per_page=PAGE_SIZE)
+            pages = self._pages(
+                "/actions/runs", created=created, branch=branch, status=status, per_page=PAGE_SIZE
+            )
             first = next(pages)
             seconds = int((end or self._transport.clock()).timestamp()) - int(start.timestamp())
             if first["total_count"] > RUN_LISTING_CAP and seconds > 0:
