@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from whyred.category import Category
-from whyred.diagnosis import evidence
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.failures import describe, is_vague, one_line
+from whyred.diagnosis.interruptions import PRECEDENCE, VERDICTS
 from whyred.diagnosis.lines import Lines, read_line
+from whyred.diagnosis.purpose import subjects
 from whyred.diagnosis.ranking import rank
 from whyred.diagnosis.result import Annotation, Failure
-from whyred.diagnosis.rule import CERTAIN, Role
-from whyred.diagnosis.rules import github
+from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import match_line, scan
 from whyred.diagnosis.selection import select
 from whyred.diagnosis.signature import line_signature
@@ -19,7 +19,7 @@ from whyred.diagnosis.signature import line_signature
 MAX_ANNOTATIONS = 100
 
 _MAX_MESSAGE_CHARACTERS = 8192
-_PLATFORM_RULES = {rule.id for rule in github.RULES if rule.weight == CERTAIN}
+_PLATFORM_RULES = {rule.id for rule in VERDICTS}
 
 
 def is_platform_verdict(failure: Failure) -> bool:
@@ -51,20 +51,19 @@ def annotation_failures(annotations: Sequence[Annotation], user_rules: UserRules
         if failure.rule not in (None, "interrupted"):
             cascades = failure.category in (Category.BUILD, Category.LINT)
             known.setdefault(failure.rule if cascades else failure.signature, failure)
-    order = [Category.TIMEOUT, Category.CANCELLED, Category.INFRA]
-    ranked = sorted(
-        known.values(),
-        key=lambda one: (
-            order.index(one.category) if is_platform_verdict(one) and one.category in order else 3
-        ),
-    )
+    ranked = sorted(known.values(), key=_precedence)
     return ranked or sorted(found, key=lambda one: (one.rule is not None, one.generic))[:1]
+
+
+def _precedence(failure: Failure) -> int:
+    ordered = is_platform_verdict(failure) and failure.category in PRECEDENCE
+    return PRECEDENCE.index(failure.category) if ordered else len(PRECEDENCE)
 
 
 def _read(annotation: Annotation, user_rules: UserRules | None) -> list[Failure]:
     message = annotation.message.strip()[:_MAX_MESSAGE_CHARACTERS]
     lines = Lines.of(message.encode(errors="replace") + b"\n")
-    ranking = rank(lines, "", user_rules)
+    ranking = rank(lines, user_rules)
     failures = [describe(one, ranking, with_excerpt_lines=False) for one in select(ranking) if one.rule]
     if not failures:
         hits = scan(lines, user_rules, closing=len(lines))
@@ -72,10 +71,8 @@ def _read(annotation: Annotation, user_rules: UserRules | None) -> list[Failure]
         if first is None or first.role is Role.WRAPPER:
             return []
         line = one_line(first.line.text)
-        subjects = evidence.subjects(line) or evidence.subjects(
-            annotation.title.encode(errors="replace").decode()
-        )
-        category = subjects[0] if subjects else Category.BUILD
+        said = subjects(line) or subjects(annotation.title.encode(errors="replace").decode())
+        category = said[0] if said else Category.BUILD
         failures = [
             Failure(category, line, None, line_signature(one_line(first.line.body)), generic=is_vague(line))
         ]

@@ -17,6 +17,7 @@ _FLOOD = 500  # past this many, a run of one rule's lines is not looked at singl
 MAX_OTHER_HITS = 200  # the last ones of the step
 _MAX_EVIDENCE = 4.5  # wording alone stays below a rule's word
 _MAX_ANNOTATED = 6.0
+_ASIDES = frozenset((evidence.ALL_IS_WELL, evidence.ANNOUNCES, evidence.ADVISES))
 _EXCEPTIONS = ("exception", "import-error", "missing-module", "assertion")
 _WARNING_GAP = 25  # linters print progress or source between their findings
 _HELP_LINES = 100  # how long a usage text may be
@@ -31,6 +32,7 @@ _QUERY = Pattern(
     r"^curl: \((?:7|52|56)\) (?:.*(?:localhost|127\.0\.0\.1)|Empty reply|Recv failure)"
     r"|^fatal: (?:no tag exactly|No names found|No tags can describe|ref HEAD is not a symbolic)"
 )
+_CODE_CELL = Pattern(r"\| [a-z]+_[a-z_]+ +\|")
 _POINTS_BACK = Pattern(evidence.POINTS_BACK)
 _WORDS = Pattern(r"^[^>]*\w|^> \S+ |^> [^/\s]\S*[./]")  # not a ruler, a one-word subheading or a path
 _INTRODUCES = Pattern(
@@ -81,7 +83,9 @@ def rule_candidates(lines: Lines, hits: list[Hit], *, tests_found: bool) -> tupl
         elif rule.role is Role.CAUSE and len(candidates) > _FLOOD and _continues(candidates[-1], hit):
             candidates[-1].last = hit.at
         elif rule.role is Role.CAUSE:
-            candidates.append(_from_rule(lines, hit, rule, warnings))
+            candidate = _from_rule(lines, hit, rule, warnings)
+            candidate.rejected = "" if candidate.weight else "it is no complaint"
+            candidates.append(candidate)
     if len(candidates) > MAX_RULE_HITS:
         candidates = candidates[: MAX_RULE_HITS // 2] + candidates[-MAX_RULE_HITS // 2 :]
     return candidates, rest
@@ -95,8 +99,13 @@ def general_candidates(lines: Lines, hits: list[Hit]) -> list[Candidate]:
     candidates = []
     for hit in hits[-MAX_OTHER_HITS:]:
         reasons = evidence.wording(hit.line)
+        if hit.line.indent and _is_under_a_file(lines, hit):
+            reasons[evidence.UNDER_A_FILE] = 2.2
         total = sum(reasons.values())
-        if total < evidence.ENOUGH or (" " not in hit.line.body and hit.line.level != "annotated"):
+        says_something = (
+            " " in hit.line.body or hit.line.level == "annotated" or evidence.AT_A_PLACE in reasons
+        )
+        if total < evidence.ENOUGH or not says_something:
             continue
         limit = _MAX_ANNOTATED if hit.line.level == "annotated" else _MAX_EVIDENCE
         if total > limit:
@@ -105,6 +114,11 @@ def general_candidates(lines: Lines, hits: list[Hit]) -> list[Candidate]:
         usable = below is not None and match_line(below, lines[below]).role in (None, Role.CAUSE)
         candidates.append(Candidate(hit, below if below and usable else hit.at, None, reasons, hit.at))
     return candidates
+
+
+def _is_under_a_file(lines: Lines, hit: Hit) -> bool:
+    heading = lines[hit.at - 1]
+    return heading.indent < hit.line.indent and is_path(heading.body.removesuffix(":"))
 
 
 def _from_rule(lines: Lines, hit: Hit, rule: Rule, warnings: list[Hit]) -> Candidate:
@@ -122,6 +136,10 @@ def _from_rule(lines: Lines, hit: Hit, rule: Rule, warnings: list[Hit]) -> Candi
 def _message_of(lines: Lines, at: int, message: Message, warnings: list[Hit]) -> int:
     if message is Message.BELOW:
         return _message_below(lines, at)
+    if message is Message.IN_TABLE:
+        return next(
+            (row for row, line in lines.filled(at + 1, at + 12) if _CODE_CELL.found_in(line.body)), at
+        )
     if message is Message.ABOVE:
         return first_listed(lines, at)
     if message is Message.PRECEDING:
@@ -145,6 +163,8 @@ def _doubts(lines: Lines, hit: Hit, rule: Rule, message_at: int) -> dict[str, fl
     if rule.id in ("maven", "exception") and _POINTS_BACK.found_in(hit.line.body):
         return {"points to earlier output": LAST_RESORT - rule.weight}
     if rule.weight < SURE and hit.line.level != "annotated":
+        if rule.category is Category.LINT and (asides := _ASIDES.intersection(evidence.wording(hit.line))):
+            return {min(asides): -rule.weight}
         if _QUERY.found_in(hit.line.body) and _went_on(lines, hit.at):
             return {"answers a script's question": LAST_RESORT - rule.weight}
         if _LOGGED.found_in(hit.line.body[:60]):
@@ -184,7 +204,7 @@ def _message_below(lines: Lines, at: int) -> int:
 
 def first_listed(lines: Lines, at: int) -> int:
     first = at
-    while at - first < 500 and is_path(lines[first - 1].body):
+    while at - first < 500 and is_path(lines[first - 1].body.partition(" | ")[0].rstrip()):
         first -= 1
     return first
 

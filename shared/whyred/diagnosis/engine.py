@@ -9,14 +9,14 @@ from whyred.diagnosis.baseline import reject_familiar
 from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.failures import describe, one_line
-from whyred.diagnosis.gates import gate_failure
-from whyred.diagnosis.layout import Splitter, Step
+from whyred.diagnosis.gates import gate_failures
+from whyred.diagnosis.layout import Splitter
 from whyred.diagnosis.ranking import Ranking, rank
-from whyred.diagnosis.reading import read_blocks
+from whyred.diagnosis.reading import read_blocks, split_at_carriage_returns
 from whyred.diagnosis.result import Annotation, Diagnosis, FailedStep, Failure
 from whyred.diagnosis.rule import LIKELY
 from whyred.diagnosis.selection import select
-from whyred.diagnosis.steps import also_failed, failed_steps
+from whyred.diagnosis.steps import ReadStep, also_failed, failed_steps
 
 MAX_FAILURES = 100
 EXCERPTS = 5  # failures that carry their excerpt's text
@@ -46,27 +46,23 @@ def diagnose(
     """`chunks` is None for a job without a log. `considered`, if given, receives the best candidates."""
     diagnosis = Diagnosis()
     if chunks is not None:
+        blocks, is_one_line = split_at_carriage_returns(read_blocks(chunks))
         splitter = Splitter(rules)
-        steps = failed_steps(splitter.split(read_blocks(chunks)), step) or [splitter.whole]
-        rankings = [rank(one.output.lines(), one.command, rules) for one in steps]
+        steps = failed_steps(splitter.split(blocks), step) or [splitter.whole]
+        rankings = [rank(one.output.lines(), rules, one.command, one.job) for one in steps]
         if baseline is not None:
             reject_familiar(rankings, baseline)
-        diagnosis = _from_rankings(rankings, steps[-1], excerpts)
-        if not diagnosis.failures and (gate := gate_failure(steps[-1])):
-            diagnosis = replace(diagnosis, failures=(gate,))
+        diagnosis = _from_steps(list(map(ReadStep, steps, rankings, map(select, rankings))), excerpts)
         diagnosis = replace(
-            diagnosis,
+            _on_first_line(diagnosis) if is_one_line else diagnosis,
             wants_baseline=diagnosis.wants_baseline and baseline is None,
-            truncated=diagnosis.truncated
-            or splitter.has_omission
-            or any(one.output.truncated for one in steps),
+            truncated=diagnosis.truncated or splitter.has_omission,
         )
         if annotations and not diagnosis.failures:
             annotations = not_in_log(annotations, splitter.error_lines)
         if considered is not None:
-            considered += [
-                _considered(one, ranking) for ranking in rankings for one in ranking.candidates[:12]
-            ]
+            listed = [_considered(one, ranking) for ranking in rankings for one in ranking.candidates[:12]]
+            considered += [replace(one, line_number=1) for one in listed] if is_one_line else listed
     return _with_annotations(diagnosis, annotation_failures(annotations, rules)) if annotations else diagnosis
 
 
@@ -75,24 +71,18 @@ def recovered_tests(chunks: Iterable[bytes]) -> tuple[Failure, ...]:
     recovered: list[Failure] = []
     for step in Splitter(None).split(read_blocks(chunks)):
         if len(recovered) < MAX_FAILURES:
-            ranking = rank(step.output.lines(), step.command, None)
+            ranking = rank(step.output.lines(), None)
             recovered += [describe(one, ranking, with_excerpt_lines=False) for one in ranking.recovered]
     return tuple(recovered[:MAX_FAILURES])
 
 
-def _from_rankings(rankings: list[Ranking], last_step: Step, excerpts: int) -> Diagnosis:
-    selected = [select(ranking) for ranking in rankings]
-    for earlier in selected[:-1]:
-        if not also_failed(earlier, selected[-1], last_step):
-            for candidate in earlier:
+def _from_steps(steps: list[ReadStep], excerpts: int) -> Diagnosis:
+    for earlier in steps[:-1]:
+        if not also_failed(earlier, steps[-1]):
+            for candidate in earlier.causes:
                 candidate.rejected = "its step seems to be allowed to fail"
-    winners = [
-        (candidate, ranking)
-        for candidates, ranking in zip(selected, rankings, strict=True)
-        for candidate in candidates
-        if not candidate.rejected
-    ]
-    if len(rankings) > 1 and any(candidate.sure for candidate, _ in winners):
+    winners = [(cause, one.ranking) for one in steps for cause in one.causes if not cause.rejected]
+    if len(steps) > 1 and any(candidate.sure for candidate, _ in winners):
         winners = [(candidate, ranking) for candidate, ranking in winners if candidate.weight >= LIKELY]
         winners.sort(key=lambda winner: not winner[0].sure)
     failures: dict[str, Failure] = {}
@@ -100,16 +90,26 @@ def _from_rankings(rankings: list[Ranking], last_step: Step, excerpts: int) -> D
         failure = describe(candidate, ranking, with_excerpt_lines=len(failures) < excerpts)
         failures.setdefault(failure.signature, failure)
     tests = dict.fromkeys(one_line(candidate.test.name) for candidate, _ in winners if candidate.test)
-    recovered = [(candidate, ranking) for ranking in rankings for candidate in ranking.recovered]
+    recovered = [(test, one.ranking) for one in steps for test in one.ranking.recovered]
     return Diagnosis(
-        failures=tuple(failures.values()),
+        failures=tuple(failures.values()) or gate_failures(steps[-1].step),
         tests=tuple(tests),
         recovered=tuple(describe(*one, with_excerpt_lines=False) for one in recovered[:MAX_FAILURES]),
         wants_baseline=bool(winners)
         and not winners[0][0].sure
         and winners[0][0].category is not Category.CANCELLED,
-        truncated=len(winners) > MAX_FAILURES or any(ranking.truncated for ranking in rankings),
+        truncated=len(winners) > MAX_FAILURES
+        or any(one.ranking.truncated or one.step.output.truncated for one in steps),
     )
+
+
+def _on_first_line(diagnosis: Diagnosis) -> Diagnosis:
+    """Line numbers count newlines only."""
+    failures, recovered = (
+        tuple(replace(one, line_number=1, excerpt=(1, 1), excerpt_lines=(one.line,)) for one in group)
+        for group in (diagnosis.failures, diagnosis.recovered)
+    )
+    return replace(diagnosis, failures=failures, recovered=recovered)
 
 
 def _with_annotations(diagnosis: Diagnosis, annotated: list[Failure]) -> Diagnosis:

@@ -1,11 +1,9 @@
-"""What a line's own words say: whether it reads as an error, and of which kind."""
+"""What a line's own words say: whether it reads as an error."""
 
-import re
 from functools import cache
 
-from whyred.category import Category
 from whyred.diagnosis.lines import Line
-from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
+from whyred.diagnosis.patterns import Matcher, compile_set
 
 # A line with less evidence than this is never called the cause.
 ENOUGH = 0.9
@@ -14,6 +12,9 @@ POINTS_BACK = (
     r"(?i)(?:check|validation|verification|analysis)s? (?:has |have )?failed\W*$|problems found(?: ->|\W*$)"
     r"|\bsee (?:the )?(?:logs?|above|output|errors above)\b"
 )
+
+ALL_IS_WELL, ANNOUNCES, ADVISES = "counts nothing wrong", "announces a check", "gives advice"
+AT_A_PLACE, UNDER_A_FILE = "starts with a place in a file", "listed under a file's name"
 
 # Name, weight, pattern. The weights add up. They are chosen, not fitted.
 _WORDING = (
@@ -49,7 +50,7 @@ _WORDING = (
         r"|have) not|differs?|out of date|outdated)\b",
     ),
     (
-        "starts with a place in a file",
+        AT_A_PLACE,
         2.2,
         r"^(?:[A-Za-z]:)?[\w./\\@+-]*[\w-]\.[A-Za-z]\w*(?::|\(| line |, line )\d+\S* *\S|^\d+:\d+\s+\S",
     ),
@@ -57,22 +58,32 @@ _WORDING = (
     (
         "introduces a list of offenders",
         1.0,
-        r"(?i)\b(?:following|these) (?:\w+ )?(?:files?|commits?) .*\b(?:but|not?|without|need|lack)\b.*:$",
+        r"(?i)\b(?:following|these) (?:\w+ )?(?:files?|commits?) .*\b(?:but|not?|without|need|lack)\b.*:$"
+        r"|^\W*(?:found )?(?:missing|invalid|stale|broken|duplicate|un[a-z]+ed) [\w -]+:$",
     ),
     ("names a line", 1.0, r"(?i)\b(?:at|on) line \d+"),
     ("marked with a cross", 2.0, r"^(?:\S+ )?(?:✖|✗|✘|×|✕|❌|⨯|🚫|⛔|🛑)"),
     (
-        "counts nothing wrong",
+        ALL_IS_WELL,
         -3.0,
-        r"(?i)\b(?:0|no|without|zero) (?:\w+ )?(?:errors?|fail\w*|issues|problems|violations)|\b(?:errors?"
+        r"(?i)\b(?:0|no|without|zero) (?:\w+ )?(?:errors?|fail\w*|issues|problems|violations)"
+        r"|\bno (?:uncommitted|unformatted|missing)|\b(?:errors?"
         r"|fail\w*)(?::|=) *(?:0|false|none|null)\b",
     ),
     ("only says that something failed", -1.0, r"(?i)^(?:\S+ ){0,5}(?:failed|failure|summary)\W*$"),
     ("points to earlier output", -1.0, POINTS_BACK),
     (
         "only counts failures",
-        -1.0,
-        r"(?i)\b\d+ (?:\w+ )?(?:errors?|fail\w*|problems?|issues?)\b|\b(?:errors|failures|failed)(?::|=) *\d",
+        -1.5,
+        r"(?i)\b\d+ (?:[\w()]+ )?(?:errors?|fail\w*|problems?|issues?|violations?)\b"
+        r"|\b(?:errors|failures|failed)(?::|=) *\d"
+        r"|\b(?:one or more|at least one|some) (?:\w+ )?(?:files?|checks?|\w+s)\b",
+    ),
+    (
+        ANNOUNCES,
+        -1.5,
+        r"^\W*(?:Check(?:ing)?|Verify(?:ing)?|Ensur(?:e|ing)|Validating|Looking|Searching|Scanning|Running)"
+        r" (?:for|that|if|whether) |^\W*(?:Checking|Verifying|Validating|Running) [^:]*\.\.\.$",
     ),
     (
         "a warning or a note",
@@ -81,9 +92,10 @@ _WORDING = (
         r"|^[IW]\d{4} \d\d:|level=(?:info|debug|warn)",
     ),
     (
-        "gives advice",
+        ADVISES,
         -1.5,
-        r"(?i)^\W*(?:see|for (?:more|details|help|further)|if you|you (?:can|may)|try|to (?:see|reproduce"
+        r"(?i)^\W*(?:see|fix|to fix|for (?:more|details|help|further)|if you|you (?:can|may)|try"
+        r"|to (?:see|reproduce"
         r"|rerun|debug)|learn more|usage:|please (?:see|check|report|refer|include|consult|file|read"
         r"|visit))\b|\bsee (?:above|below|the logs?)",
     ),
@@ -101,63 +113,13 @@ _WORDING = (
     ),
 )
 OF_A_FINDING = (
-    "starts with a place in a file",
+    AT_A_PLACE,
+    UNDER_A_FILE,
     "starts with a file and a rule's code",
     "introduces a list of offenders",
     "states a requirement",
 )
-# GitHub fills in `${{ needs.test.result }}` before it echoes the script.
-OTHER_JOBS_RESULT = Pattern(
-    r"""(?:^|[\s\["'])(?:failure|cancelled)["']? +(?:==?|!=) +["']?(?:success|failure|cancelled)"""
-    r"""|"result": *"(?:failure|cancelled)"|echo .*: (?:failure|cancelled)["']"""
-)
-_CHECKS = Pattern(r"(?i)check(?:$|[^o])|verify|validat|enforce|ensure|\bdiff\b|\bgrep\b|scan\b")
-_SHELL_TEST = re.compile(r"\btest (?=[!\"$]|-[a-z] )")
-_LEVELS = {"annotated": 4.5, "error": 1.5, "red": 1.0, "warning": -1.5}
-
-# In order: the first that fits wins.
-_SUBJECTS = (
-    (
-        Category.INFRA,
-        r"\b(?:network|connection|unreachable|dns|outage|unavailable|disk space|out of memory"
-        r"|failed to (?:download|fetch|pull)|become (?:ready|healthy))\b",
-    ),
-    (
-        Category.LINT,
-        r"lint|\bformat|fmt\b|prettier|style\b|spotless|spell|typos|coverage|changelog|licen[cs]e (?:header"
-        r"|check)|\blabels?\b|\btitle\b|sign-?off|pre-commit|\bprek\b|type-?check|check-?format|clippy"
-        r"|\bvet\b|mypy|pyright|ruff|flake8|\bblack\b|isort|rubocop|phpstan|staticcheck|shellcheck"
-        r"|\baudit\b|pull request|\bpr\b|breaking change|incompatible change|tidy"
-        r"|violation|\bpolicy|git (?:diff|status)|noemit|commit message|\bpmd|spotbugs|\brat\b"
-        r"|vulnerab|quality gate|uncommitted|merge commits?|approvals?\b|reviewers?\b|\bcla\b|\bdco\b"
-        r"|milestone"
-        r"|\bunused\b|dead ?code|circular dep|compatibility check|static analysis|:(?:check|analyze\S*"
-        r"|enforce) \("
-        # Checkers whose names do not say what they are.
-        r"|\b(?:zizmor|semgrep|brakeman|bandit|checkov|tfsec|trivy|grype|snyk|osv-scanner|gitleaks|trufflehog"
-        r"|conftest test|kubeconform|rector|psalm|pint|phpcs|srb|vulture|deptry|pyrefly|ty check|knip|madge"
-        r"|attw"
-        r"|sherif|syncpack|depcheck|biome|remark|vale|lychee|ajv|oasdiff|iwyu|danger|\w*scriptanalyzer"
-        r"|go-licenses"
-        r"|sonar-?(?:scanner|qube|cloud)|cargo[ -](?:shear|udeps|machete|deny|sort|semver)|buf breaking)\b",
-    ),
-    (
-        Category.CONFIG,
-        r"\b(?:secret|token|credentials?|permissions?|unauthori[sz]ed|forbidden\W*$|environment variable"
-        r"|workflow|input|not set|must be set|not enabled|quota|configuration)\b",
-    ),
-    (
-        Category.TEST,
-        r"(?:\b|_|py|c|vi|unit|run)tests?(?:\b|_)|\b(?:assert\w*|r?specs?|e2e|jest|mocha|tox|cypress"
-        r"|playwright"
-        r"|surefire)\b",
-    ),
-    (Category.DEPENDENCY, r"\b(?:dependenc\w+|install\w*|requirements?|lock ?file|npm ci|uv sync)\b"),
-    (
-        Category.BUILD,
-        r"\b(?:build\w*|compil\w+|link(?:er|ing)|bundl\w+|c?make|packag\w+|docs?|javadoc|sphinx)\b",
-    ),
-)
+_LEVELS = {"annotated": 4.5, "error": 2.5, "red": 1.0, "warning": -1.5}
 
 
 def wording(line: Line) -> dict[str, float]:
@@ -168,32 +130,6 @@ def wording(line: Line) -> dict[str, float]:
     return found
 
 
-def subjects(text: str) -> list[Category]:
-    """The kinds of failure that a message or a command speaks of, the most telling first."""
-    return [_SUBJECTS[n][0] for n in sorted(_subject_set()(text[:400].lower().encode()) or ())]
-
-
-def command_subjects(command: str) -> list[Category]:
-    """By a script's or action's own words, without its environment and inputs. Never infra or config."""
-    own = command.partition("shell: ")[0].partition("\nwith:")[0].partition("\nenv:")[0]
-    return [
-        one
-        for one in subjects(_SHELL_TEST.sub("", own[:400]))
-        if one not in (Category.INFRA, Category.CONFIG)
-    ]
-
-
-def is_check(command: str) -> bool:
-    return Category.LINT in command_subjects(command) or _CHECKS.found_in(
-        command.partition("shell: ")[0][:400]
-    )
-
-
 @cache
 def _wording_set() -> Matcher:
     return compile_set([pattern for _, _, pattern in _WORDING])
-
-
-@cache
-def _subject_set() -> Matcher:
-    return compile_set([pattern for _, pattern in _SUBJECTS])

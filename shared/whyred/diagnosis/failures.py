@@ -5,8 +5,8 @@ import shlex
 from functools import lru_cache
 
 from whyred.category import Category
-from whyred.diagnosis import evidence
 from whyred.diagnosis.candidates import Candidate
+from whyred.diagnosis.categories import category_of
 from whyred.diagnosis.frameworks.python import last_frame
 from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.passes import MAX_NAME_CHARACTERS
@@ -14,8 +14,6 @@ from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.places import place_of
 from whyred.diagnosis.ranking import Ranking
 from whyred.diagnosis.result import Failure
-from whyred.diagnosis.rule import CERTAIN, Message
-from whyred.diagnosis.scanning import match_line
 from whyred.diagnosis.signature import line_signature, repository_path, test_failure_signature
 from whyred.redaction import REDACTED, plain_text
 
@@ -50,7 +48,7 @@ def describe(candidate: Candidate, ranking: Ranking, *, with_excerpt_lines: bool
     line = lines[candidate.at]
     first, last = _excerpt(lines, candidate)
     return Failure(
-        category=_category(candidate, ranking),
+        category=category_of(candidate, ranking),
         line=one_line(line.text),
         line_number=lines.number(candidate.at),
         signature=_signature(candidate, lines, fields),
@@ -126,36 +124,6 @@ def _detail_below(candidate: Candidate, lines: Lines) -> str:
     below = (line.body for _, line in lines.filled(candidate.at + 1, candidate.at + 12))
     detail = next((one for one in below if body.endswith(":") or _NAMES_IT.found_in(one)), "")
     return f" {one_line(detail)}"
-
-
-def _category(candidate: Candidate, ranking: Ranking) -> Category:
-    category, lines = candidate.category, ranking.report.lines
-    if candidate.test or candidate.weight >= CERTAIN or category not in (Category.UNKNOWN, Category.BUILD):
-        return category
-    command = evidence.command_subjects(ranking.command)
-    if category is Category.BUILD:
-        return Category.LINT if _is_a_check(candidate, lines, command) else category
-    if candidate.rule and candidate.rule.message is Message.BELOW:
-        inner = match_line(candidate.at, lines[candidate.at]).rule
-        if inner and inner.category is not Category.UNKNOWN:
-            return inner.category
-    said = evidence.subjects(f"{candidate.hit.line.body} {lines[candidate.at].body}")
-    if candidate.hit.rule_id == "finding":
-        return Category.BUILD if command[:1] == [Category.BUILD] else Category.LINT
-    if command == [Category.LINT] or (not said and not command and evidence.is_check(ranking.command)):
-        return Category.LINT
-    fallback = Category.CONFIG if candidate.hit.line.level == "annotated" else Category.BUILD
-    return next(iter(said + command), fallback)
-
-
-def _is_a_check(candidate: Candidate, lines: Lines, command: list[Category]) -> bool:
-    """Compilers also serve as linters and type checkers."""
-    rule_id = candidate.hit.rule_id
-    if rule_id == "tsc":
-        return Category.LINT in command or Category.BUILD not in command
-    if rule_id == "rust-diagnostic":
-        return any("clippy" in line.body for _, line in lines.filled(candidate.at, candidate.at + 25))
-    return command == [Category.LINT] or (rule_id == "go-build" and Category.LINT in command)
 
 
 def _reproduce(template: str, fields: dict[str, str]) -> str | None:

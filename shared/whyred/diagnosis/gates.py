@@ -1,18 +1,19 @@
 """Recognises a job that only sums up other jobs, and prints nothing when one of them failed."""
 
 from whyred.category import Category
-from whyred.diagnosis.evidence import OTHER_JOBS_RESULT
 from whyred.diagnosis.failures import one_line
 from whyred.diagnosis.layout import Step
+from whyred.diagnosis.purpose import OTHER_JOBS_RESULT
 from whyred.diagnosis.result import Failure
 from whyred.diagnosis.signature import line_signature
 
 
-def gate_failure(step: Step) -> Failure | None:
-    for offset, text in enumerate(step.command.split("\n")):
-        if step.exited and step.service == "github" and OTHER_JOBS_RESULT.found_in(text):
-            line, number = one_line(text), step.first_line + offset
-            return Failure(
+def gate_failures(step: Step) -> tuple[Failure, ...]:
+    script = step.command.split("\n") if step.exited and step.service == "github" else []
+    for number, text in enumerate(script, step.first_line):
+        if OTHER_JOBS_RESULT.found_in(text):
+            line = one_line(text)
+            failure = Failure(
                 Category.CONFIG,
                 line,
                 number,
@@ -23,4 +24,5 @@ def gate_failure(step: Step) -> Failure | None:
                 excerpt=(number, number),
                 excerpt_lines=(line,),
             )
-    return None
+            return (failure,)
+    return ()

@@ -9,8 +9,9 @@ from whyred.diagnosis.rule import CERTAIN
 from whyred.diagnosis.rules.github import RULES
 
 # A job that is cancelled on purpose may lose its runner on the way out.
-_PRECEDENCE = (Category.TIMEOUT, Category.CANCELLED, Category.INFRA)
-_MESSAGES = [(Pattern("|".join(rule.patterns)), rule.category) for rule in RULES if rule.weight == CERTAIN]
+PRECEDENCE = (Category.TIMEOUT, Category.CANCELLED, Category.INFRA)
+VERDICTS = [rule for rule in RULES if rule.weight == CERTAIN]
+_MESSAGES = [(Pattern("|".join(rule.patterns)), rule.category) for rule in VERDICTS]
 
 
 def interruption_category(annotations: Sequence[Annotation]) -> Category | None:
@@ -20,4 +21,4 @@ def interruption_category(annotations: Sequence[Annotation]) -> Category | None:
         for pattern, category in _MESSAGES
         if pattern.found_in(annotation.message.strip().encode(errors="replace").decode())
     }
-    return next((category for category in _PRECEDENCE if category in said), None)
+    return next((category for category in PRECEDENCE if category in said), None)

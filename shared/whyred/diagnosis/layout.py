@@ -17,6 +17,8 @@ _OMISSION = Pattern(OMISSION_MARKER.decode())  # RE2 finds it faster than `in`
 _MAX_COMMAND_BYTES = 4000
 _MAX_SCRIPT_BYTES = 1 << 19
 _MAX_ERROR_LINES = 200
+_HEAD_BYTES = 1 << 16
+_JOB_NAME = b"Complete job name: "
 _TIME = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 _AFTER_GITHUB_HEADER = (b"[36;1m", b"with:", b"env:", b"shell:", b"##[endgroup]")
 
@@ -100,6 +102,7 @@ _SERVICES = {
 class Step:
     output: Retained
     service: str = ""
+    job: str = ""  # its job's name, where the log gives it
     header: bytes = b""  # the line that opens it
     script: bytes = b""  # or an action's inputs
     last_error: str | None = None  # its time, or "" if the log has none
@@ -128,7 +131,7 @@ class Splitter:
         self.error_lines: list[bytes] = []  # the first of them, from every step
         self._user_rules = user_rules
         self._step = Step(Retained(user_rules))
-        self._service = ""
+        self._service = self._job = ""
         self._next_line = 1
         self._in_script = False
         self._script_bytes = 0
@@ -138,6 +141,7 @@ class Splitter:
             self.has_omission = self.has_omission or any(_OMISSION.line_spans(block))
             if self._next_line == 1:
                 self._service = self._step.service = _service_of(block)
+                self._job = _job_of(block) if self._service == "github" else ""
             yield from self._split_block(block)
         if not self.whole.header and not self._step.cleanup:
             self.whole = self._step  # the log is one step, whose middle has been sifted
@@ -167,7 +171,12 @@ class Splitter:
     def _begin(self, header: bytes, *, cleanup: bool) -> Step:
         ended = self._step
         self._step = Step(
-            Retained(self._user_rules), self._service, header, cleanup=cleanup, first_line=self._next_line
+            Retained(self._user_rules),
+            self._service,
+            self._job,
+            header,
+            cleanup=cleanup,
+            first_line=self._next_line,
         )
         self._next_line += bool(header)
         if header and not cleanup:
@@ -222,8 +231,15 @@ def _time_of(line: bytes) -> str:
     return found[0].decode() if found else ""
 
 
+def _job_of(block: bytes) -> str:
+    start = block.find(_JOB_NAME, 0, _HEAD_BYTES)
+    return (
+        read_line(block[start + len(_JOB_NAME) : start + 200].partition(b"\n")[0]).text if start >= 0 else ""
+    )
+
+
 def _service_of(block: bytes) -> str:
-    for head in (block[:1024], block[:8192], block[:65536]):
+    for head in (block[:1024], block[:8192], block[:_HEAD_BYTES]):
         for name, service in _SERVICES.items():
             if any(sign in head for sign in service.signs):
                 return name

@@ -6,6 +6,7 @@ from whyred.diagnosis.candidates import Candidate, first_listed, first_warning
 from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.places import ARROW, is_path
+from whyred.diagnosis.purpose import OTHER_JOBS_RESULT, Purpose
 from whyred.diagnosis.rule import LIKELY, Role
 from whyred.diagnosis.scanning import CLOSING_LINES, Hit, match_line
 
@@ -27,13 +28,26 @@ _HOUSEKEEPING = Pattern(r"(?i)cache|deprecat|unexpected input|node\.?js|telemetr
 _LISTS_FILES = Pattern(r"(?:fmt|fumpt|imports|prettier)\b.* (?:-l|--list-different)\b")
 
 
-def listed_files(lines: Lines, hits: list[Hit]) -> list[Candidate]:
+def candidates(lines: Lines, hits: list[Hit], others: list[Candidate], purpose: Purpose) -> list[Candidate]:
+    """`others` are those found so far. The weaker a kind of evidence, the less else there may be."""
+    found = _listed_files(lines, hits, purpose) + _warning_candidates(lines, hits, is_check=purpose.is_check)
+    found += _last_words(lines, hits, others + found, is_check=purpose.is_check)
+    if others or found or not any(hit.role is Role.WRAPPER for hit in hits):
+        return found
+    return _scripts_own_words(lines, hits, purpose) or (_first_words(lines) if purpose.is_check else [])
+
+
+def _listed_files(lines: Lines, hits: list[Hit], purpose: Purpose) -> list[Candidate]:
     """`gofmt -l`, `prettier -l` and `git diff --name-only` fail with nothing but the names of files."""
     verdicts = {hit.at for hit in hits if hit.role is Role.WRAPPER}
-    last = next((at for at, _ in lines.filled(len(lines) - 1, len(lines) - 12) if at not in verdicts), None)
-    if last is None or not verdicts or not is_path(lines[last].body):
-        return []
-    return [_file_list(lines, last, {"ends the step with a list of files": 1.0})]
+    for at, line in lines.filled(len(lines) - 1, len(lines) - 12) if verdicts else ():
+        if is_path(line.body) and not line.body.endswith(".log"):
+            is_introduced = lines[first_listed(lines, at) - 1].body.endswith(":")  # which says more
+            weight = 3.0 if purpose.is_check and not is_introduced else 1.0
+            return [_file_list(lines, at, {"ends the step with a list of files": weight})]
+        if at not in verdicts and not _ADVICE.found_in(line.body):
+            break
+    return []
 
 
 def formatters_lists(lines: Lines, hits: list[Hit], command: str) -> list[Candidate]:
@@ -53,7 +67,7 @@ def _file_list(lines: Lines, last: int, reasons: dict[str, float]) -> Candidate:
     return Candidate(Hit(first, lines[first]), first, None, reasons, last, category=Category.LINT)
 
 
-def warning_candidates(lines: Lines, hits: list[Hit], *, is_check: bool) -> list[Candidate]:
+def _warning_candidates(lines: Lines, hits: list[Hit], *, is_check: bool) -> list[Candidate]:
     """Many linters fail on warnings without saying so."""
     warnings = [hit for hit in hits if hit.role is Role.WARNING and (is_check or "line" in hit.fields())]
     if is_check and not warnings:  # an action may annotate its findings and fail without another word
@@ -76,7 +90,7 @@ def _is_annotated_finding(hit: Hit) -> bool:
     return is_annotated and not _HOUSEKEEPING.found_in(hit.line.body)
 
 
-def last_words(lines: Lines, hits: list[Hit], others: list[Candidate], *, is_check: bool) -> list[Candidate]:
+def _last_words(lines: Lines, hits: list[Hit], others: list[Candidate], *, is_check: bool) -> list[Candidate]:
     """What a program prints last before it fails is often its complaint, however mildly put."""
     closing = [hit for hit in hits[-CLOSING_LINES:] if hit.at >= len(lines) - CLOSING_LINES]
     if not closing or closing[-1].role is not Role.WRAPPER:
@@ -104,19 +118,20 @@ def _is_wrapped_prose(lines: Lines, hit: Hit) -> bool:
     return _UNFINISHED.found_in(lines[hit.at - 1].body) and not hit.line.body[0].isupper()
 
 
-def scripts_own_words(lines: Lines, hits: list[Hit], command: str) -> list[Candidate]:
+def _scripts_own_words(lines: Lines, hits: list[Hit], purpose: Purpose) -> list[Candidate]:
     """A script that echoes a sentence and exits has said why, even if the sentence is only advice."""
-    if len(hits) < 2 or hits[-1].role is not Role.WRAPPER or evidence.OTHER_JOBS_RESULT.found_in(command):
+    command = purpose.command
+    if len(hits) < 2 or hits[-1].role is not Role.WRAPPER or OTHER_JOBS_RESULT.found_in(command):
         return []
     hit = hits[-2]
     body = hit.line.body
     if hit.rule or body.count(" ") < 2 or not _EXITS_NEXT.found_in(command.partition(body)[2]):
         return []
-    category = Category.LINT if evidence.is_check(command) else Category.UNKNOWN
+    category = Category.LINT if purpose.is_check else Category.UNKNOWN
     return [Candidate(hit, hit.at, None, {"the script says it and exits": 0.8}, hit.at, category=category)]
 
 
-def first_words(lines: Lines) -> list[Candidate]:
+def _first_words(lines: Lines) -> list[Candidate]:
     """A check that prints little prints its findings, in whatever words, and then its advice and totals."""
     if len(lines) > _SHORT_STEP:
         return []

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from whyred.category import Category
-from whyred.diagnosis import evidence, quiet_checks
+from whyred.diagnosis import quiet_checks
 from whyred.diagnosis.candidates import Candidate, general_candidates, rule_candidates
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.frameworks.readers import failed_tests
@@ -12,6 +12,7 @@ from whyred.diagnosis.frameworks.report import MAX_TESTS, FailedTest, Report
 from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.marks import Marks
 from whyred.diagnosis.passes import passed_test
+from whyred.diagnosis.purpose import Purpose, purpose_of, subjects
 from whyred.diagnosis.rule import CERTAIN, LIKELY, SURE, WEAK, Message, Role
 from whyred.diagnosis.scanning import scan
 from whyred.diagnosis.tolerated import weigh_tolerated
@@ -26,6 +27,7 @@ _CLOSE_READING = 200
 _CASCADE_GAP = 300
 _MAX_COMPARED = 100
 _NETWORK_RULES = ("name-lookup", "connection", "service-error", "rate-limit", "certificate")
+_NOT_DOWNLOADED = (*_NETWORK_RULES, "missing-download")
 _SAME_TOOL = {"flake8": "ruff"}  # their concise formats differ only in some messages
 
 
@@ -33,15 +35,15 @@ _SAME_TOOL = {"flake8": "ruff"}  # their concise formats differ only in some mes
 class Ranking:
     report: Report
     marks: Marks
-    command: str
+    purpose: Purpose
     candidates: list[Candidate]
     recovered: list[Candidate]
     truncated: bool
 
 
-def rank(lines: Lines, command: str, user_rules: UserRules | None) -> Ranking:
+def rank(lines: Lines, user_rules: UserRules | None, command: str = "", job: str = "") -> Ranking:
     hits = scan(lines, user_rules)
-    report, marks = Report(lines, hits), Marks(hits)
+    report, marks, purpose = Report(lines, hits), Marks(hits), purpose_of(command, job, hits)
     tests = failed_tests(report)
     failed: list[Candidate] = []
     recovered: list[Candidate] = []
@@ -51,33 +53,24 @@ def rank(lines: Lines, command: str, user_rules: UserRules | None) -> Ranking:
     others, unexplained = rule_candidates(lines, hits, tests_found=bool(tests))
     _reject_test_output(others, spans, marks)
     others = _merge_cascades(others, marks)
-    if not failed and not any(
-        one.sure and not one.rejected and len(lines) - one.last < _NEARBY for one in others
-    ):
-        is_check = evidence.is_check(command)
-        general = general_candidates(lines, unexplained)
-        if (
-            is_check and not general and not others
-        ):  # a check complains in words of its own: read more closely
-            general = general_candidates(
-                lines, [hit for hit in scan(lines, user_rules, closing=_CLOSE_READING) if not hit.rule]
+    sure = [one for one in others if one.sure and not one.rejected]
+    if not failed and not any(len(lines) - one.last < _NEARBY for one in sure):
+        if purpose.is_check and not others:  # a check complains in words of its own: read more closely
+            closely = scan(lines, user_rules, closing=_CLOSE_READING)
+            unexplained = sorted(
+                {*unexplained, *(hit for hit in closely if not hit.rule)}, key=lambda hit: hit.at
             )
+        general = general_candidates(lines, unexplained)
         _reject_test_output(_weigh_clusters(general), spans, marks)
-        _mark_findings(general, command)
-        others += general + quiet_checks.listed_files(lines, hits)
-        others += quiet_checks.warning_candidates(lines, hits, is_check=is_check)
-        others += quiet_checks.last_words(lines, hits, others, is_check=is_check)
-        others = others or quiet_checks.scripts_own_words(lines, hits, command)
-        if is_check and not others and marks.after(Role.WRAPPER, -1) is not None:
-            others += quiet_checks.first_words(lines)
-    if failed or any(one.sure and not one.rejected for one in others):
+        others += general
+        others += quiet_checks.candidates(lines, hits, others, purpose)
+    if failed or sure:
         others += quiet_checks.formatters_lists(lines, hits, command)
-    _mark_lints(others, command)
     _weigh_positions(others, report, marks)
     _weigh_dumps(others, report)
     weigh_tolerated(others, report, marks)
     _prefer_root_causes([one for one in others if one.rule and not one.rejected], lines, marks)
-    return Ranking(report, marks, command, failed + others, recovered, len(tests) > MAX_TESTS)
+    return Ranking(report, marks, purpose, failed + others, recovered, len(tests) > MAX_TESTS)
 
 
 def _test_candidate(test: FailedTest) -> Candidate:
@@ -168,23 +161,6 @@ def _cascading_tool(candidate: Candidate) -> str:
     return _SAME_TOOL.get(rule.id, rule.id) if candidate.category is Category.LINT else candidate.category
 
 
-def _mark_findings(candidates: list[Candidate], command: str) -> None:
-    """Where neither the command nor the line names a subject, a line shaped like a finding is a check's."""
-    for candidate in candidates if not evidence.command_subjects(command) else ():
-        is_finding = any(reason in candidate.reasons for reason in evidence.OF_A_FINDING)
-        if is_finding and not evidence.subjects(candidate.hit.line.body):
-            candidate.category = Category.LINT
-
-
-def _mark_lints(candidates: list[Candidate], command: str) -> None:
-    """Rust's lints have no error code, and under a task runner nothing else tells them from its compiler."""
-    for candidate in candidates:
-        if candidate.hit.rule_id == "rust-diagnostic" and evidence.command_subjects(command) == [
-            Category.LINT
-        ]:
-            candidate.category = Category.LINT
-
-
 def _weigh_dumps(candidates: list[Candidate], report: Report) -> None:
     """A script that complains and then prints its servers' logs failed where it complained."""
     doubtful = [one for one in candidates if not one.sure and not one.rejected]
@@ -204,7 +180,8 @@ def _weigh_clusters(candidates: list[Candidate]) -> list[Candidate]:
     for later, earlier in pairwise(reversed(candidates)):
         if later.hit.at - earlier.hit.at <= 3:
             earlier.last = later.last
-            later.reasons["follows another error"] = -0.6
+            if later.hit.line.level != "annotated" or earlier.hit.line.level == "annotated":
+                later.reasons["follows another error"] = -0.6
     return candidates
 
 
@@ -228,7 +205,7 @@ def _weigh_positions(candidates: list[Candidate], report: Report, marks: Marks) 
 def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks) -> None:
     sure = [one for one in candidates if one.sure][:_MAX_COMPARED]
     network = [one for one in candidates if one.hit.rule_id in _NETWORK_RULES]
-    _mark_echoes(candidates, sure, network)
+    _mark_echoes(candidates, sure)
     hooks = [one for one in sure if one.hit.rule_id == "pre-commit"]
     for candidate in sure:
         if hooks and candidate.at < hooks[0].at and _in_a_hook(candidate, lines):
@@ -245,9 +222,11 @@ def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks)
             earlier.reasons["near the end"] = later.reasons["near the end"] + 0.01
 
 
-def _mark_echoes(candidates: list[Candidate], sure: list[Candidate], network: list[Candidate]) -> None:
+def _mark_echoes(candidates: list[Candidate], sure: list[Candidate]) -> None:
     """Lines that repeat, in their own words, what another line says better."""
-    outages = [one.at for one in network[-20:] if one.weight >= LIKELY]
+    outages = [one.at for one in candidates if one.hit.rule_id in _NOT_DOWNLOADED and one.weight >= LIKELY][
+        -20:
+    ]
     for candidate in (one for one in candidates if not one.sure):
         if (
             candidate.rule
@@ -280,10 +259,6 @@ def _prefer_network_error(candidate: Candidate, network: list[Candidate], lines:
     if near and not marks.between(near[-1].at, candidate.at, Role.WRAPPER):
         near[-1].reasons["explains a failed download"] = candidate.score - near[-1].score + 1
         candidate.rejected = "follows from a network error"
-    elif (
-        retry is not None
-        and candidate.at - retry < 5
-        and Category.INFRA in evidence.subjects(lines[retry].body)
-    ):
+    elif retry is not None and candidate.at - retry < 5 and Category.INFRA in subjects(lines[retry].body):
         # pip says "no matching distribution" when it never reached the index.
         candidate.at, candidate.category = retry, Category.INFRA

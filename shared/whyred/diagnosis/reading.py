@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from whyred.errors import BadInput
 
@@ -29,6 +29,16 @@ def read_blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
             unfinished = unfinished[:_LINE_END_BYTES] + b" " + unfinished[-_LINE_END_BYTES:]
     if unfinished:
         yield unfinished + b"\n"
+
+
+def split_at_carriage_returns(blocks: Iterator[bytes]) -> tuple[Iterator[bytes], bool]:
+    """Where a whole log is one line, each `\\r` is made to end a line. Also says whether it was."""
+    head = list(islice(blocks, 1))
+    if head and head[0].find(b"\n") == len(head[0]) - 1:
+        head += islice(blocks, 1)
+        if len(head) == 1:
+            return iter([head[0].rstrip().replace(b"\r", b"\n") + b"\n"]), True
+    return chain(head, blocks), False
 
 
 def _even_pieces(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -35,6 +35,7 @@ class Message(Enum):
 
     HERE = auto()
     BELOW = auto()  # the line is a header
+    IN_TABLE = auto()  # the line introduces a table of error codes
     ABOVE = auto()  # the line sums up a list of files
     PRECEDING = auto()  # the line follows the complaint
     WITHIN = auto()  # the line opens another tool's output, which may say more

@@ -12,6 +12,8 @@ from whyred.diagnosis.rules.cues import ANYWHERE, NEAR_THE_END
 CLOSING_LINES = 10  # read whether they have a cue or not
 NEAR_LINES = 120
 
+_CHEERFUL = ("passed", "progress")  # noise by its first word, which an annotation outweighs
+
 
 class Fields(Protocol):
     def fields(self, text: str) -> dict[str, str] | None: ...
@@ -58,6 +60,8 @@ def scan(lines: Lines, user_rules: UserRules | None = None, *, closing: int = CL
             rule, pattern = own[at] if at in own else first_match(line.body)
             if rule is None or rule.role is not Role.NOISE:
                 hits.append(_new_hit((at, line, rule, pattern)))
+            elif line.level == "annotated" and rule.id in _CHEERFUL:
+                hits.append(Hit(at, line))
     return hits
 
 

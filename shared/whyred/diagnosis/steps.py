@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from whyred.diagnosis.candidates import Candidate
+from whyred.diagnosis.categories import category_of
 from whyred.diagnosis.layout import Step
 from whyred.diagnosis.patterns import Pattern
+from whyred.diagnosis.ranking import Ranking
 from whyred.diagnosis.result import FailedStep
 
 MAX_STEPS = 4
@@ -17,13 +20,20 @@ _AFTERMATH = Pattern(
     r"|clean-?up|teardown|sticky|^(?:cat|tail|zip|tar|rm|ls|find|kill|cp|mv) |compose.* (?:down|logs|stop)"
     r"|(?:docker|kubectl) (?:logs|stop|rm)"
 )
-_SAYS_NOTHING_NEW = re.compile(r"(?:echo|exit|false|if|then|else|fi|#|core\.setFailed)\b|#|$")
+_SAYS_NOTHING_NEW = re.compile(r"(?:echo|printf|exit|false|if|then|elif|else|fi)\b|#|$")
+
+
+class ReadStep(NamedTuple):
+    step: Step
+    ranking: Ranking
+    causes: list[Candidate]  # best first
 
 
 def failed_steps(steps: Iterable[Step], known: FailedStep | None) -> list[Step]:
-    """The steps to read, in the order of the log. Empty if the log marks none."""
+    """The steps to read, in the order of the log. Empty if the log shows none."""
     marked: list[Step] = []
     named: list[Step] = []
+    ordinary: list[Step] = []  # the last two that are no upload or clean-up
     passes = 0
     for step in steps:
         step.passes_before = passes
@@ -31,31 +41,42 @@ def failed_steps(steps: Iterable[Step], known: FailedStep | None) -> list[Step]:
             named = _add(named, step)
         if _strength(step):
             marked = _add(marked, step)
-        elif step.service == "github" and marked and not step.cleanup and not _is_aftermath(step):
-            passes += 1
+        if step.service == "github" and step.header and not step.cleanup and not _is_aftermath(step):
+            ordinary = [*ordinary[-1:], step]
+            passes += bool(marked) and marked[-1] is not step
     if named:
         return [max(reversed(named), key=_rank)]
-    if not marked or marked[0].service != "github":
+    if marked and marked[0].service != "github":
         return marked  # elsewhere, every command that is marked fails the job
+    # When an action's container or program just exits, the runner writes nothing, and skips what follows.
+    if ordinary and _ACTION.match(ordinary[-1].command) and max(map(_strength, marked), default=0) < 2:
+        return ordinary[-1:]
+    if not marked:
+        return []
     last = max(reversed(marked), key=_rank)
     earlier = [step for step in marked[: marked.index(last)] if _rank(step) == _rank(last) and not known]
     if _only_reports(last):
-        return [*earlier[-1:], last]
+        just_before = [step for step in ordinary if step.first_line < last.first_line]
+        return [*(earlier or just_before)[-1:], last]
     # If the job went on with ordinary work after a step, that step had `continue-on-error`.
     return [*(step for step in earlier if step.passes_before == last.passes_before), last]
 
 
-def also_failed(earlier: list[Candidate], last: list[Candidate], last_step: Step) -> bool:
+def also_failed(earlier: ReadStep, last: ReadStep) -> bool:
     """Whether a step's failure counts although the next one ran and failed too.
 
     The log does not say if the first had `continue-on-error` or the second `if: always()`. It is taken
     to be the latter if the second only reports, says less, or is another check of the same kind.
     """
-    if last_step.service != "github" or _only_reports(last_step):
+    if last.step.service != "github":
         return True
-    if not earlier or not earlier[0].sure or not last:
+    is_sure = bool(earlier.causes) and earlier.causes[0].sure
+    if _only_reports(last.step):  # a step may also keep its result for the next one to fail on
+        return _strength(earlier.step) == 2 or (is_sure and not any(one.weight for one in last.causes))
+    if not is_sure or not last.causes:
         return False
-    return last[0].rule is None or last[0].category is earlier[0].category
+    first, second = (category_of(one.causes[0], one.ranking) for one in (earlier, last))
+    return last.causes[0].rule is None or first is second
 
 
 def _add(steps: list[Step], step: Step) -> list[Step]:
@@ -92,6 +113,8 @@ def _is_aftermath(step: Step) -> bool:
 
 
 def _only_reports(step: Step) -> bool:
+    if step.command.startswith("actions/github-script@"):
+        return "script: core.setFailed(" in step.command
     for body in map(str.strip, step.command.splitlines()):
         if body.startswith("shell: "):
             return True

@@ -1,7 +1,7 @@
 """Formatters, generated files, coverage and policies, whose only evidence may be a warning or a diff."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import FILE, LIKELY, PLACE, WEAK, Message, Rule
+from whyred.diagnosis.rule import FILE, LAST_RESORT, LIKELY, PLACE, WEAK, Message, Rule
 
 RULES = (
     Rule(
@@ -125,6 +125,7 @@ RULES = (
         category=Category.LINT,
         weight=LIKELY,
         summary=True,
+        cascades=True,
     ),
     Rule(
         "diff",
@@ -139,10 +140,20 @@ RULES = (
         summary=True,
         cascades=True,
     ),
+    # A merge prints it too.
+    Rule(
+        "diffstat",
+        patterns=(r"^\d+ files? changed, \d+ (?:insertion|deletion)",),
+        matches=("1 file changed, 2 insertions(+)",),
+        ignores=("3 files changed hands",),
+        category=Category.LINT,
+        weight=LAST_RESORT,
+        message=Message.ABOVE,
+    ),
     Rule(
         "changed-files",
         patterns=(
-            r"^(?:modified:|deleted:|M) +(?P<file>[\w./-]+\.\w+)$",
+            r"^(?:modified:|deleted:|[MAD]M?) +(?P<file>[\w./@-]+\.\w+)$",
             r"^(?:Fixing|reformatted) (?P<file>\S+)$|^Files (?P<file_2>\S+) and \S+ differ$",
             r"^(?:\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|Untracked files:$|Only in \S+: \S+$"
             r"|\?\? (?P<file>[\w./-]+)$)",
@@ -157,5 +168,6 @@ RULES = (
         ignores=("nothing to commit, working tree clean",),
         category=Category.LINT,
         weight=WEAK,
+        cascades=True,
     ),
 )

@@ -80,9 +80,10 @@ RULES = (
             r"(?i)could not read username for|permission denied \(publickey"
             r"|access (?:to the resource )?(?:is )?denied|username and password required",
             r"(?i)credentials could not be loaded|unable to locate credentials|40[13][ :(,-]*(?:unauthorized"
-            r"|forbidden)|ENEEDAUTH\b|denied: permission",
+            r"|forbidden)|ENEEDAUTH\b|denied: permission|returned error: 40[13]\b",
         ),
         matches=(
+            "curl: (22) The requested URL returned error: 401",
             "HttpError: Resource not accessible by integration",
             "fatal: could not read Username for 'https://example.com': terminal prompts disabled",
             'Unable to locate credentials. You can configure credentials by running "aws configure".',
@@ -142,6 +143,14 @@ RULES = (
         ignores=("Known options are listed below",),
         category=Category.CONFIG,
         weight=LIKELY,
+    ),
+    Rule(
+        "eslint-crash",
+        patterns=(r"^ESLint: \d+\.\d+\.\d+$",),
+        matches=("ESLint: 9.1.0",),
+        ignores=("ESLint: no problems",),
+        category=Category.CONFIG,
+        message=Message.BELOW,
     ),
     Rule(
         "missing-file",

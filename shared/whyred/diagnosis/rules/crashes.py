@@ -11,7 +11,7 @@ RULES = (
             r"|WARNING: DATA RACE)",
             rf"^{PLACE}: runtime error: ",
             r"^==\d+== (?:[\d,]+ bytes in .* are definitely lost|Invalid (?:read|write|free))",
-            r"(?:error: Undefined Behavior: |has overflowed its stack|goleak: Errors on successful)",
+            r"(?:error: Undefined Behavior: |has overflowed its stack)",
         ),
         matches=(
             "==12==ERROR: AddressSanitizer: heap-use-after-free on address 0x6020",
@@ -87,15 +87,16 @@ RULES = (
         patterns=(
             r"^(?:Error in \S.* : |(?:\S*/)?lua(?:jit|5\.\d)?: \S+:\d+: )",
             r"\S at \S+ line \d+(?:, <\w+> line \d+)?\.$",
-            r'^(?:Uncaught |Unhandled exception\. |Exception in thread "[^"]*" |Caused by: '
+            r'^(?:Uncaught |Unhandled exception\. |Exception in thread "[^"]*" |Caused by: |\[cause\]: '
             r"|> )?(?:[\w$]+(?:\.|::))*[A-Z][\w$]*(?:Error|Exception)(?: \[\w+\])?(?:: +\S|$)",
-            r"^(?:Exception|(?:[a-z_]\w*\.)+[A-Z]\w+): \S",
+            r"^(?:Exception|\[cause\]: Error|(?:[a-z_]\w*\.)+[A-Z]\w+): \S",
             r"^(?:\S+:\d+:in [`'].*': .* \([A-Z][\w:]+\)$|(?:PHP )?Fatal error: |\*\* \([\w.]+\) )",
         ),
         matches=(
             "Error in total(cart) : object 'tax' not found",
             "Cannot open the cart at lib/Cart.pm line 3.",
             "ValueError: the cart is empty",
+            "[cause]: Error: the cart is empty",
             "shop.errors.CartEmpty: add an item first",
             "cart.rb:3:in `total': undefined method `sum' for nil (NoMethodError)",
         ),

@@ -50,7 +50,8 @@ _WORDS = (
 _PHRASES = (
     r"\.(?:errors|exceptions)\.[A-Z]|(?:Error|Exception)[ )]| line \d+\.|, column \d"
     r"|curl: \(|YN00[1-9]"
-    r"|_not_[pfr]|modified: |Fixing |not up.to.date|out.of.(?:date|sync)|(?:and|then) commit |ncommitted"
+    r"|ESLint: | changed, |modified: |Fixing |not up.to.date|out.of.(?:date|sync)|(?:and|then) commit "
+    r"|ncommitted"
     r"| dirty|Usage:|USAGE:|Synopsis:|ulnerab|Severity: |Total: [1-9]|Migrations for |No (?:solution"
     r"|matching|module|Rakefile)"
     r"|ut of memory|onnection (?:reset|closed)|50[234] [A-Z]|ECONN|rate limit|SSL certificate|is not set"

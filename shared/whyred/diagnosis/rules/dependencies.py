@@ -189,27 +189,46 @@ RULES = (
     ),
     Rule(
         "dependabot",
-        patterns=(
-            r"(?:\| |Handled error whilst updating \S+ )(?:dependency_file_not|security_update_not"
-            r"|private_source|git_dependencies_not|tool_version_not|unresolvable_|unknown_error)",
-            r"ERROR <job_\d+> Error (?:processing|during)",
-        ),
+        patterns=(r"Handled error whilst updating \S+ |ERROR <job_\d+> Error (?:processing|during)",),
         matches=(
-            "| security_update_not_possible | {",
-            "updater | 2026/01/02 03:04:05 ERROR <job_1> Error processing cart "
-            "(Dependabot::SharedHelpers::HelperSubprocessFailed)",
+            "updater | 2026/01/02 03:04:05 INFO <job_1> Handled error whilst updating cart: unknown_error",
+            "updater | 2026/01/02 03:04:05 ERROR <job_1> Error processing cart (Timeout)",
         ),
         ignores=("updater | 2026/01/02 03:04:05 INFO <job_1> Checking if cart needs updating",),
         category=Category.DEPENDENCY,
     ),
     Rule(
+        "dependabot-results",
+        patterns=(r"^Dependabot encountered '\d+' error",),
+        matches=("Dependabot encountered '1' error(s) during execution",),
+        ignores=("Dependabot encountered an error performing the update",),
+        category=Category.DEPENDENCY,
+        message=Message.IN_TABLE,
+    ),
+    Rule(
         "dependabot-summary",
-        patterns=(r"^Dependabot encountered (?:an error|'\d+' error)",),
+        patterns=(r"^Dependabot encountered an error",),
         matches=("Dependabot encountered an error performing the update",),
         ignores=("Dependabot is up to date",),
         category=Category.DEPENDENCY,
         weight=WEAK,
         generic=True,
+    ),
+    Rule(
+        "missing-download",
+        patterns=(
+            r"(?:URL returned error|Unexpected HTTP response|HTTP Error|server returned error:(?: HTTP\S+)?"
+            r"):? 4(?:04|10)\b|ERROR 4(?:04|10): ",
+        ),
+        matches=(
+            "curl: (22) The requested URL returned error: 404",
+            "2026-01-02 03:04:05 ERROR 404: Not Found.",
+            "##[error]Unexpected HTTP response: 404",
+            "urllib.error.HTTPError: HTTP Error 410: Gone",
+        ),
+        ignores=("curl: (22) The requested URL returned error: 503",),
+        category=Category.DEPENDENCY,
+        weight=LIKELY,
     ),
     Rule(
         "missing-module",

@@ -10,6 +10,7 @@ RULES = (
             r"^(?:┃ )?\[[CDFRW]\] (?:↑|↗|→|↘|↓) ",
             r"^(?:info|warning) (?:•|-) .* (?:•|-) [a-z_]+$",
             rf"^{PLACE}(?:-\d+)?: (?:Suggestion|style|performance|portability): ",
+            r'^\{"message": ?".*"path": ?"(?P<file>[^"]+)".*"severity": ?"ERROR"',  # reviewdog's format
             r"^L: *(?P<line>\d+) \| P: *\d+ \| ",
             r"^(?:--- failure \w+: |Check: CKV\w+: .*FAILED|Lint(?:er)? (?:error|warning)s? in "
             r"|\* line \d+, col \d+: )",
@@ -18,6 +19,7 @@ RULES = (
             "┃ [R] ↗ Modules should have a @moduledoc tag.",
             "info • Unused import • lib/cart.dart:3:8 • unused_import",
             "src/Cart.hs:3:9-14: Suggestion: Redundant bracket",
+            '{"message": "No such word", "location": {"path": "cart.md"}, "severity": "ERROR"}',
             "L:   3 | P:   1 | LT01 | Expected a single space.",
             "--- failure function_missing: pub fn removed or renamed ---",
         ),
@@ -126,7 +128,8 @@ RULES = (
     Rule(
         "policy",
         patterns=(
-            r"(?i)(?:missing|no|without|incorrect|invalid) (?:an? |the |valid )?(?:signed-off-by|sign-?off"
+            r"(?i)(?:missing|no|without|incorrect|invalid|n[o']t have|lacks?) (?:an? "
+            r"|the )?(?:valid )?(?:signed-off-by|sign-?off"
             r"|changelog|changeset|news (?:entry|fragment)|licen[cs]e header|copyright)",
             r"(?i)(?:size limit has exceeded|no changesets were found|have to sign the CLA"
             r"|no new newsfragments found)",
@@ -142,5 +145,6 @@ RULES = (
         ignores=("Checking the changelog",),
         category=Category.LINT,
         weight=LIKELY,
+        cascades=True,
     ),
 )

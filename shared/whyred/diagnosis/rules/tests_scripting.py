@@ -88,9 +88,7 @@ RULES = (
     ),
     Rule(
         "jest-notice",
-        patterns=(
-            r"^● +(?:Console|Validation Warning|Deprecation Warning|Cannot log after|process\.exit called)",
-        ),
+        patterns=(r"^● +(?:Console|Validation Warning|Deprecation Warning|process\.exit called)",),
         matches=("● Console",),
         ignores=("● Cart › adds an item",),
         role=Role.NOISE,

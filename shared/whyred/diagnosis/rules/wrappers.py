@@ -13,7 +13,7 @@ RULES = (
             r"^(?:(?i:error)[: ] *)?(?:exit status|[Ee]xit code:?|[Ee]xit(?:ed|ing) with (?:exit )?(?:code"
             r"|status):?) \d+\.?$",
             r"(?i)(?:failed|exited|exiting process|exit|returned|finished|terminated|completed"
-            r"|ended)(?: process)? with (?:an? )?(?:non-?zero|exit |error |return )*(?:code|status"
+            r"|ended)(?: process)? with (?:an? )?(?:non-?zero|exit |error |return |status )*(?:code|status"
             r"|value)[: =]*-?(?:\d\d?|[12]\d\d)\b",
             r"(?i)(?:non-?zero (?:exit|return|status)|did not (?:complete|exit|run) successfully"
             r"|didn't exit successfully|exited \(\d+\)$)",
@@ -29,6 +29,7 @@ RULES = (
             'The command "make" exited with 2.',
             'The command "make" failed 3 times.',
             "exit status 1",
+            "The linter exited with status code: 1",
             "RuntimeError: Processes 1 exited with error code 10",
             "subprocess.CalledProcessError: Command 'make' returned non-zero exit status 2.",
             "Error: Command failed: make",

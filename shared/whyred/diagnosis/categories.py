@@ -1,0 +1,50 @@
+"""The category of a cause whose rule leaves it open, by its words and by what its step was for."""
+
+from whyred.category import Category
+from whyred.diagnosis.candidates import Candidate
+from whyred.diagnosis.evidence import OF_A_FINDING
+from whyred.diagnosis.purpose import Purpose, subjects
+from whyred.diagnosis.ranking import Ranking
+from whyred.diagnosis.rule import CERTAIN, Message
+from whyred.diagnosis.scanning import match_line
+
+
+def category_of(candidate: Candidate, ranking: Ranking) -> Category:
+    category, lines, purpose = candidate.category, ranking.report.lines, ranking.purpose
+    if category is Category.BUILD and candidate.weight < CERTAIN and _compiler_is_a_check(candidate, ranking):
+        return Category.LINT
+    if category is not Category.UNKNOWN:
+        return category
+    if candidate.rule and candidate.rule.message is Message.BELOW:
+        inner = match_line(candidate.at, lines[candidate.at]).rule
+        if inner and inner.category is not Category.UNKNOWN:
+            return inner.category
+    if candidate.hit.rule_id == "finding":
+        return Category.BUILD if purpose.subjects[:1] == [Category.BUILD] else Category.LINT
+    said = subjects(f"{candidate.hit.line.body} {lines[candidate.at].body}")
+    if purpose.only_lints or _is_a_checks_complaint(candidate, purpose, said):
+        return Category.LINT
+    fallback = Category.CONFIG if candidate.hit.line.level == "annotated" else Category.BUILD
+    return next(iter(said + purpose.subjects + purpose.job_subjects), fallback)
+
+
+def _is_a_checks_complaint(candidate: Candidate, purpose: Purpose, said: list[Category]) -> bool:
+    if purpose.subjects:
+        return False
+    if not said:
+        return purpose.is_check or any(reason in candidate.reasons for reason in OF_A_FINDING)
+    # A check may well speak of tests, packages or docs: they are what it checks.
+    return purpose.is_check and not candidate.rule and said[0] not in (Category.INFRA, Category.CONFIG)
+
+
+def _compiler_is_a_check(candidate: Candidate, ranking: Ranking) -> bool:
+    """Compilers also serve as linters and type checkers."""
+    rule_id, purpose = candidate.hit.rule_id, ranking.purpose
+    if purpose.only_lints:
+        return True
+    if rule_id == "tsc":
+        return Category.LINT in purpose.subjects or Category.BUILD not in purpose.subjects
+    if rule_id == "rust-diagnostic":
+        below = ranking.report.lines.filled(candidate.at, candidate.at + 25)
+        return any("clippy" in line.body for _, line in below)
+    return rule_id == "go-build" and Category.LINT in purpose.subjects

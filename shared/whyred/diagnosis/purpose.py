@@ -1,0 +1,121 @@
+"""What a step was for: by its command, the task that failed within it, or the name of its job."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from whyred.category import Category
+from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
+from whyred.diagnosis.rule import Role
+from whyred.diagnosis.scanning import Hit
+
+# In order: the first that fits wins.
+_SUBJECTS = (
+    (
+        Category.INFRA,
+        r"\b(?:network|connection|unreachable|dns|outage|unavailable|disk space|out of memory"
+        r"|failed to (?:download|fetch|pull)|become (?:ready|healthy))\b",
+    ),
+    (
+        Category.LINT,
+        r"lint|\bformat|fmt\b|prettier|style\b|spotless|spell|typos|coverage|changelog|licen[cs]e (?:header"
+        r"|check)|\blabels?\b|i18n|locales?\b|translations?\b|\btitle\b|sign-?off|pre-commit|\bprek\b"
+        r"|type-?check|check-?format|clippy"
+        r"|\bvet\b|mypy|pyright|ruff|flake8|\bblack\b|isort|rubocop|phpstan|staticcheck|shellcheck"
+        r"|\baudit\b|pull request|\bpr\b|breaking change|incompatible change|tidy"
+        r"|violation|\bpolicy|git (?:diff|status)|noemit|commit message|\bpmd|spotbugs|\brat\b"
+        r"|vulnerab|quality gate|uncommitted|merge commits?|approvals?\b|reviewers?\b|\bcla\b|\bdco\b"
+        r"|milestone|\bdescription is|linked issue|branch name"
+        r"|\bunused\b|dead ?code|circular dep|compatibility check|static analysis|:(?:check|analyze\S*"
+        r"|enforce) \("
+        # Checkers whose names do not say what they are.
+        r"|\b(?:zizmor|semgrep|brakeman|bandit|checkov|tfsec|trivy|grype|snyk|osv-scanner|gitleaks|trufflehog"
+        r"|conftest test|kubeconform|rector|psalm|pint|phpcs|srb|vulture|deptry|pyrefly|ty check|knip|madge"
+        r"|attw"
+        r"|sherif|syncpack|depcheck|biome|remark|vale|lychee|ajv|oasdiff|iwyu|danger|\w*scriptanalyzer"
+        r"|go-licenses"
+        r"|sonar-?(?:scanner|qube|cloud)|cargo[ -](?:shear|udeps|machete|deny|sort|semver)|buf breaking)\b",
+    ),
+    (
+        Category.CONFIG,
+        r"\b(?:secret|token|credentials?|permissions?|unauthori[sz]ed|forbidden\W*$|environment variable"
+        r"|workflow|input|not set|must be set|not enabled|been enabled|quota|configuration)\b",
+    ),
+    (
+        Category.TEST,
+        r"(?:\b|_|py|c|vi|unit|run)tests?(?:\b|_)|\b(?:assert\w*|r?specs?|e2e|jest|mocha|tox|cypress"
+        r"|playwright"
+        r"|surefire)\b",
+    ),
+    (Category.DEPENDENCY, r"\b(?:dependenc\w+|install\w*|requirements?|lock ?file|npm ci|uv sync)\b"),
+    (
+        Category.BUILD,
+        r"\b(?:build\w*|compil\w+|link(?:er|ing)|bundl\w+|c?make|packag\w+|docs?|javadoc|sphinx)\b",
+    ),
+)
+# GitHub fills in `${{ needs.test.result }}` before it echoes the script.
+OTHER_JOBS_RESULT = Pattern(
+    r"""(?:^|[\s\["'])(?:failure|cancelled)["']? +(?:==?|!=) +["']?(?:success|failure|cancelled)"""
+    r"""|"result": *"(?:failure|cancelled)"|echo .*: (?:failure|cancelled)["']"""
+)
+_CHECKS = Pattern(
+    r"(?i)check(?:$|[^o])|verify|validat|enforce|ensure|\bdiff\b|\bgrep\b|scan\b|hygiene|compliance|guard\b"
+)
+# `test -z` runs no tests, and `make lint` builds nothing.
+_IDLE_WORDS = re.compile(r"\btest (?=[!\"$]|-[a-z] )|\bmake (?=[a-z])")
+# How make, npm, pnpm, turbo, tox, nox, just and Task name what failed.
+_FAILED_TASK = Pattern(
+    r"\*\*\* \[(?:\S+:\d+: )?(?P<task>[\w-]+)\] Error|\S@\S+ (?P<task_2>[\w:-]+): `|#(?P<task_3>[\w:-]+)$"
+    r"""|(?:[Ss]cript|task|Recipe|ERROR:) [`"](?P<task_4>[\w:-]+)[`"]|^(?P<task_5>[\w.-]+): exit \d+ \("""
+    r"|^nox > (?:Command|Session) (?P<task_6>.*) failed"
+)
+_VERDICT_HITS = 16  # the step's last ones
+
+
+class Purpose(NamedTuple):
+    command: str
+    subjects: list[Category]  # of the failed task, or else of the command
+    job_subjects: list[Category]  # only where those say nothing
+    is_check: bool
+
+    @property
+    def only_lints(self) -> bool:
+        return self.subjects == [Category.LINT]
+
+
+def purpose_of(command: str, job: str, hits: Sequence[Hit]) -> Purpose:
+    script = command.partition("shell: ")[0][:400]
+    own = _IDLE_WORDS.sub("", script.partition("\nwith:")[0].partition("\nenv:")[0])
+    task = _failed_task(hits)
+    named = _kinds_of_work(task) or _kinds_of_work(own)
+    job = "" if named else job
+    job_subjects = _kinds_of_work(job)
+    is_check = (
+        Category.LINT in named
+        or job_subjects == [Category.LINT]
+        or _CHECKS.found_in(f"{script}\n{task}\n{'' if job_subjects else job}")
+    )
+    return Purpose(command, named, job_subjects, is_check)
+
+
+def subjects(text: str) -> list[Category]:
+    """The kinds of failure that a message or a command speaks of, the most telling first."""
+    return [_SUBJECTS[n][0] for n in sorted(_subject_set()(text[:400].lower().encode()) or ())]
+
+
+def _kinds_of_work(text: str) -> list[Category]:
+    return [one for one in subjects(text) if one not in (Category.INFRA, Category.CONFIG)] if text else []
+
+
+def _failed_task(hits: Sequence[Hit]) -> str:
+    """The innermost task is the first to report its failure."""
+    for hit in hits[-_VERDICT_HITS:]:
+        if hit.role is Role.WRAPPER and _FAILED_TASK.found_in(hit.line.body):
+            return (_FAILED_TASK.fields(hit.line.body) or {}).get("task", "")
+    return ""
+
+
+@cache
+def _subject_set() -> Matcher:
+    return compile_set([pattern for _, pattern in _SUBJECTS])
