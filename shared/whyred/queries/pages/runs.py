@@ -19,6 +19,7 @@ from whyred.queries.pages.elements import (
 )
 from whyred.queries.results import Tally
 from whyred.queries.runs import CommitAnswer, PullAnswer, RunAnswer
+from whyred.triage.across_runs import distinct_causes
 from whyred.wording import plural
 
 _VERDICTS = {
@@ -64,7 +65,7 @@ def run_page(answer: RunAnswer) -> Page:
 
 
 def pull_page(answer: PullAnswer) -> Page:
-    causes = [cause for summary in answer.summaries for cause in summary.causes]
+    causes = [cause for _, cause in distinct_causes(answer.summaries)]
     own = sum(cause.verdict in (Verdict.NEW, Verdict.UNKNOWN) for cause in causes)
     if own:
         tone, state = Tone.BAD, f"has {plural(own, 'failure')} to look at"
@@ -123,7 +124,7 @@ def _without_causes(jobs: Tally, *, finished: bool) -> tuple[Tone, str]:
 
 
 def _failures(repository: Repository, summaries: Sequence[RunSummary]) -> Page:
-    causes = [cause for summary in summaries for cause in summary.causes]
+    causes = [cause for _, cause in distinct_causes(summaries)]
     causes.sort(key=lambda cause: list(_VERDICTS).index(cause.verdict))
     if not causes:
         return
