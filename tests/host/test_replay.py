@@ -1,10 +1,11 @@
 import json
+import re
 import shutil
 from datetime import timedelta
 
 import pytest
 
-from tests.support.failures import compile_error, plain
+from tests.support.failures import DISK_FULL, compile_error, plain
 from tests.support.history import History, Result, failed
 from tests.support.pipeline import pipeline, replay_history
 from whyred.config import parse_config
@@ -41,6 +42,18 @@ def test_the_summary_shows_a_strangers_text_as_text(tmp_path, whyred):
     assert "ValueError: [bold]no" in printed
     assert "CI / [red]test" in printed
     assert not {"\x1b", "\x07"} & set(printed)
+
+
+def test_the_summary_tells_posts_from_replies_and_lists_a_flaky_job(tmp_path, whyred):
+    history, green = History(), {"build": Result(), "pack": Result()}
+    for _ in range(3):
+        history.step(green, times=4)
+        history.step(green | {"pack": failed(DISK_FULL)})
+    history.step(green | {"build": failed(compile_error("core", "size"))}, times=2)
+    history.step(green)
+    printed = whyred("replay", history.write(tmp_path))
+    assert "Would have sent 1 post, 1 reply and " in printed
+    assert re.search("Flaky: 1\n  CI / pack: .*No space left", printed)
 
 
 def test_lost_deliveries_are_left_for_reconcile_to_find(tmp_path):

@@ -193,3 +193,7 @@ def test_a_suggested_command_can_be_pasted(world, tmp_path):
     answer = CliRunner().invoke(main, suggested)
     assert answer.exit_code == 0
     assert suggested[1] in answer.stdout
+
+
+def test_a_sharded_jobs_failures_are_counted_by_run(world):
+    assert "3 of its last 3 runs on main failed" in world.ask("job", "CI / test", "--limit", 5).stdout

@@ -103,6 +103,10 @@ def test_a_flakes_history_has_its_sightings_and_quarantine(reader, world):
     assert answer.flake.quarantine_issue == reader.store.quarantines().query()[0].issue
 
 
+def test_a_flake_is_found_by_its_error(reader):
+    assert flake_history(reader, "lock was not released").flake.name.endswith("test_race")
+
+
 def test_a_log_page_opens_at_the_error_under_the_number_that_the_diagnosis_gives(reader, services, world):
     log = job_log(reader, f"{SITE}/actions/runs/{world.run_id('broke')}")
     page = log_page(services.blobs, log, count=5)

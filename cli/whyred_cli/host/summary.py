@@ -4,17 +4,17 @@ import logging
 import os
 import shlex
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from whyred.wording import one_line, plural, short
+from whyred.wording import listed, one_line, plural, short
 from whyred_cli.replay import Progress, Report
 from whyred_functions.runtime.telemetry import logger
 
 _MOST_LISTED = 20
+_NO_CAUSE = "(no cause in the log)"
 
 
 @contextmanager
@@ -53,15 +53,14 @@ def _lines(report: Report, state: Path | None) -> Iterator[tuple[str, str]]:
     for title, entries, describe in (
         ("Incidents", incidents, _incident),
         ("Still failing", report["streaks"], _streak),
-        ("Flaky", report["flaky"], lambda flake: [("", f"  {_shown(flake['test'])}")]),
+        ("Flaky", report["flaky"] + report["flaky_jobs"], _flake),
     ):
         yield "bold", f"\n{title}: {len(entries) or 'none'}"
         for entry in entries[:_MOST_LISTED]:
             yield from describe(entry)
         if len(entries) > _MOST_LISTED:
             yield "dim", f"  and {len(entries) - _MOST_LISTED} more; --json lists them all"
-    edits = Counter(write["method"] == "chat.update" for write in report["slack"])
-    sent = f"{plural(edits[False], 'post')} and {plural(edits[True], 'edit')} to Slack"
+    sent = f"{_sent_to_slack(report['slack'])} to Slack"
     yield "", f"\nWould have sent {sent}, and {plural(len(report['github']), 'write')} to GitHub."
     if "chaos" in report:
         counts = (f"{count} {kind.replace('_', ' ')}" for kind, count in report["chaos"].items())
@@ -73,14 +72,26 @@ def _lines(report: Report, state: Path | None) -> Iterator[tuple[str, str]]:
 
 def _incident(incident: dict[str, Any]) -> list[tuple[str, str]]:
     facts = [incident["id"], incident["ending"] or "open", _shown(incident["branch"]), incident["category"]]
-    facts += [plural(len(incident["jobs"]), "job"), f"since {short(incident['first_bad_sha'])}"]
-    cause = _shown(incident["line"] or "(no cause in the log)")
+    facts.append(f"since {short(incident['first_bad_sha'])}")
+    cause = _shown(incident["line"] or _NO_CAUSE)
     return [("green" if incident["ending"] else "red", "  " + "  ".join(facts)), ("", f"    {cause}")]
 
 
 def _streak(streak: dict[str, Any]) -> list[tuple[str, str]]:
     since = f"{plural(streak['failures'], 'failure')} since {short(streak['first_bad_sha'])}"
     return [("", f"  {_shown(streak['job'])} on {_shown(streak['branch'])}: {since}")]
+
+
+def _flake(flake: dict[str, Any]) -> list[tuple[str, str]]:
+    name = flake.get("test") or f"{listed(flake['jobs'], 1)}: {flake['line'] or _NO_CAUSE}"
+    return [("", f"  {_shown(name)}")]
+
+
+def _sent_to_slack(writes: list[dict[str, Any]]) -> str:
+    posts = [write["body"] for write in writes if write["method"] != "chat.update"]
+    replies = sum("thread_ts" in post for post in posts)
+    counts = plural(len(posts) - replies, "post"), plural(replies, "reply", "replies")
+    return listed([*counts, plural(len(writes) - len(posts), "edit")])
 
 
 def _troubles(report: Report) -> Iterator[str]:

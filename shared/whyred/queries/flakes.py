@@ -6,7 +6,7 @@ from datetime import datetime
 from whyred.errors import BadInput
 from whyred.model.flake import Flake, Quarantine, Sighting
 from whyred.quarantine.names import covers
-from whyred.queries.names import Ambiguous, NotFound, choose, typed
+from whyred.queries.names import Ambiguous, NotFound, choose, matching, typed
 from whyred.queries.reader import Answer, Reader
 from whyred.triage.quarantine import in_force
 
@@ -48,7 +48,7 @@ def ranked_flakes(
 
 
 def flake_history(reader: Reader, text: str) -> FlakeHistory:
-    """By key, the start of one, or part of the test's name."""
+    """By key, the start of one, or part of the test's name or error."""
     flakes = _all_ranked(reader)
     flake = _find(typed(text, "flake"), flakes)
     sightings = reader.store.sightings(flake.key).query(descending=True, limit=MOST_SIGHTINGS)
@@ -73,8 +73,15 @@ def _find(text: str, flakes: list[RankedFlake]) -> RankedFlake:
     keyed = keyed or [flake for flake in flakes if len(text) >= 6 and flake.key.startswith(text.lower())]
     if len(keyed) > 1:
         raise Ambiguous(f"More than one flake begins with {text!r}", (flake.key for flake in keyed))
+    if keyed:
+        return keyed[0]
     # Reversed, so that a test's costliest flake stands for it.
-    return keyed[0] if keyed else choose("flake", text, {flake.name: flake for flake in reversed(flakes)})
+    by_name = {flake.name: flake for flake in reversed(flakes)}
+    by_error = {
+        f"{flake.name}: {flake.cause.message or flake.cause.line}": flake for flake in reversed(flakes)
+    }
+    is_an_error = not matching(text, by_name) and matching(text, by_error)
+    return choose("flake", text, by_error if is_an_error else by_name)
 
 
 def _all_ranked(reader: Reader) -> list[RankedFlake]:

@@ -83,7 +83,7 @@ def _candidates(reader: Reader) -> list[Hit]:
     ]
     flakes = sorted(reader.store.flakes().query(limit=MOST_FLAKES), key=lambda flake: flake.last_seen_at)
     hits += [
-        Hit(kind="flake", id=flake.key, cause=flake.cause, at=flake.last_seen_at, times=flake.failures)
+        Hit(kind="flake", id=flake.key, cause=flake.cause, at=flake.last_seen_at, times=flake.pieces)
         for flake in reversed(flakes)
         if flake.is_flaky
     ]

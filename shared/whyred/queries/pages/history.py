@@ -39,10 +39,10 @@ _MOST_OTHER_CAUSES = 10
 def job_page(answer: JobHistory) -> Page:
     tone, state = _job_state(answer)
     yield Title([f"{answer.family} {state}"], tone)
-    failed = sum(result.outcome is Outcome.FAILED for result in answer.results)
-    yield Aside(
-        [f"{failed:,} of its last {plural(len(answer.results), 'result')} on {answer.branch} failed."]
-    )
+    # Not by result: a family with one broken shard of five fails every time, not one time in five.
+    runs = {(result.run_id, result.attempt) for result in answer.results}
+    failed = {(each.run_id, each.attempt) for each in answer.results if each.outcome is Outcome.FAILED}
+    yield Aside([f"{len(failed):,} of its last {plural(len(runs), 'run')} on {answer.branch} failed."])
     for incident in answer.incidents:
         yield Entry(["Incident ", Text(incident.id, code=True), f": {wording.incident_title(incident)}"])
     yield Listing(
@@ -120,7 +120,7 @@ def flakes_page(answer: FlakeList) -> Page:
 def flake_page(answer: FlakeHistory) -> Page:
     flake = answer.flake
     yield Title([f"{flake.name} is flaky"], Tone.WARN)
-    rate = f"{flake.failures:,} of {plural(flake.runs, 'run')}, {percent(flake.rate)}"
+    rate = f"{flake.failures:,} of the last {plural(flake.runs, 'run')}, {percent(flake.rate)}"
     lost = wording.duration(flake.minutes_lost * 60)
     yield Facts(
         [

@@ -6,7 +6,7 @@ from whyred.queries.pages.elements import Aside, Entry, Facts, Heading, Line, Pa
 from whyred.queries.pages.history import flake_name
 from whyred.queries.pages.status import branch_section
 from whyred.queries.summary import Summary
-from whyred.wording import duration, percent, plural
+from whyred.wording import duration, percent
 
 _MOST_ENDED = 8
 
@@ -33,8 +33,7 @@ def summary_page(answer: Summary) -> Page:
     if answer.flakes:
         yield Heading("Costliest flakes")
     for flake in answer.flakes:
-        cost = f"{duration(flake.minutes_lost * 60)} lost in {plural(flake.failures, 'failure')}: "
-        yield Entry([cost, *flake_name(flake)])
+        yield Entry([f"{duration(flake.minutes_lost * 60)} lost: ", *flake_name(flake)])
     if answer.warnings:
         yield Heading("Recurring warnings")
     for warning in answer.warnings:
