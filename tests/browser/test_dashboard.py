@@ -180,7 +180,7 @@ def test_a_flake_lists_the_runs_that_showed_it(page):
 
 def test_each_chart_draws_its_bars(page):
     page.goto(f"{PAGES}/trends")
-    for name in ("Green rate by day", "Median time to green by day", "test causes by day"):
+    for name in ("Green rate by day", "Median time to green by day", "test failures by day"):
         box = page.get_by_role("img", name=name).locator("rect:not(.rest)").bounding_box()
         assert min(box["width"], box["height"]) > 5
 

@@ -41,6 +41,13 @@ def test_a_broken_branch_lists_its_open_incidents_and_streaks(reader, world):
     assert (answer.tested.sha, answer.jobs.passed, answer.jobs.failed) == (world.shas["head"], 5, 2)
 
 
+@pytest.mark.parametrize("last", [{"test": Result(conclusion="skipped")}, FAILING])
+def test_passes_on_the_newest_commit_do_not_contradict_a_broken_branch(tmp_path, last):
+    lint = {"lint": Result()}
+    played(after(PASSING | lint, FAILING | lint, FAILING | lint, last | lint), tmp_path)
+    assert ("without testing what is broken" in check(tmp_path).stdout) == (last is not FAILING)
+
+
 @pytest.mark.parametrize(
     ("steps", "health", "exit_code"),
     [

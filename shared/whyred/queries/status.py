@@ -41,6 +41,11 @@ class Status(Answer):
     unstable: tuple[Streak, ...] = ()  # those of `streaks` that an UNSTABLE issue keeps from breaking it
 
     @property
+    def looks_green(self) -> bool:
+        """Broken, though nothing failed on `tested`: a slow or scheduled job has not run on it, say."""
+        return self.health is Health.BROKEN and not self.jobs.failed
+
+    @property
     def unexplained(self) -> list[Streak]:
         """The streaks that break the branch with no open incident to account for them."""
         keys = {key for incident in self.incidents for key in incident.keys}

@@ -79,6 +79,7 @@ def _tested(status: Status) -> Line:
         "Newest results on ",
         phrases.commit_link(status.repository, status.tested.sha),
         f", {phrases.ago(status, status.tested_at)}: {phrases.tally_text(status.jobs)}",
+        ", without testing what is broken" if status.looks_green else "",
         f"; {waiting} none yet." if status.untested_commits else ".",
     ]
 
