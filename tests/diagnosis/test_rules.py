@@ -47,7 +47,7 @@ def test_test_reports_and_tools_findings_are_seen_anywhere_in_a_step():
     rules = [
         rule
         for rule in RULES
-        if rule.role not in (Role.NOISE, Role.WRAPPER, Role.WARNING, Role.CAUSE)
+        if rule.role not in (Role.NOISE, Role.WRAPPER, Role.WARNING, Role.SUCCESS, Role.CAUSE)
         or rule.weight == CERTAIN
         or (rule.weight == SURE and rule.category in findings)
     ]

@@ -35,6 +35,7 @@ _QUERY = Pattern(
 _CODE_CELL = Pattern(r"\| [a-z]+_[a-z_]+ +\|")
 _POINTS_BACK = Pattern(evidence.POINTS_BACK)
 _WORDS = Pattern(r"^[^>]*\w|^> \S+ |^> [^/\s]\S*[./]")  # not a ruler, a one-word subheading or a path
+_QUOTED = Pattern(r"^(?:Line|\d+) +\|")  # source, as PowerShell and compilers show it
 _INTRODUCES = Pattern(
     r"(?i)^\W*(?:\w+ ){0,3}(?:errors?|fail\w*|exception|fatal)(?: \w+){0,3}\W*:$|\) ERROR$"
     r"|^(?:\w+ ){0,2}errors (?:were|have been) (?:encountered|found|detected)\.?$"
@@ -69,7 +70,8 @@ def rule_candidates(lines: Lines, hits: list[Hit], *, tests_found: bool) -> tupl
     rest: list[Hit] = []
     warnings = [hit for hit in hits if hit.role is Role.WARNING]
     in_diff = False
-    for hit in hits:
+    for found in hits:
+        hit = _unquoted(found) if not tests_found and found.rule_id == "pytest-error" else found
         rule = hit.rule
         if in_diff and hit.line.text.startswith(_DIFF_LINE) and hit.rule_id != "diff":
             continue
@@ -89,6 +91,11 @@ def rule_candidates(lines: Lines, hits: list[Hit], *, tests_found: bool) -> tupl
     if len(candidates) > MAX_RULE_HITS:
         candidates = candidates[: MAX_RULE_HITS // 2] + candidates[-MAX_RULE_HITS // 2 :]
     return candidates, rest
+
+
+def _unquoted(hit: Hit) -> Hit:
+    """pytest puts `E` before an error even where it never came to run a test."""
+    return match_line(hit.at, hit.line._replace(body=hit.line.body[1:].lstrip()))
 
 
 def _continues(candidate: Candidate, hit: Hit) -> bool:
@@ -193,13 +200,17 @@ def _is_located(lines: Lines, hit: Hit) -> bool:
 
 def _message_below(lines: Lines, at: int) -> int:
     for _ in range(4):  # a header may introduce another
-        below = next((n for n, line in lines.filled(at + 1, at + 6) if _WORDS.found_in(line.body)), None)
+        below = next((n for n, line in lines.filled(at + 1, at + 6) if _has_words(line.body)), None)
         if below is None:
             break
         at, rule = below, match_line(below, lines[below]).rule
         if rule is None or rule.message is not Message.BELOW:
             break
     return at
+
+
+def _has_words(body: str) -> bool:
+    return _WORDS.found_in(body) and not _QUOTED.found_in(body)
 
 
 def first_listed(lines: Lines, at: int) -> int:

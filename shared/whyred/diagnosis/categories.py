@@ -8,6 +8,8 @@ from whyred.diagnosis.ranking import Ranking
 from whyred.diagnosis.rule import CERTAIN, Message
 from whyred.diagnosis.scanning import match_line
 
+_SHORT_STEP = 20  # lines
+
 
 def category_of(candidate: Candidate, ranking: Ranking) -> Category:
     category, lines, purpose = candidate.category, ranking.report.lines, ranking.purpose
@@ -22,17 +24,26 @@ def category_of(candidate: Candidate, ranking: Ranking) -> Category:
     if candidate.hit.rule_id == "finding":
         return Category.BUILD if purpose.subjects[:1] == [Category.BUILD] else Category.LINT
     said = subjects(f"{candidate.hit.line.body} {lines[candidate.at].body}")
+    if purpose.is_errand:
+        return next((one for one in said if one in (Category.INFRA, Category.DEPENDENCY)), Category.CONFIG)
     if purpose.only_lints or _is_a_checks_complaint(candidate, purpose, said):
         return Category.LINT
-    fallback = Category.CONFIG if candidate.hit.line.level == "annotated" else Category.BUILD
-    return next(iter(said + purpose.subjects + purpose.job_subjects), fallback)
+    if named := said + purpose.subjects + purpose.job_subjects:
+        return named[0]
+    if candidate.hit.line.level == "annotated":
+        return Category.CONFIG
+    # Builds and tests name themselves and print much. What says little, in its own words, is some check.
+    return (
+        Category.LINT
+        if not candidate.rule and purpose.command and len(lines) < _SHORT_STEP
+        else Category.BUILD
+    )
 
 
 def _is_a_checks_complaint(candidate: Candidate, purpose: Purpose, said: list[Category]) -> bool:
-    if purpose.subjects:
-        return False
     if not said:
-        return purpose.is_check or any(reason in candidate.reasons for reason in OF_A_FINDING)
+        is_finding = not purpose.subjects and any(reason in candidate.reasons for reason in OF_A_FINDING)
+        return is_finding or (purpose.is_check and not (candidate.rule and purpose.subjects))
     # A check may well speak of tests, packages or docs: they are what it checks.
     return purpose.is_check and not candidate.rule and said[0] not in (Category.INFRA, Category.CONFIG)
 

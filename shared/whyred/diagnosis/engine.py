@@ -92,7 +92,7 @@ def _from_steps(steps: list[ReadStep], excerpts: int) -> Diagnosis:
     tests = dict.fromkeys(one_line(candidate.test.name) for candidate, _ in winners if candidate.test)
     recovered = [(test, one.ranking) for one in steps for test in one.ranking.recovered]
     return Diagnosis(
-        failures=tuple(failures.values()) or gate_failures(steps[-1].step),
+        failures=tuple(failures.values()) or gate_failures(steps[-1]),
         tests=tuple(tests),
         recovered=tuple(describe(*one, with_excerpt_lines=False) for one in recovered[:MAX_FAILURES]),
         wants_baseline=bool(winners)

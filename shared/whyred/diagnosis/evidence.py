@@ -14,6 +14,7 @@ POINTS_BACK = (
 )
 
 ALL_IS_WELL, ANNOUNCES, ADVISES = "counts nothing wrong", "announces a check", "gives advice"
+BARE_VERDICT = "only says that something failed"
 AT_A_PLACE, UNDER_A_FILE = "starts with a place in a file", "listed under a file's name"
 
 # Name, weight, pattern. The weights add up. They are chosen, not fitted.
@@ -39,7 +40,7 @@ _WORDING = (
         r"|refused|refusing|rejected|forbidden|mismatch|timed out|exceed(?:s|ed)|violat\w+|conflicts?"
         r"|duplicate|broken|incorrect|wrong|lacks|stale|disagree|regression|not approved|never|incompatible"
         r"|over (?:the )?(?:budget|limit)|malformed|too (?:long|many|large|big)|not used|unsorted|unpinned"
-        r"|untracked|circular"
+        r"|untracked|circular|unhealthy|not covered|insufficient|unformatted|deadlock"
         r"|vulnerabilit\w+"
         r"|no \w+(?: \w+)? found)(?:$|[\s:,.!'])",
     ),
@@ -67,15 +68,14 @@ _WORDING = (
         ALL_IS_WELL,
         -3.0,
         r"(?i)\b(?:0|no|without|zero) (?:\w+ )?(?:errors?|fail\w*|issues|problems|violations)"
-        r"|\bno (?:uncommitted|unformatted|missing)|\b(?:errors?"
-        r"|fail\w*)(?::|=) *(?:0|false|none|null)\b",
+        r"|\bno (?:uncommitted|unformatted|missing)|\b(?:errors?|fail\w*)(?::|=) *(?:0|false|none|null)\b",
     ),
-    ("only says that something failed", -1.0, r"(?i)^(?:\S+ ){0,5}(?:failed|failure|summary)\W*$"),
+    (BARE_VERDICT, -1.0, r"(?i)^(?:\S+ ){0,5}(?:failed|failure|summary)\W*$"),
     ("points to earlier output", -1.0, POINTS_BACK),
     (
         "only counts failures",
         -1.5,
-        r"(?i)\b\d+ (?:[\w()]+ )?(?:errors?|fail\w*|problems?|issues?|violations?)\b"
+        r"(?i)\b\d+ (?:[\w()]+ )?(?:errors?|fail\w*|problems?|issues?|violations?|vulnerabilit\w+)\b"
         r"|\b(?:errors|failures|failed)(?::|=) *\d"
         r"|\b(?:one or more|at least one|some) (?:\w+ )?(?:files?|checks?|\w+s)\b",
     ),
@@ -94,9 +94,9 @@ _WORDING = (
     (
         ADVISES,
         -1.5,
-        r"(?i)^\W*(?:see|fix|to fix|for (?:more|details|help|further)|if you|you (?:can|may)|try"
-        r"|to (?:see|reproduce"
-        r"|rerun|debug)|learn more|usage:|please (?:see|check|report|refer|include|consult|file|read"
+        r"(?i)^\W*(?:see|fix|to fix|re-?run|for (?:more|details|help|further)|if you|you (?:can|may)|try"
+        r"|to (?:see|reproduce|rerun|debug)|learn more|usage:"
+        r"|please (?:see|check|report|refer|include|consult|file|read"
         r"|visit))\b|\bsee (?:above|below|the logs?)",
     ),
     (

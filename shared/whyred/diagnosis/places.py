@@ -6,13 +6,13 @@ from whyred.diagnosis.rule import PLACE
 
 ARROW = Pattern(rf"^(?:--> |╭─\[|╭▸ |,-\[){PLACE}")
 
-_PATH = Pattern(r"^(?P<file>(?:[A-Za-z]:)?[\w./\\@+()\[\]$-]*[\w\])]\.[A-Za-z]\w{0,9})$")
+_PATH = Pattern(r"^(?P<file>(?:[A-Za-z]:)?[\w./\\@+()\[\]$-]*[\w\])/]\.[A-Za-z]\w{0,9})$")
 _HEADING = Pattern(
     r"^(?:In (?P<file>\S+) line (?P<line>\d+):|FILE: (?P<file_2>\S+)|(?:##\[group\])?(?P<file_3>\S+\.\w+))$"
 )
 _MENTION = Pattern(r"(?:^|[\s(])(?P<file>(?:[A-Za-z]:)?[\w./\\@+-]*\w\.[A-Za-z]\w{0,5})[:(]\[?(?P<line>\d+)")
 _REWRITTEN = Pattern(r"^(?:Fixing|reformatted|Rewriting) (?P<file>\S+)$")
-_UNDER_A_HEADING = ("eslint", "shellcheck", "php-lint", "markup-lint", "warnings-are-errors")
+_UNDER_A_HEADING = ("eslint", "shellcheck", "php-lint", "markup-lint", "finding", "warnings-are-errors")
 
 
 def is_path(body: str) -> bool:

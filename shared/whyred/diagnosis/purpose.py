@@ -19,10 +19,12 @@ _SUBJECTS = (
     ),
     (
         Category.LINT,
-        r"lint|\bformat|fmt\b|prettier|style\b|spotless|spell|typos|coverage|changelog|licen[cs]e (?:header"
-        r"|check)|\blabels?\b|i18n|locales?\b|translations?\b|\btitle\b|sign-?off|pre-commit|\bprek\b"
+        r"lint|\bformat|fmt\b|prettier|style\b|spotless|spell|typos|coverage|changelog|licen[cs]e|copyright"
+        r"|boilerplate"
+        r"|\blabels?\b|i18n|locales?\b|translations?\b|\btitle\b|sign-?off|pre-commit|\bprek\b"
         r"|type-?check|check-?format|clippy"
-        r"|\bvet\b|mypy|pyright|ruff|flake8|\bblack\b|isort|rubocop|phpstan|staticcheck|shellcheck"
+        r"|\bvet\b|mypy|pyright|ruff|flake8|\bblack\b|isort|rubocop|phpstan"
+        r"|(?:static|shell|cpp|err|vuln|dep)check"
         r"|\baudit\b|pull request|\bpr\b|breaking change|incompatible change|tidy"
         r"|violation|\bpolicy|git (?:diff|status)|noemit|commit message|\bpmd|spotbugs|\brat\b"
         r"|vulnerab|quality gate|uncommitted|merge commits?|approvals?\b|reviewers?\b|\bcla\b|\bdco\b"
@@ -46,12 +48,16 @@ _SUBJECTS = (
         Category.TEST,
         r"(?:\b|_|py|c|vi|unit|run)tests?(?:\b|_)|\b(?:assert\w*|r?specs?|e2e|jest|mocha|tox|cypress"
         r"|playwright"
-        r"|surefire)\b",
+        r"|surefire|benchmarks?)\b",
     ),
-    (Category.DEPENDENCY, r"\b(?:dependenc\w+|install\w*|requirements?|lock ?file|npm ci|uv sync)\b"),
+    (
+        Category.DEPENDENCY,
+        r"\b(?:dependenc\w+|install\w*|requirements?|lock ?file|npm ci|uv sync|checksum)\b",
+    ),
     (
         Category.BUILD,
-        r"\b(?:build\w*|compil\w+|link(?:er|ing)|bundl\w+|c?make|packag\w+|docs?|javadoc|sphinx)\b",
+        r"\b(?:build\w*|compil\w+|link(?:er|ing)|bundl\w+|c?make|packag\w+|docs?|javadoc|sphinx|doxygen"
+        r"|mkdocs|jekyll|hugo)\b",
     ),
 )
 # GitHub fills in `${{ needs.test.result }}` before it echoes the script.
@@ -62,13 +68,19 @@ OTHER_JOBS_RESULT = Pattern(
 _CHECKS = Pattern(
     r"(?i)check(?:$|[^o])|verify|validat|enforce|ensure|\bdiff\b|\bgrep\b|scan\b|hygiene|compliance|guard\b"
 )
+# Work for a service, which fails for its settings and permissions.
+_ERRANDS = Pattern(
+    r"(?i)\bgh \w+ (?:merge|edit|create|comment|review|upload|close)|git (?:push|commit)"
+    r"|(?:^|[^-])(?:deploy|publish"
+    r"|release)|^\S+/\S*(?:setup|checkout|token|login|auth|artifact|cache|label?er|stale)\S*@"
+)
 # `test -z` runs no tests, and `make lint` builds nothing.
 _IDLE_WORDS = re.compile(r"\btest (?=[!\"$]|-[a-z] )|\bmake (?=[a-z])")
-# How make, npm, pnpm, turbo, tox, nox, just and Task name what failed.
+# How make, npm, pnpm, turbo, tox, nox, just, Task and Gradle name what failed.
 _FAILED_TASK = Pattern(
     r"\*\*\* \[(?:\S+:\d+: )?(?P<task>[\w-]+)\] Error|\S@\S+ (?P<task_2>[\w:-]+): `|#(?P<task_3>[\w:-]+)$"
     r"""|(?:[Ss]cript|task|Recipe|ERROR:) [`"](?P<task_4>[\w:-]+)[`"]|^(?P<task_5>[\w.-]+): exit \d+ \("""
-    r"|^nox > (?:Command|Session) (?P<task_6>.*) failed"
+    r"|^nox > (?:Command|Session) (?P<task_6>.*) failed|^Execution failed for task '\S*:(?P<task_7>\w+)'"
 )
 _VERDICT_HITS = 16  # the step's last ones
 
@@ -78,6 +90,7 @@ class Purpose(NamedTuple):
     subjects: list[Category]  # of the failed task, or else of the command
     job_subjects: list[Category]  # only where those say nothing
     is_check: bool
+    is_errand: bool
 
     @property
     def only_lints(self) -> bool:
@@ -89,6 +102,8 @@ def purpose_of(command: str, job: str, hits: Sequence[Hit]) -> Purpose:
     own = _IDLE_WORDS.sub("", script.partition("\nwith:")[0].partition("\nenv:")[0])
     task = _failed_task(hits)
     named = _kinds_of_work(task) or _kinds_of_work(own)
+    if not task and not {Category.BUILD, Category.TEST} & {*named} and _ERRANDS.found_in(own):
+        return Purpose(command, [], [], is_check=False, is_errand=True)
     job = "" if named else job
     job_subjects = _kinds_of_work(job)
     is_check = (
@@ -96,7 +111,7 @@ def purpose_of(command: str, job: str, hits: Sequence[Hit]) -> Purpose:
         or job_subjects == [Category.LINT]
         or _CHECKS.found_in(f"{script}\n{task}\n{'' if job_subjects else job}")
     )
-    return Purpose(command, named, job_subjects, is_check)
+    return Purpose(command, named, job_subjects, is_check, is_errand=False)
 
 
 def subjects(text: str) -> list[Category]:
@@ -111,7 +126,7 @@ def _kinds_of_work(text: str) -> list[Category]:
 def _failed_task(hits: Sequence[Hit]) -> str:
     """The innermost task is the first to report its failure."""
     for hit in hits[-_VERDICT_HITS:]:
-        if hit.role is Role.WRAPPER and _FAILED_TASK.found_in(hit.line.body):
+        if (hit.role is Role.WRAPPER or hit.rule_id == "gradle") and _FAILED_TASK.found_in(hit.line.body):
             return (_FAILED_TASK.fields(hit.line.body) or {}).get("task", "")
     return ""
 

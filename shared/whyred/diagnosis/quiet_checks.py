@@ -1,5 +1,7 @@
 """Candidates where a step fails without an error: with a list of files, a warning or a mild remark."""
 
+from collections.abc import Iterator
+
 from whyred.category import Category
 from whyred.diagnosis import evidence
 from whyred.diagnosis.candidates import Candidate, first_listed, first_warning
@@ -11,17 +13,24 @@ from whyred.diagnosis.rule import LIKELY, Role
 from whyred.diagnosis.scanning import CLOSING_LINES, Hit, match_line
 
 _SHORT_STEP = 80  # lines
+_TRAILER = 6
+_FINDING = 3.0
 _MAX_VERDICTS = 20
 _BLAND = Pattern(
     r"(?i)^\W*(?:\w+ing\b|done|finished|checked|completed?|ran|all|$)|(?:ok|ready|done|complete"
     r"|\d ?m?s)\W*$|^\S*$|^> |\.\.\.$"
 )
+_NO_PROGRESS = Pattern(r"(?i)^\W*(?:(?:no|some)th|expect|miss|trail|lead|break|conflict|dangl)ing ")
 _PREAMBLE = Pattern(
     r"(?i)^\W*(?:\w+ed |note\b|make\b|npm |npx |pnpm |yarn |go |cargo |uv |from \S+$)|\bv?\d+\.\d+\.\d"
     r"|\s--?[a-z]"
 )
-_ADVICE = Pattern(r"(?i)^\W*(?:run|see|use|fix|bump|try|add|hint|to fix|for more|more info)\b")
-_SENTENCE = Pattern(r"(?i)\S (?:is|are|has|lacks|was|were|not|no|over|than|but|set the) \S")
+_ADVICE = Pattern(r"(?i)^\W*(?:(?:re-?)?run|see|use|fix|bump|try|add|hint|to fix|for more|more info)\b")
+# A sentence, or a place in a file.
+_COMPLAINT = Pattern(
+    r"(?i)\S (?:is|are|has|lacks|was|were|not|no|over|than|but|set the) \S|\bnothing\b|\bline \d|\.\w+:\d"
+)
+_LOCATED = Pattern(r"^\S*[\w)]:\d+\b|:docstring of ")
 _EXITS_NEXT = Pattern(r"""^["']?(?: *>&2)?(?:;|\s|&&)+exit [1-9]""")
 _UNFINISHED = Pattern(r"^(?:\S+ ){8,}[a-z]+,?$")
 _HOUSEKEEPING = Pattern(r"(?i)cache|deprecat|unexpected input|node\.?js|telemetry|rate limit|new version")
@@ -30,23 +39,48 @@ _LISTS_FILES = Pattern(r"(?:fmt|fumpt|imports|prettier)\b.* (?:-l|--list-differe
 
 def candidates(lines: Lines, hits: list[Hit], others: list[Candidate], purpose: Purpose) -> list[Candidate]:
     """`others` are those found so far. The weaker a kind of evidence, the less else there may be."""
-    found = _listed_files(lines, hits, purpose) + _warning_candidates(lines, hits, is_check=purpose.is_check)
-    found += _last_words(lines, hits, others + found, is_check=purpose.is_check)
-    if others or found or not any(hit.role is Role.WRAPPER for hit in hits):
+    start = next((hit.at + 1 for hit in reversed(hits) if hit.role is Role.SUCCESS), 0)  # of the last tool
+    closing = list(_before_verdicts(lines, hits))
+    found = _listed_files(lines, closing, purpose) + _warnings(lines, hits, start, purpose)
+    if not any(one.score >= _FINDING and one.last >= start for one in found):
+        found += _last_words(lines, closing, [one for one in others + found if one.last >= start], purpose)
+    if any(one.last >= start for one in others + found) or not any(hit.role is Role.WRAPPER for hit in hits):
         return found
-    return _scripts_own_words(lines, hits, purpose) or (_first_words(lines) if purpose.is_check else [])
+    return found + (_scripts_own_words(hits, purpose) or _first_words(lines, start, purpose))
 
 
-def _listed_files(lines: Lines, hits: list[Hit], purpose: Purpose) -> list[Candidate]:
+def _before_verdicts(lines: Lines, hits: list[Hit]) -> Iterator[Hit]:
+    """The last line, advice aside, before each of the verdicts that end the step, from the outermost in.
+
+    A task runner adds totals and a verdict of its own after those of the tool that it ran.
+    """
+    reached = len(lines)
+    for verdict in [hit.at for hit in hits[-_MAX_VERDICTS:] if hit.role is Role.WRAPPER][::-1]:
+        if verdict >= reached:
+            continue
+        if reached - verdict > _TRAILER:
+            return
+        above = (match_line(*one) for one in lines.filled(verdict - 1, verdict - 2 * CLOSING_LINES))
+        if (last := next((hit for hit in above if not _is_aside(lines, hit)), None)) is None:
+            return
+        reached = last.at
+        yield last
+
+
+def _is_aside(lines: Lines, hit: Hit) -> bool:
+    if hit.role is Role.WRAPPER or (hit.role is Role.NOISE and hit.rule_id != "passed"):
+        return True
+    in_traceback = lines[hit.at - 1].body.startswith('File "')
+    return in_traceback or hit.line.level == "echo" or _ADVICE.found_in(hit.line.body)
+
+
+def _listed_files(lines: Lines, closing: list[Hit], purpose: Purpose) -> list[Candidate]:
     """`gofmt -l`, `prettier -l` and `git diff --name-only` fail with nothing but the names of files."""
-    verdicts = {hit.at for hit in hits if hit.role is Role.WRAPPER}
-    for at, line in lines.filled(len(lines) - 1, len(lines) - 12) if verdicts else ():
-        if is_path(line.body) and not line.body.endswith(".log"):
-            is_introduced = lines[first_listed(lines, at) - 1].body.endswith(":")  # which says more
-            weight = 3.0 if purpose.is_check and not is_introduced else 1.0
-            return [_file_list(lines, at, {"ends the step with a list of files": weight})]
-        if at not in verdicts and not _ADVICE.found_in(line.body):
-            break
+    for hit in closing:
+        if is_path(hit.line.body) and not hit.line.body.endswith(".log"):
+            is_introduced = lines[first_listed(lines, hit.at) - 1].body.endswith(":")  # which says more
+            weight = _FINDING if purpose.is_check and not is_introduced else 1.0
+            return [_file_list(lines, hit.at, {"ends the step with a list of files": weight})]
     return []
 
 
@@ -67,18 +101,24 @@ def _file_list(lines: Lines, last: int, reasons: dict[str, float]) -> Candidate:
     return Candidate(Hit(first, lines[first]), first, None, reasons, last, category=Category.LINT)
 
 
-def _warning_candidates(lines: Lines, hits: list[Hit], *, is_check: bool) -> list[Candidate]:
+def _warnings(lines: Lines, hits: list[Hit], start: int, purpose: Purpose) -> list[Candidate]:
     """Many linters fail on warnings without saying so."""
-    warnings = [hit for hit in hits if hit.role is Role.WARNING and (is_check or "line" in hit.fields())]
-    if is_check and not warnings:  # an action may annotate its findings and fail without another word
-        warnings = [hit for hit in hits if not hit.rule and _is_annotated_finding(hit)]
-    warnings = warnings[-200:]
-    if not warnings or len(lines) - warnings[-1].at > 100:
+    is_check = purpose.is_check
+    warnings = [hit for hit in hits if hit.role is Role.WARNING][-200:]
+    warnings = [hit for hit in warnings if hit.at >= start] or warnings
+    located = [hit for hit in warnings if _LOCATED.found_in(hit.line.body)]
+    if not is_check or (located and not any(ARROW.found_in(lines[hit.at + 1].body) for hit in warnings)):
+        warnings = located
+    elif not warnings:  # an action may annotate its findings and fail without another word
+        warnings = [hit for hit in hits if not hit.rule and _is_annotated_finding(hit)][-200:]
+    if not warnings or (
+        len(lines) - warnings[-1].at > 100 and not (located and Category.LINT in purpose.subjects)
+    ):
         return []
     at = first_warning(warnings, len(lines))
     hit = next(hit for hit in warnings if hit.at == at)
-    is_finding = is_check and (not hit.rule or "line" in hit.fields() or ARROW.found_in(lines[at + 1].body))
-    reasons = {"a warning, and perhaps an error here": 3.0 if is_finding else 0.5}
+    is_finding = is_check and (not hit.rule or hit in located or ARROW.found_in(lines[at + 1].body))
+    reasons = {"a warning, and perhaps an error here": _FINDING if is_finding else 0.5}
     category = Category.LINT if is_check else Category.UNKNOWN
     return [Candidate(hit, at, None, reasons, warnings[-1].at, category=category)]
 
@@ -90,26 +130,18 @@ def _is_annotated_finding(hit: Hit) -> bool:
     return is_annotated and not _HOUSEKEEPING.found_in(hit.line.body)
 
 
-def _last_words(lines: Lines, hits: list[Hit], others: list[Candidate], *, is_check: bool) -> list[Candidate]:
+def _last_words(
+    lines: Lines, closing: list[Hit], others: list[Candidate], purpose: Purpose
+) -> list[Candidate]:
     """What a program prints last before it fails is often its complaint, however mildly put."""
-    closing = [hit for hit in hits[-CLOSING_LINES:] if hit.at >= len(lines) - CLOSING_LINES]
-    if not closing or closing[-1].role is not Role.WRAPPER:
-        return []
-    for hit in reversed(closing):
-        body = hit.line.body
-        in_traceback = lines[hit.at - 1].body.startswith('File "')
-        if hit.role is Role.WRAPPER or in_traceback or _ADVICE.found_in(body):
-            continue
-        if (
-            _is_bland(hit)
-            or _is_wrapped_prose(lines, hit)
-            or any(0 <= hit.at - one.last <= 8 for one in others)
-        ):
+    for hit in closing:
+        if any(0 <= hit.at - one.last <= 8 or one.last > hit.at for one in others):
             break
-        if is_check or _SENTENCE.found_in(body):
-            category = Category.LINT if is_check else Category.UNKNOWN
-            return [Candidate(hit, hit.at, None, {"the step's last words": 0.8}, hit.at, category=category)]
-        break
+        is_warning = hit.role is Role.WARNING and not others and not _HOUSEKEEPING.found_in(hit.line.body)
+        if (_is_bland(hit) and not is_warning) or _is_wrapped_prose(lines, hit):
+            continue
+        if purpose.is_check or _COMPLAINT.found_in(hit.line.body):
+            return [Candidate(hit, hit.at, None, {"the step's last words": 0.8}, hit.at)]
     return []
 
 
@@ -118,7 +150,7 @@ def _is_wrapped_prose(lines: Lines, hit: Hit) -> bool:
     return _UNFINISHED.found_in(lines[hit.at - 1].body) and not hit.line.body[0].isupper()
 
 
-def _scripts_own_words(lines: Lines, hits: list[Hit], purpose: Purpose) -> list[Candidate]:
+def _scripts_own_words(hits: list[Hit], purpose: Purpose) -> list[Candidate]:
     """A script that echoes a sentence and exits has said why, even if the sentence is only advice."""
     command = purpose.command
     if len(hits) < 2 or hits[-1].role is not Role.WRAPPER or OTHER_JOBS_RESULT.found_in(command):
@@ -127,15 +159,14 @@ def _scripts_own_words(lines: Lines, hits: list[Hit], purpose: Purpose) -> list[
     body = hit.line.body
     if hit.rule or body.count(" ") < 2 or not _EXITS_NEXT.found_in(command.partition(body)[2]):
         return []
-    category = Category.LINT if purpose.is_check else Category.UNKNOWN
-    return [Candidate(hit, hit.at, None, {"the script says it and exits": 0.8}, hit.at, category=category)]
+    return [Candidate(hit, hit.at, None, {"the script says it and exits": 0.8}, hit.at)]
 
 
-def _first_words(lines: Lines) -> list[Candidate]:
+def _first_words(lines: Lines, start: int, purpose: Purpose) -> list[Candidate]:
     """A check that prints little prints its findings, in whatever words, and then its advice and totals."""
-    if len(lines) > _SHORT_STEP:
+    if not purpose.is_check or len(lines) - start > _SHORT_STEP:
         return []
-    for at, line in lines.filled(0, len(lines)):
+    for at, line in lines.filled(start, len(lines)):
         hit = match_line(at, line)
         is_aside = line.level == "echo" or _PREAMBLE.found_in(line.body) or _ADVICE.found_in(line.body)
         if not is_aside and not _is_bland(hit):
@@ -144,4 +175,7 @@ def _first_words(lines: Lines) -> list[Candidate]:
 
 
 def _is_bland(hit: Hit) -> bool:
-    return bool(hit.rule) or sum(evidence.wording(hit.line).values()) < 0 or _BLAND.found_in(hit.line.body)
+    if hit.rule or (_BLAND.found_in(hit.line.body) and not _NO_PROGRESS.found_in(hit.line.body)):
+        return True
+    wording = evidence.wording(hit.line)
+    return sum(wording.values()) < 0 or evidence.BARE_VERDICT in wording

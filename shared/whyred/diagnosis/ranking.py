@@ -15,7 +15,7 @@ from whyred.diagnosis.passes import passed_test
 from whyred.diagnosis.purpose import Purpose, purpose_of, subjects
 from whyred.diagnosis.rule import CERTAIN, LIKELY, SURE, WEAK, Message, Role
 from whyred.diagnosis.scanning import scan
-from whyred.diagnosis.tolerated import weigh_tolerated
+from whyred.diagnosis.tolerated import reject_passed_sections, weigh_tolerated
 
 _FAILED_TEST = 12.0
 _NEARNESS = 4.0  # for the step's last line; half as much _HALF_DISTANCE lines above it
@@ -52,6 +52,7 @@ def rank(lines: Lines, user_rules: UserRules | None, command: str = "", job: str
     spans = sorted(_span_of(test, report, marks) for test in tests[:MAX_TESTS])
     others, unexplained = rule_candidates(lines, hits, tests_found=bool(tests))
     _reject_test_output(others, spans, marks)
+    reject_passed_sections(others, report)
     others = _merge_cascades(others, marks)
     sure = [one for one in others if one.sure and not one.rejected]
     if not failed and not any(len(lines) - one.last < _NEARBY for one in sure):
@@ -69,7 +70,7 @@ def rank(lines: Lines, user_rules: UserRules | None, command: str = "", job: str
     _weigh_positions(others, report, marks)
     _weigh_dumps(others, report)
     weigh_tolerated(others, report, marks)
-    _prefer_root_causes([one for one in others if one.rule and not one.rejected], lines, marks)
+    _prefer_root_causes([one for one in others if one.rule and not one.rejected], lines, marks, purpose)
     return Ranking(report, marks, purpose, failed + others, recovered, len(tests) > MAX_TESTS)
 
 
@@ -202,10 +203,11 @@ def _weigh_positions(candidates: list[Candidate], report: Report, marks: Marks) 
             candidate.reasons["printed after the script's exit"] = -_NEARNESS
 
 
-def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks) -> None:
+def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks, purpose: Purpose) -> None:
     sure = [one for one in candidates if one.sure][:_MAX_COMPARED]
     network = [one for one in candidates if one.hit.rule_id in _NETWORK_RULES]
-    _mark_echoes(candidates, sure)
+    findings = [one for one in candidates if purpose.only_lints and one.hit.rule_id == "finding"]
+    _mark_echoes(candidates, sure + findings[-_MAX_COMPARED:])
     hooks = [one for one in sure if one.hit.rule_id == "pre-commit"]
     for candidate in sure:
         if hooks and candidate.at < hooks[0].at and _in_a_hook(candidate, lines):

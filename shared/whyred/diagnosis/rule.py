@@ -26,6 +26,7 @@ class Role(Enum):
     TESTS_END = auto()
     WRAPPER = auto()  # reports that something before it failed
     WARNING = auto()  # a cause only if the tool then says that warnings are errors
+    SUCCESS = auto()  # a tool ended well, so it survived what it printed
     RETRY = auto()  # what failed just before is tried again
     NOISE = auto()  # looks like an error and is none
 

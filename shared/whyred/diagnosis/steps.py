@@ -55,7 +55,7 @@ def failed_steps(steps: Iterable[Step], known: FailedStep | None) -> list[Step]:
         return []
     last = max(reversed(marked), key=_rank)
     earlier = [step for step in marked[: marked.index(last)] if _rank(step) == _rank(last) and not known]
-    if _only_reports(last):
+    if only_reports(last):
         just_before = [step for step in ordinary if step.first_line < last.first_line]
         return [*(earlier or just_before)[-1:], last]
     # If the job went on with ordinary work after a step, that step had `continue-on-error`.
@@ -71,7 +71,7 @@ def also_failed(earlier: ReadStep, last: ReadStep) -> bool:
     if last.step.service != "github":
         return True
     is_sure = bool(earlier.causes) and earlier.causes[0].sure
-    if _only_reports(last.step):  # a step may also keep its result for the next one to fail on
+    if only_reports(last.step):  # a step may also keep its result for the next one to fail on
         return _strength(earlier.step) == 2 or (is_sure and not any(one.weight for one in last.causes))
     if not is_sure or not last.causes:
         return False
@@ -112,7 +112,7 @@ def _is_aftermath(step: Step) -> bool:
     return _AFTERMATH.found_in(step.command.partition("\n")[0])
 
 
-def _only_reports(step: Step) -> bool:
+def only_reports(step: Step) -> bool:
     if step.command.startswith("actions/github-script@"):
         return "script: core.setFailed(" in step.command
     for body in map(str.strip, step.command.splitlines()):

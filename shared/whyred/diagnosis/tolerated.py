@@ -1,5 +1,6 @@
 """Marks down errors that the step survived: those of passing tests, and those that were tried again."""
 
+from bisect import bisect_right
 from collections import Counter
 
 from whyred.diagnosis import evidence
@@ -8,7 +9,7 @@ from whyred.diagnosis.frameworks.report import Report
 from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.marks import Marks
 from whyred.diagnosis.patterns import Pattern
-from whyred.diagnosis.rule import WEAK, Role
+from whyred.diagnosis.rule import CERTAIN, WEAK, Role
 
 _MAX_CHECKED = 12  # the best candidates; each check reads a few more lines
 _DIGITS = str.maketrans("", "", "0123456789")
@@ -33,6 +34,8 @@ def weigh_tolerated(candidates: list[Candidate], report: Report, marks: Marks) -
         _weigh_retry(candidate, lines, marks)
         if shapes[candidate.hit.line.body.translate(_DIGITS)] > 3 and not _ends_in_verdict(candidate, marks):
             _mark_down(candidate, "repeats", 1.5)
+        if _before_a_success(candidate, marks):
+            _mark_down(candidate, "its tool ended well", 3.0)
         if _before_green_summary(candidate, lines, marks):
             _mark_down(candidate, "the tests after it passed", 3.0)
     for _ in range(_MAX_CHECKED):
@@ -54,6 +57,16 @@ def weigh_tolerated(candidates: list[Candidate], report: Report, marks: Marks) -
         doubtful = [one for one in doubtful if one not in alike]
 
 
+def reject_passed_sections(candidates: list[Candidate], report: Report) -> None:
+    """Task runners fold each task's output under a heading that says how the task ended."""
+    ends = list(report.lines.containing("group]")) if report.has("passed-section") else []
+    for candidate in candidates if ends else ():
+        heading = report.before("passed-section", candidate.hit.at)
+        end = bisect_right(ends, heading.at) if heading else len(ends)
+        if end < len(ends) and candidate.hit.at < ends[end] and candidate.weight < CERTAIN:
+            candidate.rejected = "printed by a task that passed"
+
+
 def _mark_down(candidate: Candidate, reason: str, by: float) -> None:
     candidate.reasons[reason] = -by
     candidate.weight = min(candidate.weight, WEAK)
@@ -73,6 +86,11 @@ def _weigh_retry(candidate: Candidate, lines: Lines, marks: Marks) -> None:
 
 def _ends_in_verdict(candidate: Candidate, marks: Marks) -> bool:
     return marks.between(candidate.hit.at, candidate.hit.at + 3, Role.WRAPPER)
+
+
+def _before_a_success(candidate: Candidate, marks: Marks) -> bool:
+    success = marks.after(Role.SUCCESS, candidate.last)
+    return success is not None and not marks.between(candidate.last, success, Role.WRAPPER)
 
 
 def _before_green_summary(candidate: Candidate, lines: Lines, marks: Marks) -> bool:

@@ -217,6 +217,14 @@ RULES = (
         message=Message.WARNING,
     ),
     Rule(
+        "ended-by-warnings",
+        patterns=(r"(?:[Ff]ailed due to|completed with) warnings",),
+        matches=("Compilation failed due to warnings", "The extraction completed with warnings"),
+        ignores=("Compiled with warnings.",),
+        weight=WEAK,
+        message=Message.WARNING,
+    ),
+    Rule(
         "docker",
         patterns=(
             r"^(?:ERROR: |Error: buildx failed with: ERROR: )?failed to (?:solve|build|compute cache key):"
@@ -232,7 +240,7 @@ RULES = (
         "gradle",
         patterns=(
             r"^(?:Execution failed for task '|\* What went wrong:|A problem occurred (?:evaluating"
-            r"|configuring))",
+            r"|configuring)|> A failure occurred while executing )",
         ),
         matches=("Execution failed for task ':cart:checkFormat'.",),
         ignores=("> Task :cart:compileJava",),

@@ -93,6 +93,20 @@ RULES = (
         weight=LIKELY,
     ),
     Rule(
+        "refused-request",
+        patterns=(
+            r"^(?:GraphQL: \S|(?:gh: .*\()?HTTP 4(?:04|09|22)\b)|^(?:Unhandled error: )?HttpError: \S",
+        ),
+        matches=(
+            "GraphQL: Could not resolve to a Repository",
+            "HTTP 422: Validation Failed",
+            "##[error]Unhandled error: HttpError: Not Found",
+        ),
+        ignores=("HTTP 200: OK",),
+        category=Category.CONFIG,
+        weight=LIKELY,
+    ),
+    Rule(
         "missing-setting",
         patterns=(
             r"""_[A-Z]+[`'"]? (?:environment variable |secret |env var )?(?:is not set|not set|must be set"""

@@ -57,6 +57,14 @@ RULES = (
         message=Message.BELOW,
     ),
     Rule(
+        "powershell-error",
+        patterns=(r"^[\w-]+: (?P<file>\S+\.ps1):(?P<line>\d+)$",),
+        matches=("Write-Error: D:\\shop\\build.ps1:9",),
+        ignores=("Running build.ps1",),
+        weight=LIKELY,
+        message=Message.BELOW,
+    ),
+    Rule(
         "assertion",
         patterns=(
             r"^(?:thread '.*' panicked at '|Assertion failed|terminate called after throwing)",
@@ -89,7 +97,7 @@ RULES = (
             r"\S at \S+ line \d+(?:, <\w+> line \d+)?\.$",
             r'^(?:Uncaught |Unhandled exception\. |Exception in thread "[^"]*" |Caused by: |\[cause\]: '
             r"|> )?(?:[\w$]+(?:\.|::))*[A-Z][\w$]*(?:Error|Exception)(?: \[\w+\])?(?:: +\S|$)",
-            r"^(?:Exception|\[cause\]: Error|(?:[a-z_]\w*\.)+[A-Z]\w+): \S",
+            r"^(?:Exception|\[cause\]: Error|(?:[a-z_]\w*\.)+[A-Z]+[a-z]\w*): \S",
             r"^(?:\S+:\d+:in [`'].*': .* \([A-Z][\w:]+\)$|(?:PHP )?Fatal error: |\*\* \([\w.]+\) )",
         ),
         matches=(
@@ -100,7 +108,10 @@ RULES = (
             "shop.errors.CartEmpty: add an item first",
             "cart.rb:3:in `total': undefined method `sum' for nil (NoMethodError)",
         ),
-        ignores=("class CartError(Exception):",),
+        ignores=(
+            "class CartError(Exception):",
+            "zlib.VERSION: 1.3",
+        ),
         weight=LIKELY,
     ),
     Rule(
@@ -114,8 +125,8 @@ RULES = (
     # Most linters and compilers that have no rule of their own print this shape.
     Rule(
         "finding",
-        patterns=(rf"^{FILE}:(?P<line>\d+):\d+:? +\S",),
-        matches=("/shop/cart.js:3:9: Extra semicolon.",),
+        patterns=(rf"^(?:{FILE}:|Line )(?P<line>\d+):\d+:? +\S",),
+        matches=("/shop/cart.js:3:9: Extra semicolon.", "Line 3:9:  'tax' is never used  no-unused-vars"),
         ignores=("cart.js:3:9",),
         weight=LIKELY,
         cascades=True,

@@ -19,7 +19,8 @@ _SHAPES = (
     r"|[\n \tm](?:\d+\) \S|\d+:\d+  |E(?:   |: |\r?$)|_ [^\s_]|e: (?:file|/))"  # pytest, ESLint, Kotlin
     r"|[A-Z]\d\d\d\d?:? [\[A-Z`]|(?:DL|MD|TS)\d\d\d|\] \[\d\]|\| P: |\[[45]\d\d\] "
     r"|: \[\*\] "  # linters' codes
-    r"|__ |✖|✗|✘|×|✕|❌|⨯|● |━━ *\r?$|┃ \[| • |\[-\] |\w ==> |==> X |\[[!E]\]|\^-|\*\*\* ?[A-Z\[]|\*\* \("
+    r"|__ |✖|✗|✘|×|✕|❌|⨯|● |━━ *\r?$|┃ \[| • |p\](?:✅|⚠)|\[-\] |\w ==> |==> X |\[[!E]\]|\^-|\*\*\* ?[A-Z\[]"
+    r"|\*\* \("
     r"|=> \./"
 )
 _TEST_REPORTS = (
@@ -36,7 +37,7 @@ _FINDINGS = (
     r"|(?:Style|Layout|Lint|Metrics|Naming)/[A-Z]|Unused \w+ \(|Line   |unapproved|External link "
     r"|warnings treated as|in strict mode|to -Werror|ndefined (?:reference|symbol)|multiple definition"
     r"|Module not|No space left|Segmentation|core dumped|DATA RACE|definitely lost|overflowed its"
-    r"|fatal exception|CWE-|heap out of|is out of date|SIG(?:SEGV|ABRT|BUS|ILL|FPE)|\+ exit "
+    r"|fatal exception|CWE-|❱ |heap out of|is out of date|SIG(?:SEGV|ABRT|BUS|ILL|FPE)|\+ exit "
     r"|The (?:job|runner|(?:self-)?hosted|action|strategy|run was) |Canceling since|No output has"
     r"|Too long with"
 )
@@ -50,7 +51,10 @@ _WORDS = (
 _PHRASES = (
     r"\.(?:errors|exceptions)\.[A-Z]|(?:Error|Exception)[ )]| line \d+\.|, column \d"
     r"|curl: \(|YN00[1-9]"
-    r"|ESLint: | changed, |modified: |Fixing |not up.to.date|out.of.(?:date|sync)|(?:and|then) commit "
+    r"|ESLint: |GraphQL: |HTTP 4|Line \d+:\d|Confidence: |│ (?:high|crit|mode)|\.ps1:|unhealthy| unused"
+    r"|checksum"
+    r"|(?:with|to) warnings| changed, |modified: |Fixing |not up.to.date|out.of.(?:date|sync)"
+    r"|(?:and|then) commit "
     r"|ncommitted"
     r"| dirty|Usage:|USAGE:|Synopsis:|ulnerab|Severity: |Total: [1-9]|Migrations for |No (?:solution"
     r"|matching|module|Rakefile)"
@@ -58,7 +62,11 @@ _PHRASES = (
     r"|not supplied|unbound variable|not recognized|CONFLICT|went wrong|mismatch| obsolete|deduped|GH_TOKEN"
     r"|forked VM|Quota|\d[acd]\d+(?:,\d+)?\r?$|Only in |Untracked|\?\? "
 )
+_SUCCESSES = (
+    r"\d packages|fully (?:inst|built)|Bundle comp|triggers for|be restarted|running outdated|BUILD SUCC"
+    r"|Build succ|` profile|Done in "
+)
 
 # A tool's verdict may lie anywhere in a step. Plain words count only near its end, where causes tend to be.
 ANYWHERE = Pattern("|".join((_VERDICTS, _SHAPES, _TEST_REPORTS, _FINDINGS)))
-NEAR_THE_END = Pattern("|".join((ANYWHERE.source, _WORDS, _PHRASES)))
+NEAR_THE_END = Pattern("|".join((ANYWHERE.source, _WORDS, _PHRASES, _SUCCESSES)))

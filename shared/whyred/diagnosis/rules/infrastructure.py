@@ -125,10 +125,11 @@ RULES = (
             r"(?:Cannot connect to the Docker daemon|Failed to initialize container"
             r"|pod failed to come online|No CUDA GPUs are|uncorrectable ECC|communicate with the NVIDIA)",
             r"(?:Could not get lock /var/lib|Hash Sum mismatch|Failed to download (?:action|archive)"
-            r"|Timeout waiting for emulator)",
+            r"|Timeout waiting for emulator|container \S+ is unhealthy)",
         ),
         matches=(
             "Cannot connect to the Docker daemon at unix:///var/run/docker.sock.",
+            "dependency failed to start: container shop-db-1 is unhealthy",
             "E: Could not get lock /var/lib/dpkg/lock-frontend.",
         ),
         ignores=("Connected to the Docker daemon",),

@@ -186,7 +186,7 @@ RULES = (
         "spelling",
         patterns=(
             rf"^{FILE}:(?P<line>\d+): \S+ ==> \S",
-            rf'^(?:error: )?["`]\w+["`] should be ["`]|^{PLACE} - (?:Unknown|Forbidden|Misspelled) word',
+            rf'^(?:error: )?["`]\w+["`] should be ["`]|^{PLACE} +- (?:Unknown|Forbidden|Misspelled) word',
         ),
         matches=("README.md:3: recieve ==> receive", "error: `recieve` should be `receive`"),
         ignores=("Spelling is fine",),

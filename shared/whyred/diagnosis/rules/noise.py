@@ -19,6 +19,36 @@ RULES = (
         role=Role.DETAIL,
     ),
     Rule(
+        "ended-well",
+        patterns=(
+            r"^(?:added \d+ packages|Successfully (?:installed|built) |Installed \d+ packages|Bundle complete"
+            r"|Processing triggers for|No (?:\w+ ){1,2}(?:need to be restarted|are running outdated))",
+            r"^(?:BUILD SUCCESS|Build succeeded|Finished `\w+` profile|(?:➤ YN0000: (?:· )?)?Done in \d)",
+        ),
+        matches=(
+            "added 12 packages in 3s",
+            "Successfully installed cart-1.0",
+            "Installed 12 packages in 3ms",
+            "Bundle complete! 3 Gemfile dependencies",
+            "Processing triggers for libc-bin (2.39) ...",
+            "No services need to be restarted.",
+            "No VM guests are running outdated hypervisor binaries.",
+            "[INFO] BUILD SUCCESS",
+            "Build succeeded.",
+            "Finished `dev` profile [unoptimized] target(s) in 3s",
+            "Done in 3.1s.",
+        ),
+        ignores=("Finished with 3 errors",),
+        role=Role.SUCCESS,
+    ),
+    Rule(
+        "passed-section",
+        patterns=(r"^##\[group\](?:✅|⚠)",),
+        matches=("##[group]✅ > nx run cart:lint", "##[group]⚠️ Linted 3 files: 2 non blocking errors"),
+        ignores=("##[group]❌ > nx run cart:lint",),
+        role=Role.DETAIL,
+    ),
+    Rule(
         "retry",
         patterns=(
             r"(?i)(?:retrying|will (?:be )?retr(?:y|ied)|trying again|rerunning|re-running"
@@ -118,7 +148,8 @@ RULES = (
         "harmless",
         patterns=(
             r"^(?:npm (?:WARN|warn|notice)|Node(?:\.js)? \d+ (?:actions are|is being) deprecated|debconf:"
-            r"|dpkg-preconfigure:|hint:|note:|(?:= )?help:|= note: (?:`|for more|required)|DEPRECATION:)",
+            r"|dpkg-preconfigure:|Prepare all required actions|hint:|note:|(?:= )?help:"
+            r"|= note: (?:`|for more|required)|DEPRECATION:)",
             r"^\S+:\d+(?::\d+)?: (?:note: .*[^\]]$|in \S+$|\w+(?:Error|Exception)$)",
             r"^(?:\S+:\d+: )?\w*(?:Deprecation|Future|User|Runtime|Resource|Syntax|Experimental)Warning:",
             r"^(?:ERROR: pip's dependency resolver does not currently|Exception ignored (?:in|on)"
@@ -140,7 +171,7 @@ RULES = (
         patterns=(
             rf"^{FILE}:(?:docstring of \S+?:)?(?P<line>\d+)(?::\d+)?:? +\[?(?:warning|WARNING|Warning)\b",
             r"^(?P<line>\d+):\d+(?:-\d+:\d+)? +(?:[Ww]arning:?|⚠) ",
-            r"^(?:\S+: )?(?:warning|WARNING|Warning|WARN|w)(?:\[[\w-]+\])?(?::| +-) ",
+            r"^(?:\S+: )?(?:warning|WARNING|Warning|WARN|[wW])(?:\[[\w-]+\])?(?::| +-) ",
             r"^WARNING:[\w.]+:\S",
         ),
         matches=(

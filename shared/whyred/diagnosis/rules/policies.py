@@ -65,10 +65,12 @@ RULES = (
             r"^(?:>> Issue: \[B\d+|Vulnerability #\d+: |Found \d+ known vulnerabilit"
             r"|error: \d+ vulnerabilit\w+ found)",
             r"^error\[(?:vulnerability|unmaintained|unsound|yanked|rejected|banned|duplicate|unlicensed)\]: ",
+            r"^(?:❯)*❱ \S+$",  # Semgrep
             rf"^\[{PLACE}(?:-\d+)?\] - G\d+ \(CWE-",
         ),
         matches=(
             ">> Issue: [B602:subprocess_popen_with_shell_equals_true] subprocess call with shell=True",
+            "❯❯❱ python.lang.no-eval",
             "error[vulnerability]: Buffer overflow in cart",
             "[/shop/cart.go:9] - G115 (CWE-190): integer overflow conversion int -> uint32",
         ),
@@ -87,9 +89,9 @@ RULES = (
         weight=LIKELY,
     ),
     Rule(
-        "npm-audit",
-        patterns=(r"^Severity: (?:critical|high|moderate)$",),
-        matches=("Severity: high",),
+        "advisory",
+        patterns=(r"^(?:Severity: (?:critical|high|moderate)|Confidence: (?:High|Medium|Weak))$",),
+        matches=("Severity: high", "Confidence: Medium"),
         ignores=("Severity: low",),
         category=Category.LINT,
         weight=LIKELY,
@@ -97,9 +99,18 @@ RULES = (
         message=Message.BELOW,
     ),
     Rule(
+        "advisory-table",
+        patterns=(r"^│ (?:critical|high|moderate) +│ ",),
+        matches=("│ high     │ cart lets a prototype be polluted │",),
+        ignores=("│ Package  │ cart │",),
+        category=Category.LINT,
+        weight=LIKELY,
+        cascades=True,
+    ),
+    Rule(
         "broken-link",
         patterns=(
-            r"^(?:(?:\* |✗ )?\[(?:✖|[45]\d\d|ERR|ERROR|TIMEOUT)\] [\[<]?(?:https?|file):"
+            r"^(?:\[✖\] \S|(?:\* |✗ )?\[(?:[45]\d\d|ERR|ERROR|TIMEOUT)\] [\[<]?(?:https?|file):"
             r"|\(.*line +\d+\) broken )",
             r"^(?:\* +)?(?:External link \S+ failed|internally linking to \S+ which does not"
             r"|linking to internal hash)",
@@ -133,14 +144,15 @@ RULES = (
             r"|changelog|changeset|news (?:entry|fragment)|licen[cs]e header|copyright)",
             r"(?i)(?:size limit has exceeded|no changesets were found|have to sign the CLA"
             r"|no new newsfragments found)",
-            r"snapshots?(?: files?)? obsolete|can be deduped from|New upgrade operations detected",
-            r"^(?:Migrations for '\w+':|RESULT: FAILED \(minimum)",
+            r"snapshots?(?: files?)? (?:obsolete|unused)|can be deduped from|New upgrade operations detected",
+            r"^(?:Migrations for '\w+':|-* ?RESULT: FAILED \(minimum)",
         ),
         matches=(
             "Missing license header in src/cart.py",
             "Package size limit has exceeded by 2 kB",
             "› 1 snapshot file obsolete from 1 test suite.",
             "Migrations for 'cart':",
+            "---- RESULT: FAILED (minimum: 80.0%, actual: 50.0%) ----",
         ),
         ignores=("Checking the changelog",),
         category=Category.LINT,

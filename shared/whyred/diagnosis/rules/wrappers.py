@@ -20,7 +20,7 @@ RULES = (
             r"^(?:\w*Error: |error |ERROR: )?(?:Command failed|Job failed|InvocationError"
             r'|script ".*" exited)',
             r"^(?:\S+: (?:exit \d+ \(|FAIL code \d|commands failed)|ERROR: +\S+: commands failed"
-            r"|evaluation failed :\(|nox > (?:Command|Session) .*failed)",
+            r"|evaluation failed :\(|nox > (?:Command|Session|\*) .*failed)",
             r"^(?:task: Failed to run task|error: Recipe .* failed|Child_process exited with error"
             r"|Final attempt failed)",
         ),
@@ -92,7 +92,7 @@ RULES = (
             r'|ERROR: ".*" exited with \d)',
             r"^(?:Failed: +\S+#|NX +Running target.* failed|Failed tasks:|Aborted due to warnings)",
             r'^(?:argv "|\S+-debug(?:-\d+)?\.log$|node +v\d|npm +v\d|(?:Linux|Darwin|System) \S+$'
-            r"|\S+@\S+ [\w:-]+: `|path /|location /|workspace \S+@|cwd /)",
+            r"|\S+@\S+ [\w:-]+: `|path /|location /|workspace \S+$|cwd /)",
             r"^(?:not with npm itself|Tell the author that|You can get (?:information on how|their info)"
             r"|npm (?:bugs|owner ls) |Or if that isn't)",
             r"^(?:There is likely additional logging|Please include the following file"
