@@ -271,3 +271,19 @@ def test_any_text_ranks_and_only_a_commit_with_a_reason_is_strong(line, test, ch
         cause, {test + kind: patch(line, changed)}, {"a.md": ""}, excerpt=[changed], reproduce=line
     )
     assert all(suspect.reasons for suspect in suspects if suspect.strong)
+
+
+def test_a_commit_and_its_revert_are_no_suspects_unless_it_lands_again():
+    cause = failing("tests/test_ledger.py::test_total")
+    change, revert = ({"src/ledger.py": patch(*lines)} for lines in (("a", "b"), ("b", "a")))
+    suspects = rank(cause, revert, change, {"src/other.py": patch("c", "d")})
+    assert [(suspect.sha, suspect.reasons) for suspect in suspects] == [("2", ()), ("0", ()), ("1", ())]
+    assert [suspect.sha for suspect in rank(cause, change, revert, change) if suspect.reasons] == ["0"]
+
+
+def test_a_comment_cannot_break_a_test_but_can_upset_a_linter():
+    change = {"tests/test_ledger.py": patch("# old", "# new")}
+    assert not rank(failing("tests/test_ledger.py::test_total"), change)[0].reasons
+    assert rank(Cause(category="lint", line="tests/test_ledger.py:3:1: E501 Line too long"), change)[
+        0
+    ].reasons

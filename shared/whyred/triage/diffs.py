@@ -9,6 +9,7 @@ from typing import Literal
 from whyred.model.base import Model
 
 Kind = Literal["workflow", "image", "pins", "docs", "script", "code"]
+Lines = frozenset[tuple[str, tuple[str, ...], tuple[str, ...]]]  # each path, with lines removed and added
 
 _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("workflow", re.compile(r"^\.github/workflows/|(?:^|/)action\.ya?ml$")),
@@ -61,6 +62,16 @@ class Diff(Model):
     files: tuple[FileChange, ...] = ()
 
 
+def changed_lines(diff: Diff) -> Lines:
+    """Empty unless every file's patch is known."""
+
+    def signed(change: FileChange, sign: str) -> tuple[str, ...]:
+        return tuple(line[1:] for line in change.patch.split("\n") if line.startswith(sign))
+
+    known = diff.files if all(change.patch for change in diff.files) else ()
+    return frozenset((change.path, signed(change, "-"), signed(change, "+")) for change in known)
+
+
 @dataclass(frozen=True)
 class Edit:
     """One file's patch, read for evidence. Comments break nothing, so they are left out."""
@@ -79,6 +90,12 @@ class Edit:
     @cached_property
     def added(self) -> list[str]:
         return list(self._lines("+"))
+
+    @property
+    def is_cosmetic(self) -> bool:
+        """Only comments and blank lines changed."""
+        is_read = self.kind != "docs" and self.change.status == "modified" and bool(self.change.patch)
+        return is_read and not (self.added or self.removed)
 
     @cached_property
     def scopes(self) -> list[str]:

@@ -38,6 +38,8 @@ class Evidence(NamedTuple):
 def evidence_against(diff: Diff, clues: Clues) -> list[Evidence]:
     """The best of each kind, strongest first."""
     edits = [Edit(change) for change in diff.files]
+    if clues.category == Category.TEST:  # compilers and linters do read comments
+        edits = [edit for edit in edits if not edit.is_cosmetic]
     found = [piece for edit in edits for piece in _addresses(edit, clues)]
     if clues.category == Category.INFRA:
         found += _resources(edits, clues)

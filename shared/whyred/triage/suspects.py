@@ -8,7 +8,7 @@ from whyred.category import Category
 from whyred.model.incident import Suspect
 from whyred.model.repository import Commit
 from whyred.triage.clues import Clues
-from whyred.triage.diffs import Diff
+from whyred.triage.diffs import Diff, Lines, changed_lines
 from whyred.triage.evidence import FAIR, STRONG, Evidence, evidence_against
 
 _FURTHER_EVIDENCE = 0.2  # the share of its weight that each piece after the best adds
@@ -37,18 +37,32 @@ def rank_suspects(
     commits: Sequence[Commit], diffs: Mapping[str, Diff], clues: Clues, *, bounded: bool
 ) -> Ranking:
     """`commits` are newest first. Not `bounded`: no pass is known before them, so the cause may be older."""
-    cases = []
+    cases, undone = [], _undone(commits, diffs)
     for commit in commits:
         diff = diffs.get(commit.sha) or Diff()
-        cases.append(_Case(commit, diff, evidence_against(diff, clues)))
+        cases.append(_Case(commit, diff, [] if commit.sha in undone else evidence_against(diff, clues)))
     if not bounded or clues.category == Category.INFRA:
         cases = [case for case in cases if case.score >= FAIR]
     # A merge repeats the diff of the commits that it brings in.
-    cases.sort(key=lambda case: (-case.score, case.diff.is_merge))
+    cases.sort(key=lambda case: (-case.score, case.commit.sha in undone, case.diff.is_merge))
     bar = STRONG if bounded else STRONG + _CLEAR_LEAD
     suspects = tuple(_suspect(case, strong=case.score >= bar and _stands_out(case, cases)) for case in cases)
     accused = cases[0].evidence if suspects and suspects[0].strong else []
     return Ranking(suspects, tuple(dict.fromkeys(piece.path for piece in accused if piece.weight >= FAIR)))
+
+
+def _undone(commits: Sequence[Commit], diffs: Mapping[str, Diff]) -> set[str]:
+    """Commits that were reverted within the range, and their reverts: together they change nothing."""
+    undone: set[str] = set()
+    standing: dict[Lines, list[str]] = {}
+    for commit in reversed(commits):
+        if lines := changed_lines(diffs.get(commit.sha) or Diff()):
+            opposite = frozenset((path, added, removed) for path, removed, added in lines)
+            if opposite != lines and opposite in standing:
+                undone |= {commit.sha, *standing.pop(opposite)}
+            else:
+                standing.setdefault(lines, []).append(commit.sha)  # a merge and the commit that it brings
+    return undone
 
 
 def _stands_out(case: _Case, cases: Sequence[_Case]) -> bool:
