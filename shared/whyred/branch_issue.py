@@ -112,7 +112,7 @@ def _about(repository: Repository, incident: Incident | None) -> list[str]:
 def _job_line(repository: Repository, streak: Streak) -> str:
     since = commit_link(repository, streak.first_bad.sha)
     text = f"{markdown.code(streak.family)} has failed consecutively since {since}"
-    return text + ("; it is now green without running the step that failed" if streak.untested else "")
+    return text + ("; it is now green without passing the step that failed" if streak.untested else "")
 
 
 def _bullets(lines: Sequence[str], most: int) -> str:

@@ -25,7 +25,7 @@ _HEADLINES = {
 # For one job, and for several.
 _PROGRESS = {
     "failing": ("still fails", "still fail"),
-    "untested": ("is green without running the step", "are green without running the step"),
+    "untested": ("is green without passing the step", "are green without passing the step"),
     "hidden": ("now fails for another reason", "now fail for another reason"),
     "waiting": ("has not run yet", "have not run yet"),
     "removed": ("was removed", "were removed"),
@@ -139,6 +139,8 @@ def progress_sentence(incident: "Episode") -> str:
             return "Fixed"
         by_itself = incident.cause.category == Category.INFRA or incident.fixed.sha == incident.last_seen.sha
         return f"{'Passing again on' if by_itself else 'Fixed in'} {short(incident.fixed.sha)}"
+    if incident.dropped:
+        return "Withdrawn: a force push dropped the commits that failed"
     if incident.ending:
         return _ENDINGS[incident.ending]
     counts = Counter(str(affected.progress) for affected in incident.affected)
@@ -146,6 +148,8 @@ def progress_sentence(incident: "Episode") -> str:
     if counts["failing"] == total:
         return f"Failing in {plural(total or len(incident.jobs), 'job')}"
     if counts["untested"] == total:
+        if any(affected.untested == "ignored" for affected in incident.affected):
+            return "Green, but not fixed: the step that failed is now allowed to fail"
         return "Green without testing: the step that failed no longer runs"
     if counts["hidden"] == total:
         return "Not known to be fixed: another failure now comes first"

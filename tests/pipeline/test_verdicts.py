@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import failures
 from tests.support.history import CI, History, Result, failed
 from tests.support.pipeline import pipeline, replay_history
@@ -45,7 +47,7 @@ def test_a_job_that_is_broken_for_every_pull_request_is_not_a_flake(tmp_path):
         )
         history.wait(30)
     report = replay_history(history, tmp_path)
-    assert (report["flaky"], verdicts(report, attempt)) == ([], ["new"])
+    assert (report["flaky"], verdicts(report, attempt)) == ([], ["unknown"])
 
 
 def test_unrelated_pull_requests_with_passes_between_them_show_a_flake(tmp_path):
@@ -74,3 +76,31 @@ def test_a_pull_requests_state_follows_its_newest_commit_and_the_merge_queue(tmp
         assert (pulls.get(padded(7)).sha, pulls.get(padded(7)).summaries) == (pull["head"]["sha"], ())
         assert run.run().report()["streaks"] == []
         assert [summary.run.event for summary in pulls.get(padded(7)).summaries] == ["merge_group"]
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        {leg: failed(ROUNDING) for leg in ("a", "b", "c")},
+        {"a": failed(failures.missing_package("tabulate"))},
+    ],
+)
+def test_what_breaks_from_outside_before_main_runs_again_is_no_flake(tmp_path, results):
+    history, attempts = History(), []
+    history.step({job: Result() for job in results})
+    for number in range(1, 5):
+        attempts.append(history.run(CI, results, pull=history.pull_request(number, author=f"dev-{number}")))
+        history.wait(30)
+    report = replay_history(history, tmp_path)
+    assert [verdicts(report, attempt) for attempt in attempts] == [["new"], ["new"], ["unknown"], ["unknown"]]
+
+
+@pytest.mark.parametrize("minutes", [3, 20])
+def test_a_merge_queue_entry_is_not_blamed_for_the_one_before_it(tmp_path, minutes):
+    history = History()
+    history.step({"test": Result()})
+    first = history.merge_queue(CI, {"test": failed(ROUNDING, minutes=minutes)}, history.pull_request(1))
+    results = {"test": failed(ROUNDING, DRAIN, minutes=10)}
+    second = history.merge_queue(CI, results, history.pull_request(2), behind=first)
+    report = replay_history(history, tmp_path)
+    assert (verdicts(report, first), verdicts(report, second)) == (["new"], ["broken_on_base", "new"])

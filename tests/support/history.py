@@ -160,17 +160,19 @@ class History:
         self.pulls[number] = {**pull, "head": {**pull["head"], "sha": sha}, "updated_at": timestamp(self.now)}
         return self.pulls[number]
 
-    def run(self, workflow, results, *, event="push", pull=None, lost=False):
+    def run(self, workflow, results, *, event="push", pull=None, lost=False, conclusion=None):
         """`results` maps job names to Results. Returns the attempt: `workflow_run`, `workflow`, `jobs`."""
         head = pull["head"] if pull else {"ref": self.branch, "sha": self.head, "repo": self.repository}
         run = self._new_run(workflow, head, "pull_request" if pull else event)
         if pull and not head["repo"]["fork"]:  # GitHub lists no pull request on a fork's run
             run["pull_requests"] = [{key: pull[key] for key in ("id", "number", "url", "head", "base")}]
-        return self._attempt(run, workflow, results, lost=lost)
+        return self._attempt(run, workflow, results, lost=lost, conclusion=conclusion)
 
-    def merge_queue(self, workflow, results, pull):
-        sha = self._commit(pull["title"], {"src/widgets/feature.py": patch("a", "b")}, [self.head])
-        ref = f"gh-readonly-queue/{self.branch}/pr-{pull['number']}-{self.head}"
+    def merge_queue(self, workflow, results, pull, *, behind=None):
+        """`behind` is the attempt of the entry before it in the queue."""
+        base = behind["workflow_run"]["head_sha"] if behind else self.head
+        sha = self._commit(pull["title"], {"src/widgets/feature.py": patch("a", "b")}, [base])
+        ref = f"gh-readonly-queue/{self.branch}/pr-{pull['number']}-{base}"
         run = self._new_run(workflow, {"ref": ref, "sha": sha, "repo": self.repository}, "merge_group")
         return self._attempt(run, workflow, results)
 

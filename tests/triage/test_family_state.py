@@ -43,7 +43,7 @@ def test_a_streak_is_the_reds_since_the_last_real_pass(text, expected):
         (".aa.", [("a", 0, 1, 2, 3)]),
         (".aBa", [("a", 0, 1, 2, None), ("B", 1, 2, 1, 3)]),
         (".a!a", [("a", 0, 1, 2, None), ("!", 1, 2, 1, None)]),
-        (".aba", [("a", 0, 1, 1, None), ("b", 1, 2, 1, None), ("a", 2, 3, 1, None)]),
+        (".aba", [("a", 0, 1, 1, None), ("b", 1, 2, 1, None), ("a", None, 3, 1, None)]),
         (".BBa", [("B", 0, 1, 2, 3), ("a", 0, 3, 1, None)]),
         (".aa--", [("a", 0, 1, 2, None)]),
     ],

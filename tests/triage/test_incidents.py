@@ -3,7 +3,7 @@ from itertools import groupby
 
 import pytest
 
-from tests.support.timelines import at, derive, result, results, spans
+from tests.support.timelines import BRANCH, at, derive, result, results, spans
 from whyred.config.schema import Thresholds
 from whyred.model.flake import Quarantine, QuarantinedTest
 from whyred.model.incident import CauseState, Handling
@@ -164,7 +164,7 @@ def test_a_quarantine_silences_only_what_it_names_while_it_lasts(quarantines, en
 def test_a_relapse_is_news_and_a_correction_is_not(before, after, relapses):
     known, derived = incidents(spans(*before)), incidents(spans(*after))
     [old] = match_known(derived, known)
-    incident = continued(derived[0], old, None)
+    incident = continued(derived[0], old, None, BRANCH)
     assert (incident.id, incident.ending, incident.relapses) == (known[0].id, None, relapses)
 
 
@@ -177,6 +177,32 @@ def test_whyreds_own_quarantine_does_not_hide_a_test_that_now_always_fails(row, 
 def test_closing_lasts_until_a_relapse():
     closed = Handling(closed_by="ada", closed_at=at(3))
     endings = [
-        continued(incidents(spans(row))[0], None, closed).ending for row in (".aaaa", ".aaa.", ".aaa.aa")
+        continued(incidents(spans(row))[0], None, closed, BRANCH).ending
+        for row in (".aaaa", ".aaa.", ".aaa.aa")
     ]
     assert endings == ["closed", "closed", None]
+
+
+def test_a_quarantined_test_that_never_flaked_in_other_jobs_breaks_them_beyond_chance():
+    rows = (".a..a..a.....aa", ".............aa", ".............aa")
+    found = incidents(spans(*rows), quarantines=quarantine(0, "a", by_whyred=True))
+    assert outline(found) == [("a", 13, 3, None)]
+
+
+@pytest.mark.parametrize(("row", "first_bad"), [(".abaa", 1), (".abbbaa", 5), (".a.aa", 3)])
+def test_another_failure_that_gets_in_first_does_not_move_the_first_bad_commit(row, first_bad):
+    assert [i.first_bad.seq for i in incidents(spans(row)) if i.key == "a"] == [first_bad]
+
+
+@pytest.mark.parametrize(
+    ("row", "last_good"),
+    [([".", "A", "A", "B"], 0), ([".", "A", "A", "AB"], 2), ([".", "a", "a", "B"], 2), (["A", "A", "B"], 1)],
+)
+def test_a_build_error_may_have_been_behind_the_one_that_it_replaces(row, last_good):
+    state = derive([result(seq, letters) for seq, letters in enumerate(row)])
+    assert [span.last_good.seq for span in state.spans if span.key == "B"] == [last_good]
+
+
+@pytest.mark.parametrize(("row", "count"), [(".abcd", 1), (".aB!d", 0)])
+def test_reds_that_never_repeat_are_one_incident_only_if_they_are_of_one_kind(row, count):
+    assert len(incidents(spans(row))) == count

@@ -38,7 +38,7 @@ def first_announcement(incident: Incident, channel: str, now: datetime) -> Annou
 
 def caught_up(told: Announcement, incident: Incident, now: datetime) -> Announcement:
     """Notes a relapse. A late pass that splits failures already reported is a correction, and no relapse."""
-    is_news = told.ended or incident.first_bad.is_after(told.last_seen)
+    is_news = told.ended or incident.lost_fix or incident.first_bad.is_after(told.last_seen)
     if incident.relapses > told.relapses and is_news and incident.ending is None:
         told = told.changed(at=now, episode=told.episode + 1, ended=False, relapse_due=told.posted)
     if incident.ending and told.relapse_due:  # it came and went while snoozed

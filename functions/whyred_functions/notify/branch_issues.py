@@ -152,7 +152,7 @@ class _Keeper:
             return "was removed from its workflow, not fixed"
         trouble = self.troubles.get(entry.family_key)
         if trouble and any(streak.untested for streak in trouble.streaks):
-            return "is green only because it no longer runs the step that failed"
+            return "is green only because it no longer has to pass the step that failed"
         if trouble and any(streak.first_bad.sha == entry.since for streak in trouble.streaks):
             return "has no recent run of failures, but was not seen to pass"
         newest = store.timeline(self.branch, entry.family_key).query(descending=True, limit=20)

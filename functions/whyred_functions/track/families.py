@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 from whyred.model.family import Family, FamilyState, Span, Start, Trouble
 from whyred.model.repository import Branch
@@ -12,6 +13,7 @@ from whyred.triage.family_state import derive_family, precedes, window_start
 from whyred.triage.opening import can_be_part_of_wide_break
 from whyred.triage.timeline import point_of
 from whyred_functions.runtime.workspace import Workspace
+from whyred_functions.track.fixes import Fixes
 from whyred_functions.track.timelines import read_window
 
 _MOST_WIDE_BREAKS = 50
@@ -62,7 +64,7 @@ class Derived:
 class FamilyChanges:
     def __init__(self, branch: Branch, workspace: Workspace) -> None:
         self.branch, self.workspace, self._store = branch, workspace, workspace.store
-        self._stored_branch = branch
+        self._stored_branch, self._fixes = branch, Fixes(branch.name, workspace)
         self.derived: dict[str, Derived] = {}
 
     def derive(self, key: str, *, again: bool = False) -> None:
@@ -77,14 +79,17 @@ class FamilyChanges:
             streaks=tuple(streak for state in known for streak in state.streaks),
         )
         results = read_window(family, self.branch, self.workspace)
-        after = derive_family(
+        derive = partial(
+            derive_family,
             family.lineage[0],
-            results,
-            before,
-            self.branch,
+            before=before,
+            branch=self.branch,
             stale=timedelta(days=self.workspace.config.thresholds.stale_days),
             removed_at=family.removed_at,
         )
+        after = derive(results)
+        while checked := self._fixes.disproved(results, before, after):
+            results, after = checked, derive(checked)
         for name in family.formerly:
             self.derived.pop(name, None)
         self.derived[family.key] = Derived(family, results, before, after)

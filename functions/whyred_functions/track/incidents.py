@@ -27,7 +27,7 @@ def settle_incidents(branch: Branch, workspace: Workspace, *, retell_runs: Colle
     for old in unmatched.values():
         if is_over_for_good(old, thresholds, now):
             live.delete(old.id)
-        elif (incident := without_basis(old, thresholds, now)) != old:
+        elif (incident := without_basis(old, branch, thresholds, now)) != old:
             _write(incident, old, workspace)
     return any(incident.id not in known for incident in derived)
 
@@ -49,7 +49,7 @@ def _derived(branch: Branch, known: list[Incident], workspace: Workspace) -> Ite
             old is not None and old.ending not in (None, Ending.CLOSED) and new.ending is old.ending
         )
         handling = store.handling().get(old.id) if old and not is_unchanged else None
-        yield _with_details(continued(new, old, handling), old, workspace)
+        yield _with_details(continued(new, old, handling, branch), old, workspace)
 
 
 def _with_details(incident: Incident, old: Incident | None, workspace: Workspace) -> Incident:

@@ -1,5 +1,6 @@
 """A pull request's present state, and which pull requests a change elsewhere concerns."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 from whyred.messages.notices import PullChanged
@@ -11,6 +12,7 @@ from whyred_functions.runtime.workspace import Workspace
 
 _MOST_RUNS = 100
 _MOST_PULLS = 100
+_MOST_STACKED = 20
 _REVISED_FOR = timedelta(days=3)
 
 
@@ -66,6 +68,21 @@ def review_pulls_that_saw(
     for scope in (Scope(kind="pull", name=str(number)) for number in sorted(numbers)):
         if scope != besides:
             workspace.request_review(scope)
+
+
+def review_pulls_stacked_on(run: Run, keys: Iterable[str], workspace: Workspace) -> None:
+    """Those that failed the same way before the results of their base, this run's commit, were in."""
+    store = workspace.store
+    run_ids = {
+        sighting.job.run_id
+        for key in keys
+        for sighting in store.sightings(key).query(first=padded(run.id + 1), limit=_MOST_STACKED)
+        if sighting.pull and sighting.seq is None and not sighting.inherited
+    }
+    for run_id in sorted(run_ids):
+        later = store.runs().get(padded(run_id))
+        if later and later.pull and later.pull.base_sha == run.sha and later.scope != run.scope:
+            workspace.request_review(later.scope)
 
 
 def _is_running(run: Run, workspace: Workspace) -> bool:

@@ -124,8 +124,13 @@ class _Rosters:
             causes = (cause for result in timeline.query(descending=True, limit=5) for cause in result.causes)
             return {cause.signature for cause in causes if cause.signature and not cause.generic}
 
-        known = cache(signatures)
-        return find_renames(before, after, lambda old, new: bool(known(old) & known(new)))
+        known, listed = cache(signatures), {family_key(workflow_id, job.name): job.name for job in after}
+        renames = find_renames(before, after, lambda old, new: bool(known(old) & known(new)))
+        # A job that was split has one heir. A second would be merged with the first, which runs beside it.
+        for old in renames:
+            if (heir := self._families.owner(family_key(workflow_id, old))) and heir.key in listed:
+                renames[old] = listed[heir.key]
+        return renames
 
     def _runs(self, trouble: Trouble, point: Point, *, after: bool) -> list[tuple[str, Attempt]]:
         """Finished runs next to a point, oldest first, that would have listed the family."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 
 from whyred.clock import timestamp
 from whyred.model.breakage import PlacedSighting
@@ -11,18 +12,11 @@ from whyred.model.flake import Sign
 from whyred.model.result import Cause, Outcome, Result
 from whyred.model.run import Attempt, Run
 from whyred.storage.store import padded
-from whyred.triage.attempts import (
-    consequences,
-    is_tolerated,
-    may_be_consequence,
-    passed_on_rerun,
-    standing_results,
-)
-from whyred.triage.families import family_key, platform_of
+from whyred.triage.attempts import may_be_consequence, passed_on_rerun, standing_results
+from whyred.triage.families import family_key, platform_of, shard_of
 from whyred.triage.shown import cause_key
 from whyred_functions.runtime.workspace import Workspace
 from whyred_functions.track.flakes import record_sighting
-from whyred_functions.track.marks import Marks
 
 _MOST_SIGHTINGS_IN_A_RUN = 40
 _PASS_SEARCH = 20  # results
@@ -65,26 +59,6 @@ class RunFacts:
             record_sighting(key, self._sighting(sign, result, cause), self.workspace)
         return set(strongest)
 
-    def settle_excuses(self, marks: Marks) -> None:
-        """A failure is no result of its family if it only followed from another, or was allowed."""
-        if self.seq is None:
-            return
-        for number in {result.attempt for result in self.results if result.outcome is Outcome.FAILED}:
-            attempt, standing = self.attempts.get(number), standing_results(self.results, number)
-            following = {result.job_id for result in consequences(standing, attempt)}
-            for result in standing:
-                is_allowed = is_tolerated(result, attempt)
-                if result.outcome is Outcome.FAILED and (is_allowed or may_be_consequence(result)):
-                    self._excuse(result, is_allowed or result.job_id in following, self.seq, marks)
-
-    def _excuse(self, result: Result, excused: bool, seq: int, marks: Marks) -> None:
-        family = family_key(result.workflow_id, result.name)
-        timeline = self.workspace.store.timeline(self.base_branch, family)
-        key = padded(seq, result.run_number, result.attempt, result.job_id)
-        if (placed := timeline.get(key)) and placed.excused != excused:
-            marks.add("family", family)
-            timeline.put(key, placed.model_copy(update={"excused": excused}))
-
     def _signs(self) -> Iterator[tuple[Sign, Result, Cause]]:
         """Strongest first."""
         yield from ((Sign.RERUN, result, cause) for result, cause in passed_on_rerun(self.results))
@@ -115,7 +89,26 @@ class RunFacts:
             seq=self.seq,
             run_created_at=self.run.created_at,
             repeated=self.failures_with(cause, result.name) > 1,
+            wide=self._families_with(cause) >= self.workspace.config.thresholds.incident_families,
+            inherited=self.is_inherited(cause),
         )
+
+    def is_inherited(self, cause: Cause) -> bool:
+        return cause.signature is not None and cause.signature in self._signatures_underneath
+
+    @cached_property
+    def _signatures_underneath(self) -> set[str | None]:
+        """Of a base that is on no watched branch: another pull request, or the queue's entry before it."""
+        if self.run.pull is None or self.seq is not None:
+            return set()
+        results = self.workspace.store.results(self.run.pull.base_sha).query()
+        runs = (list(run) for _, run in groupby(results, lambda result: result.run_id))
+        standing = (result for run in runs for result in standing_results(run, run[-1].attempt))
+        return {cause.signature for result in standing for cause in result.causes}
+
+    def _families_with(self, cause: Cause) -> int:
+        showing = (r for r in self.results if any(each.signature == cause.signature for each in r.causes))
+        return len({shard_of(result.name).family for result in showing})
 
     def failures_with(self, cause: Cause, job_name: str) -> int:
         """In how many attempts a job failed with a cause."""

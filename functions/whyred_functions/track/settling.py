@@ -10,11 +10,12 @@ from whyred.model.repository import Branch
 from whyred.model.run import Scope
 from whyred_functions.runtime.workspace import Workspace
 from whyred_functions.track.causes import settle_causes
+from whyred_functions.track.excuses import settle_excuses
 from whyred_functions.track.families import FamilyChanges
 from whyred_functions.track.flakes import refresh_flake
 from whyred_functions.track.incidents import settle_incidents
 from whyred_functions.track.marks import Marks
-from whyred_functions.track.pulls import current_runs, settle_pull
+from whyred_functions.track.pulls import current_runs, review_pulls_stacked_on, settle_pull
 from whyred_functions.track.rosters import follow_rosters
 from whyred_functions.track.runs import RunFacts
 from whyred_functions.track.summaries import settle_summaries
@@ -28,7 +29,11 @@ def settle(scope: Scope, workspace: Workspace, *, review: bool) -> None:
     if review and scope.kind == "pull":
         run_ids |= {run.id for run in current_runs(int(scope.name), workspace)}
     runs = [facts for run_id in sorted(run_ids) if (facts := RunFacts.load(run_id, workspace))]
-    sighted = {key for facts in runs for key in facts.record_sightings()}
+    sighted: set[str] = set()
+    for facts in runs:
+        sighted |= (keys := facts.record_sightings())
+        if facts.run.pull:
+            review_pulls_stacked_on(facts.run, keys, workspace)
     if scope.kind == "branch" and (branch := workspace.store.branches().get(scope.name)):
         _settle_branch(branch, runs, sighted, workspace, marks, review=review)
     else:
@@ -51,7 +56,7 @@ def _settle_branch(
     review: bool,
 ) -> None:
     for facts in runs:
-        facts.settle_excuses(marks)
+        settle_excuses(facts, marks)
     families = FamilyChanges(branch, workspace)
     for key in marks.names("family"):
         families.derive(key)

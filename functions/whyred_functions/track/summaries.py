@@ -12,7 +12,7 @@ from whyred.model.run import RunSummary, Verdict
 from whyred.storage.store import padded
 from whyred.triage.attempts import standing_results
 from whyred.triage.families import family_key
-from whyred.triage.flakes import was_broken
+from whyred.triage.flakes import others_hit, was_broken
 from whyred.triage.run_summary import summarise
 from whyred.triage.verdicts import Knowledge, judge
 from whyred.triage.workflow_file import workflow_file_result
@@ -20,6 +20,7 @@ from whyred_functions.runtime.workspace import Workspace
 from whyred_functions.track.runs import RunFacts
 
 _MOST_SPANS = 100
+_MOST_SIGHTINGS = 20
 _MOST_PUSHES = 10  # of a pull request, searched for the same failure
 
 
@@ -81,6 +82,12 @@ class _Judging:
             is_breakage=flake is not None
             and was_broken(self._store.breakages(key).query(), run.created_at, facts.base_branch, seq),
             in_a_row=self._failures_on_this_change(cause, results) if flake else 1,
+            inherited=facts.is_inherited(cause),
+            others_hit=lambda: others_hit(
+                self._store.sightings(key).query(descending=True, limit=_MOST_SIGHTINGS),
+                run,
+                self._store.breakages(key).query(),
+            ),
         )
         verdict, evidence = judge(cause, known)
         is_shared = verdict in (Verdict.BROKEN_ON_BASE, Verdict.INFRA) or run.watched

@@ -24,3 +24,5 @@ class PlacedSighting(Sighting):
     run_created_at: datetime
     base_passed: bool = False  # the job is green on the commit that its pull request builds on
     repeated: bool = False  # it failed again when the job was re-run
+    wide: bool = False  # it failed in as many families of the run as open an incident
+    inherited: bool = False  # the commit that it is stacked on fails the same way

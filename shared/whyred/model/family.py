@@ -65,7 +65,7 @@ class Span(Model):
     earlier_failures: int = 0
     checked: Point | None = None  # the newest result since `last` that did not clear it
     lapsed: bool = False  # the step has since failed without this cause
-    untested: str | None = None  # the job is green, but the step was "removed" or "skipped"
+    untested: str | None = None  # the job is green, but the step was "removed", "skipped" or "ignored"
     cleared: Point | None = None
     removed_at: datetime | None = None  # the family left its workflow
 

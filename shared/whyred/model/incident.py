@@ -21,7 +21,7 @@ class Progress(StrEnum):
     """Worst first."""
 
     FAILING = "failing"
-    UNTESTED = "untested"  # green, but it no longer runs the step
+    UNTESTED = "untested"  # green, but it no longer runs the step, or ignores its failure
     HIDDEN = "hidden"  # it now fails for another reason
     WAITING = "waiting"  # others were fixed on a commit that it has not run yet
     FIXED = "fixed"
@@ -34,7 +34,7 @@ class Affected(Model):
     family: str
     progress: Progress
     since: str  # the commit on which it first failed with the cause
-    untested: str | None = None  # the step was "removed" or "skipped"
+    untested: str | None = None  # the step was "removed", "skipped" or "ignored"
 
 
 class Episode(Model):
@@ -58,6 +58,7 @@ class Episode(Model):
     test_count: int = 0
     ending: Ending | None = None
     ended_at: datetime | None = None
+    dropped: bool = False  # it was withdrawn because a force push took out its first bad commit
 
 
 class CauseState(Model):
@@ -95,6 +96,7 @@ class Incident(Episode):
     keys: tuple[str, ...]
     began: Point  # the first bad commit before any relapse
     relapses: int = 0
+    lost_fix: Point | None = None  # a force push dropped it, and no other fix has come since
     tests: tuple[str, ...] = ()  # the first few; `test_count` counts all
     excerpt: tuple[str, ...] = ()
     reproduce: str | None = None

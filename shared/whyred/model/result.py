@@ -67,7 +67,9 @@ class Result(Model):
     has_passes: bool = False  # the names of the tests that it passed are in the blob store
     # For tests that failed earlier: whether this job was seen to pass them.
     passed: dict[str, bool] = Field(default_factory=dict)
+    ignored: tuple[str, ...] | None = None  # it passed, yet its log shows these signatures; None: not read
     excused: bool = False  # failed because another job did, or was allowed to fail
+    allowed: bool = False  # excused for the second reason; in a family's timeline only
 
     @property
     def job(self) -> str:

@@ -6,6 +6,8 @@ from whyred.slack import markup
 from whyred.slack.incident_view import IncidentView
 from whyred.slack.markup import Message, code, date, escape
 
+_FATES: dict[str | None, str] = {"skipped": "is now skipped", "ignored": "is now allowed to fail"}
+
 
 def ending_reply(view: IncidentView, *, alone: bool) -> Message:
     return _reply(view, f"{view.sign} {view.outcome()}.", alone)
@@ -21,7 +23,7 @@ def untested_reply(view: IncidentView, *, alone: bool) -> Message:
     hollow = [entry for entry in incident.affected if entry.progress == Progress.UNTESTED]
     jobs = wording.listed([code(entry.family, 120) for entry in hollow[:3]], total=len(hollow))
     step = f"the step {code(incident.step, 80)}" if incident.step else "the step that failed"
-    fate = "is now skipped" if all(entry.untested == "skipped" for entry in hollow) else "no longer runs"
+    fate = " or ".join(sorted({_FATES.get(entry.untested, "no longer runs") for entry in hollow}))
     verb = "passes" if len(hollow) == 1 else "pass"
     text = (
         f"🟡 *Green without testing.* {jobs} {verb} only because {step} {fate}. This is not counted as a fix."

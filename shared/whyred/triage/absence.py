@@ -10,6 +10,7 @@ from whyred.triage.timeline import Reading
 
 # One step often installs, builds and tests: a failure at one stage hides those of later stages.
 _STAGE = {Category.CONFIG: 1, Category.DEPENDENCY: 1, Category.BUILD: 2, Category.LINT: 2, Category.TEST: 3}
+_STOP_AT_AN_ERROR = (Category.CONFIG, Category.DEPENDENCY, Category.BUILD)
 
 
 class Absence(Enum):
@@ -17,6 +18,7 @@ class Absence(Enum):
     LAPSED = auto()  # the step got as far, and failed for another reason
     SKIPPED = auto()  # green without testing
     REMOVED = auto()  # green without testing
+    IGNORED = auto()  # green, with the error still in its log
     HIDDEN = auto()  # it failed before it could show the cause
     INCOMPLETE = auto()  # some shards have no result, or the step is not for this kind of run
 
@@ -24,6 +26,8 @@ class Absence(Enum):
 def absence_of(span: Span, reading: Reading) -> Absence:
     if span.cause.test and any(result.passed.get(span.cause.test) for result in reading.results):
         return Absence.CLEARED
+    if any(span.key in (result.ignored or ()) for result in reading.results):
+        return Absence.IGNORED
     if not reading.complete:
         return Absence.INCOMPLETE
     fates = [(result, _fate(span, result)) for result in reading.results]
@@ -45,6 +49,17 @@ def absence_of(span: Span, reading: Reading) -> Absence:
         for result, fate in deciding
     )
     return Absence.LAPSED if got_as_far else Absence.HIDDEN
+
+
+def may_have_hidden(span: Span, earlier: Reading, first: Reading) -> bool:
+    """Compilers and installers stop at an error, so mending one brings the next to light."""
+    if span.cause.category not in _STOP_AT_AN_ERROR:
+        return False
+    causes = [cause for result in earlier.failed for cause in result.causes]
+    if any(_STAGE.get(cause.category, 0) > _STAGE[span.cause.category] for cause in causes):
+        return False
+    remaining = {cause.signature for result in first.failed for cause in result.causes}
+    return any(cause.signature not in remaining for cause in causes)
 
 
 def _fate(span: Span, result: Result) -> Fate:

@@ -1,7 +1,7 @@
 """Within one run: which results stand in an attempt, and which failures only follow from others."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from whyred.category import Category
 from whyred.model.result import Cause, Outcome, Result
@@ -36,15 +36,26 @@ def consequences(standing: Sequence[Result], attempt: Attempt | None) -> list[Re
     """Until the attempt has finished, the failure that they follow from may still be on its way."""
     doubtful = [result for result in standing if may_be_consequence(result)]
     names = {result.name for result in doubtful}
-    stopped = any(r.outcome in (Outcome.FAILED, Outcome.CANCELLED) and r.name not in names for r in standing)
-    listed = attempt is None or any(job.failed and job.name not in names for job in attempt.jobs or ())
-    return doubtful if stopped or listed else []
+    return doubtful if attempt is None or _another_stopped(names, standing, attempt) else []
 
 
 def is_tolerated(result: Result, attempt: Attempt | None) -> bool:
     """It has `continue-on-error`, since its run passed. A job that hangs wastes a runner even so."""
-    has_hung = any(cause.category is Category.TIMEOUT for cause in result.causes)
-    return attempt is not None and attempt.conclusion == "success" and not has_hung
+    return attempt is not None and attempt.conclusion == "success" and not _has_hung(result)
+
+
+def allowed_failures(
+    standing: Sequence[Result], attempt: Attempt | None, usual: Collection[int]
+) -> list[Result]:
+    """`usual` are the jobs that were allowed to fail last time: they still are, unless the run says no."""
+    failed = [result for result in standing if result.outcome is Outcome.FAILED]
+    names = {result.name for result in failed if result.job_id in usual}
+    is_explained = attempt is None or not attempt.has_failed or _another_stopped(names, standing, attempt)
+    return [
+        result
+        for result in failed
+        if is_tolerated(result, attempt) or (result.name in names and is_explained and not _has_hung(result))
+    ]
 
 
 def passed_on_rerun(results: Sequence[Result]) -> Iterator[tuple[Result, Cause]]:
@@ -53,3 +64,12 @@ def passed_on_rerun(results: Sequence[Result]) -> Iterator[tuple[Result, Cause]]
     for result in results:
         if result.name in passed and not may_be_consequence(result):
             yield from ((result, cause) for cause in result.causes)
+
+
+def _another_stopped(names: Collection[str], standing: Sequence[Result], attempt: Attempt) -> bool:
+    stopped = any(r.outcome in (Outcome.FAILED, Outcome.CANCELLED) and r.name not in names for r in standing)
+    return stopped or any(job.failed and job.name not in names for job in attempt.jobs or ())
+
+
+def _has_hung(result: Result) -> bool:
+    return any(cause.category is Category.TIMEOUT for cause in result.causes)

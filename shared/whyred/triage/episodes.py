@@ -7,10 +7,11 @@ from whyred.config.schema import Thresholds
 from whyred.model.family import Point, Span
 from whyred.model.flake import Quarantine
 from whyred.model.incident import Affected, Ending, Episode, Progress
-from whyred.triage.opening import decisive_spans
+from whyred.triage.opening import chance_of, decisive_spans
 from whyred.triage.quarantine import silenced_since
 
 _FAILURES_PAST_A_QUARANTINE = 8
+_CHANCE_PAST_A_QUARANTINE = 0.00001  # what so many come to at one in four; a rarer flake needs fewer
 
 
 def derive_episodes(
@@ -53,6 +54,7 @@ def derive_episodes(
         for group in groups
         if any(span.id not in vouched_for for span in group)
         or sum(span.count for span in group) >= _FAILURES_PAST_A_QUARANTINE
+        or chance_of(group) < _CHANCE_PAST_A_QUARANTINE
     ]
 
 
@@ -97,7 +99,9 @@ class _Bounds:
             return False
         if self.is_open or not span.first.is_after(self.last):
             return True
-        return span.last_good is not None and self.last.is_after(span.last_good)
+        if span.last_good is None:  # a new job takes over from those that left with the cause
+            return self.fixed is None
+        return self.last.is_after(span.last_good)
 
 
 def _grouped(spans: Sequence[Span], stale: timedelta) -> list[list[Span]]:

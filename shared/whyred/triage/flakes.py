@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from whyred.category import Category
 from whyred.model.breakage import Breakage, Breakages, PlacedSighting
@@ -11,6 +11,7 @@ from whyred.model.family import Span
 from whyred.model.flake import Flake, Sign
 from whyred.model.incident import Episode
 from whyred.model.result import Cause, Result
+from whyred.model.run import Run
 from whyred.triage.families import shard_of
 
 # A compiler or linter gives the same answer twice. That several people made one mistake is no flake.
@@ -19,6 +20,7 @@ _PASSED_AGAIN = (Sign.RERUN, Sign.RETRY)
 _STRONGEST_FIRST = list(Sign)
 _MOST_SHOWN = 10
 _MOST_JOBS = 20
+_SHORTLY = timedelta(days=1)
 _Z_95 = 1.96
 
 
@@ -147,6 +149,22 @@ def describe_flake(
     )
 
 
+def others_hit(sightings: Iterable[PlacedSighting], run: Run, known: Sequence[Breakages]) -> int:
+    """How many other authors' pull requests failed this way shortly before, with no known reason."""
+    return len(
+        {
+            sighting.author
+            for sighting in sightings
+            if sighting.sign is Sign.PULL
+            and sighting.cause.category in _CAN_VARY
+            and not (sighting.inherited or is_explained(sighting, known))
+            and run.pull is not None
+            and sighting.author not in (None, run.pull.author)
+            and timedelta(0) < run.created_at - sighting.run_created_at < _SHORTLY
+        }
+    )
+
+
 def wilson_interval(failures: int, runs: int) -> tuple[float, float]:
     if not runs:
         return 0.0, 1.0
@@ -163,6 +181,8 @@ def _on_unrelated_pulls(sightings: Sequence[PlacedSighting]) -> list[PlacedSight
         if (
             hits[sighting.pull] > 1
             or sighting.repeated
+            or sighting.wide
+            or sighting.inherited
             or sighting.cause.generic
             or not sighting.cause.signature
         ):
@@ -170,6 +190,8 @@ def _on_unrelated_pulls(sightings: Sequence[PlacedSighting]) -> list[PlacedSight
         if sighting.author and any(sighting.author == earlier.author for earlier in unrelated):
             continue
         passed_since = unrelated and sighting.passed_before and sighting.passed_before > unrelated[-1].at
-        if not unrelated or passed_since or sighting.base_passed:
+        # A package can be withdrawn with no commit, so an earlier pass on the base says nothing of it.
+        base_passed = sighting.base_passed and sighting.cause.category is not Category.DEPENDENCY
+        if not unrelated or passed_since or base_passed:
             unrelated.append(sighting)
     return unrelated if len(unrelated) > 1 else []

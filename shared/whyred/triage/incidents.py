@@ -7,8 +7,9 @@ from itertools import combinations
 
 from whyred.config.schema import Thresholds
 from whyred.hashing import short_hash
-from whyred.model.family import Point
+from whyred.model.family import SAME_PUSH, Point
 from whyred.model.incident import Affected, CauseState, Ending, Episode, Handling, Incident, Progress
+from whyred.model.repository import Branch
 from whyred.triage.episodes import relapse_chains
 from whyred.triage.likeness import fail_alike
 from whyred.triage.opening import can_be_part_of_wide_break
@@ -64,7 +65,7 @@ def match_known(derived: Sequence[Incident], known: Sequence[Incident]) -> list[
     return matches
 
 
-def continued(new: Incident, old: Incident | None, handling: Handling | None) -> Incident:
+def continued(new: Incident, old: Incident | None, handling: Handling | None, branch: Branch) -> Incident:
     """The derived incident, with what only its past and people can add."""
     closed_at = handling.closed_at if handling else None
     if closed_at and new.first_bad.at <= closed_at and not (new.ended_at and new.ended_at <= closed_at):
@@ -72,6 +73,9 @@ def continued(new: Incident, old: Incident | None, handling: Handling | None) ->
     if old is None:
         return new
     same_failure = (old.key, old.sample) == (new.key, new.sample)
+    if new.ending is None:
+        is_lost = old.ending is Ending.FIXED and old.fixed and not branch.holds(old.fixed.seq)
+        new = new.model_copy(update={"lost_fix": old.fixed if is_lost else old.lost_fix})
     return new.model_copy(
         update={
             "id": old.id,
@@ -84,13 +88,14 @@ def continued(new: Incident, old: Incident | None, handling: Handling | None) ->
     )
 
 
-def without_basis(old: Incident, thresholds: Thresholds, now: datetime) -> Incident:
+def without_basis(old: Incident, branch: Branch, thresholds: Thresholds, now: datetime) -> Incident:
     """A known incident that the results no longer give."""
     if old.ending is Ending.WITHDRAWN:
         return old
     stale_at = old.last_seen.at + timedelta(days=thresholds.stale_days)
     ending = Ending.STALE if now > stale_at and old.ending in (None, Ending.STALE) else Ending.WITHDRAWN
-    return old.model_copy(update={"ending": ending, "ended_at": min(now, stale_at)})
+    dropped = ending is Ending.WITHDRAWN and not branch.holds(old.first_bad.seq)
+    return old.model_copy(update={"ending": ending, "ended_at": min(now, stale_at), "dropped": dropped})
 
 
 def incident_id(*parts: object) -> str:
@@ -101,9 +106,16 @@ def _has_relapsed(new: Incident, old: Incident) -> bool:
     """News, as opposed to late results that correct what was said."""
     if new.ending is not None:
         return False
+    # Not before a result shows it: a force push often brings the fix back in another commit.
+    if new.lost_fix and old.last_seen.seq < new.lost_fix.seq < new.last_seen.seq:
+        return True
     if old.ending is None:  # fixed where it had run, while a slower job had yet to confirm it
         return old.fixed is not None and new.first_bad.moment > old.fixed.moment
-    if old.ending in (Ending.STALE, Ending.DISABLED, Ending.REMOVED):
+    if old.dropped:  # nobody was told of an end, so it is news only if the branch has passed since
+        return new.last_good is not None and new.last_good.seq > old.last_seen.seq
+    if old.ending is Ending.REMOVED and old.ended_at:  # within one push, its job has only moved
+        return new.last_seen.run_created_at - old.ended_at > SAME_PUSH
+    if old.ending in (Ending.STALE, Ending.DISABLED):
         return new.last_seen.moment > old.last_seen.moment
     return new.first_bad.moment > old.last_seen.moment
 

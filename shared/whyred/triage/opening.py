@@ -39,11 +39,15 @@ def decisive_spans(
         # Blips come one at a time: infrastructure that fails in several families at once is an outage.
         if any(is_flake(span) and span.cause.category is not Category.INFRA for span in starting):
             is_enough = is_wide or sum(span.count >= thresholds.incident_in_a_row for span in together) > 1
-            chance = math.prod(_rate(span) ** span.count for span in together)
-            is_wide = is_enough and chance < _CHANCE_ACROSS_FAMILIES
+            is_wide = is_enough and chance_of(together) < _CHANCE_ACROSS_FAMILIES
         if is_wide:
             decisive |= {span.id: span for span in together}
     return list(decisive.values())
+
+
+def chance_of(spans: Sequence[Span]) -> float:
+    """That a flake would fail so often, at its rate in each family."""
+    return math.prod(_rate(span) ** span.count for span in spans)
 
 
 def unlikely_in_a_row(rate: float) -> int:

@@ -6,14 +6,16 @@ from datetime import timedelta
 from itertools import groupby
 from typing import Any
 
+from whyred.category import Category
 from whyred.model.family import Span
 from whyred.model.result import Cause
-from whyred.triage.absence import Absence, absence_of
+from whyred.triage.absence import Absence, absence_of, may_have_hidden
 from whyred.triage.families import platform_of
 from whyred.triage.shown import Shown, cause_key, keys_of, shown_in_readings, to_start, with_uncovered_jobs
 from whyred.triage.timeline import Lane, Reading
 
 VARYING_IN_A_ROW = 4
+_SHORT_LAPSE = 2  # results
 
 
 def derive_spans(lane: Lane, begun_earlier: Iterable[Span], stale: timedelta) -> list[Span]:
@@ -21,7 +23,7 @@ def derive_spans(lane: Lane, begun_earlier: Iterable[Span], stale: timedelta) ->
     spans = [_changed(span, checked=None, untested=None, removed_at=None) for span in begun_earlier]
     failures: Counter[str] = Counter()
     every = shown_in_readings(lane, (span.cause for span in spans))
-    for index in _never_failing_alike(every):
+    for index in _never_failing_alike(lane, every):
         failed = lane.readings[index].failed
         every[index][cause_key(Cause(), lane.key, "varying")] = Shown(failed[0].causes[0], 0, list(failed))
     for index, (reading, shown) in enumerate(zip(lane.readings, every, strict=True)):
@@ -47,14 +49,18 @@ def _goes_on(span: Span, reading: Reading, stale: timedelta) -> bool:
     return span.is_open and (reading.point.order <= span.last.order or not (span.lapsed or was_forgotten))
 
 
-def _never_failing_alike(every: Sequence[Mapping[str, Shown]]) -> list[int]:
+def _never_failing_alike(lane: Lane, every: Sequence[Mapping[str, Shown]]) -> list[int]:
     """Long rows of reds that share no signature. The job is broken all the same, and must not go unheard."""
 
-    def is_alone(index: int) -> bool:
+    def kind_if_alone(index: int) -> tuple[str | None, Category] | None:
+        """One cause keeps its step and category; a build error and three outages are four causes."""
         neighbours = (*every[max(0, index - 1) : index], *every[index + 1 : index + 2])
-        return bool(every[index]) and all(every[index].keys().isdisjoint(other) for other in neighbours)
+        if not every[index] or not all(every[index].keys().isdisjoint(other) for other in neighbours):
+            return None
+        failed = lane.readings[index].failed[0]
+        return failed.failed_step, failed.causes[0].category
 
-    rows = (list(row) for alone, row in groupby(range(len(every)), is_alone) if alone)
+    rows = (list(row) for kind, row in groupby(range(len(every)), kind_if_alone) if kind)
     return [index for row in rows if len(row) >= VARYING_IN_A_ROW for index in row]
 
 
@@ -85,14 +91,29 @@ def _started(
         earlier_runs=index,
         earlier_failures=earlier_failures,
     )
-    for earlier, keys in reversed(list(zip(lane.readings, before, strict=False))):
-        if key in keys:
-            break
+    if (good := _last_good(span, lane.readings[: index + 1], before)) is None:
+        return span
+    twin = next((each for each in good.results if each.name == result.name), good.results[0])
+    return _changed(span, last_good=good.point, last_good_job=twin.ref)
+
+
+def _last_good(span: Span, readings: Sequence[Reading], before: Sequence[Collection[str]]) -> Reading | None:
+    """`readings` end with the span's first. A step that failed otherwise is weaker proof than a pass."""
+    lapses: list[Reading] = []
+    good = None
+    for earlier, keys in reversed(list(zip(readings, before, strict=False))):
+        if span.key in keys:  # with no pass since, a short lapse was another failure getting in first
+            return (good or lapses[0]) if len(lapses) > _SHORT_LAPSE else None
+        absence = absence_of(span, earlier)
         # REMOVED here means that the step had not been added yet.
-        if absence_of(span, earlier) in (Absence.CLEARED, Absence.LAPSED, Absence.REMOVED):
-            twin = next((each for each in earlier.results if each.name == result.name), earlier.results[0])
-            return _changed(span, last_good=earlier.point, last_good_job=twin.ref)
-    return span
+        if absence in (Absence.CLEARED, Absence.REMOVED):
+            return good or earlier
+        if absence is Absence.LAPSED:
+            lapses.append(earlier)
+            good = good or (None if may_have_hidden(span, earlier, readings[-1]) else earlier)
+        if good and len(lapses) > _SHORT_LAPSE:
+            break
+    return good or next(iter(lapses), None)
 
 
 def _extended(span: Span, reading: Reading, shown: Shown) -> Span:
@@ -120,7 +141,7 @@ def _without_sighting(span: Span, reading: Reading) -> Span:
     if absence is Absence.CLEARED:
         last = span.last if span.last.order < reading.point.order else span.first
         return _changed(span, cleared=reading.point, last=last, checked=None, untested=None)
-    if absence in (Absence.SKIPPED, Absence.REMOVED):
+    if absence in (Absence.SKIPPED, Absence.REMOVED, Absence.IGNORED):
         return _changed(span, checked=reading.point, untested=absence.name.lower())
     return _changed(span, checked=reading.point, lapsed=span.lapsed or absence is Absence.LAPSED)
 

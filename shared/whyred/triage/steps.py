@@ -8,9 +8,9 @@ from enum import Enum, auto
 from whyred.model.result import Outcome, Result, Step
 
 _FILLER = frozenset({"run", "the", "and", "with", "for", "all", "job", "step"})
-# A step that took minutes was not renamed to one that takes no time: it was replaced by a placeholder.
+# A step that took minutes was not renamed to one that takes seconds: it was replaced by a lesser one.
 _REAL_WORK_SECONDS = 30
-_PLACEHOLDER_SECONDS = 1
+_SAME_WORK_SHARE = 0.2
 
 
 class Fate(Enum):
@@ -54,9 +54,8 @@ def _renamed(step: str, then: Sequence[Step], now: Sequence[Step]) -> list[Step]
             candidates = [new for new in block if new in added] or candidates
     if then[index].seconds < _REAL_WORK_SECONDS:
         return candidates
-    return [
-        new for new in candidates if new.outcome is not Outcome.PASSED or new.seconds > _PLACEHOLDER_SECONDS
-    ]
+    enough = min(then[index].seconds * _SAME_WORK_SHARE, _REAL_WORK_SECONDS)  # the old one may have hung
+    return [new for new in candidates if new.outcome is not Outcome.PASSED or new.seconds >= enough]
 
 
 def _words(name: str) -> set[str]:

@@ -14,6 +14,7 @@ from whyred.triage.opening import unlikely_in_a_row
 
 # A base failure that nothing has confirmed for this long says little about today's.
 _BASE_FAILURE_LIFETIME = timedelta(days=7)
+_OTHERS_HIT = 2  # then something outside the repository may have changed
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Knowledge:
     is_breakage: bool = False  # an incident's cause was in the tested code
     is_merged: Callable[[], bool] = bool  # asked only if its base was never tested
     in_a_row: int = 1  # failures of this job with this cause on the same change
+    inherited: bool = False  # it is stacked on a pull request or a queue entry that fails the same way
+    others_hit: Callable[[], int] = int  # other authors whose pull requests have just failed the same way
 
 
 def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
@@ -41,7 +44,7 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
         (span for span in known.spans if _holds(span, known)), key=lambda s: s.first.moment, default=None
     )
     flake = known.flake if not known.is_breakage else None
-    if cause.generic and (on_base or flake):
+    if cause.generic and (on_base or flake or known.inherited):
         return (
             Verdict.UNKNOWN,
             "this line has been seen elsewhere, but says too little to be sure it is the same",
@@ -56,10 +59,14 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
             Verdict.BROKEN_ON_BASE,
             f"{known.base_branch} has failed the same way since {on_base.first.sha[:7]}",
         )
+    if known.inherited:
+        return Verdict.BROKEN_ON_BASE, "the unmerged change that it builds on fails the same way"
     if flake:
         return Verdict.NEW, f"it is known to be flaky, but {known.in_a_row} failures in a row are not chance"
     if not known.tests_tip:
         return Verdict.NEW, f"{known.base_branch} did not fail this way on the commit before"
+    if (others := known.others_hit()) >= _OTHERS_HIT:
+        return Verdict.UNKNOWN, f"pull requests by {others} other people have just failed the same way"
     return Verdict.NEW, f"this failure has not been seen on {known.base_branch} at the commit it builds on"
 
 
