@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support import failures
-from tests.support.history import CI, STEPS, History, Result, Workflow, failed
+from tests.support.history import CI, STEPS, History, Result, Workflow, failed, skipped
 from tests.support.history_jobs import EXIT_1
 from tests.support.pipeline import DEFAULT_CONFIG, pipeline, replay_history
 from whyred.storage.logs import log_key
@@ -134,3 +134,10 @@ def test_a_job_stays_allowed_to_fail_until_it_alone_fails_a_run(tmp_path, stable
         history.run(CI, results, conclusion="failure" if is_red else "success")
         history.wait(30)
     assert [streak["job"] for streak in replay_history(history, tmp_path)["streaks"]] == streaks
+
+
+def test_a_job_renamed_in_a_run_that_skips_it_is_not_removed(tmp_path):
+    history = broken(build=Result())
+    history.step({"build": failed(failures.DISK_FULL), "tests": skipped()})
+    history.step({"build": Result(), "tests": Result()})
+    assert endings(replay_history(history, tmp_path)) == ["fixed"]

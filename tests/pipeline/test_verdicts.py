@@ -104,3 +104,30 @@ def test_a_merge_queue_entry_is_not_blamed_for_the_one_before_it(tmp_path, minut
     second = history.merge_queue(CI, results, history.pull_request(2), behind=first)
     report = replay_history(history, tmp_path)
     assert (verdicts(report, first), verdicts(report, second)) == (["new"], ["broken_on_base", "new"])
+
+
+@pytest.mark.parametrize(("legs", "verdict"), [(3, "new"), (6, "flaky")])
+def test_a_flake_does_not_excuse_failing_in_every_leg(tmp_path, legs, verdict):
+    history, green = History(), {f"go (1.{20 + leg})": Result() for leg in range(legs)}
+    for _ in range(3):
+        history.step(green, times=2)
+        history.step(green | {"go (1.20)": failed(DRAIN)})
+    history.step(green)
+    results = green | {job: failed(DRAIN) for job in list(green)[:3]}
+    attempt = history.run(CI, results, pull=history.pull_request(7))
+    assert verdicts(replay_history(history, tmp_path), attempt) == [verdict]
+
+
+def test_a_base_commit_that_failed_long_ago_still_explains_the_failure(tmp_path):
+    history = History()
+    history.step({"test": failed(ROUNDING)}, minutes=9 * 24 * 60)
+    attempt = history.run(CI, {"test": failed(ROUNDING)}, pull=history.pull_request(7))
+    assert verdicts(replay_history(history, tmp_path), attempt) == ["broken_on_base"]
+
+
+@pytest.mark.parametrize(("own", "expected"), [((), []), ((DRAIN,), ["new"])])
+def test_a_crowd_of_failures_that_the_base_has_too_leaves_no_doubt(tmp_path, own, expected):
+    history, crowd = History(), [failures.go_test(f"part{n}", f"TestCase{n}") for n in range(14)]
+    history.step({"go": failed(*crowd)})
+    attempt = history.run(CI, {"go": failed(*crowd, *own)}, pull=history.pull_request(7))
+    assert verdicts(replay_history(history, tmp_path), attempt) == ["broken_on_base", *expected]

@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.failures import compile_error, pytest_assertion
+from tests.support.failures import compile_error, patch, pytest_assertion
 from tests.support.history import CI, History, Result, failed
 from tests.support.notify import read
-from tests.support.pipeline import pipeline
+from tests.support.pipeline import pipeline, replay_history
 from whyred_functions.track import investigation
 from whyred_functions.track.investigation import investigate
 
@@ -98,3 +98,15 @@ def test_one_commit_that_breaks_500_jobs_and_2000_tests_makes_one_post(tmp_path)
         assert "Failing in 500 jobs" in read(message)
         assert "1,999 more tests" in read(message)
         assert (bool(message["blocks"]), message["replies"]) == (True, [])
+
+
+def test_the_commit_that_adds_a_leg_which_never_passes_is_named(tmp_path):
+    history, workflow = History(), ".github/workflows/ci.yml"
+    history.commit("Rename a step", {workflow: patch("name: a", "name: b")})
+    history.step({"test (22)": Result()})
+    added = history.commit("Try 24", {workflow: patch("node: [22]", "node: [22, 24]")})
+    history.commit()
+    history.step(
+        {"test (22)": Result(), "test (24)": failed(pytest_assertion("queue", "test_drain"))}, times=2
+    )
+    assert [incident["suspects"] for incident in replay_history(history, tmp_path)["incidents"]] == [[added]]

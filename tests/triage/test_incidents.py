@@ -203,6 +203,6 @@ def test_a_build_error_may_have_been_behind_the_one_that_it_replaces(row, last_g
     assert [span.last_good.seq for span in state.spans if span.key == "B"] == [last_good]
 
 
-@pytest.mark.parametrize(("row", "count"), [(".abcd", 1), (".aB!d", 0)])
-def test_reds_that_never_repeat_are_one_incident_only_if_they_are_of_one_kind(row, count):
+@pytest.mark.parametrize(("row", "count"), [(".abcd", 1), (".aB!d", 0), (".abab", 1), (".a.b.abab", 0)])
+def test_reds_that_never_repeat_are_one_incident_only_if_they_are_new_and_of_one_kind(row, count):
     assert len(incidents(spans(row))) == count

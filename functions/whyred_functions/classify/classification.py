@@ -42,7 +42,10 @@ def classify_job(evidence: Evidence, workspace: Workspace) -> Result:
         key = passes_key(workspace.repository.name, result.job_id)
         write_compressed(workspace.services.blobs, key, ["\n".join(sorted(passes)).encode()])
     is_crowd = len(diagnosis.failures) > MOST_CAUSES
-    sample = leading_failures(diagnosis.failures, _seen_before(evidence, workspace) if is_crowd else ())
+    earlier = _earlier_results(evidence, workspace) if is_crowd else []
+    sample = leading_failures(diagnosis.failures, _fingerprints(earlier))
+    left_out = fingerprints_left_out(diagnosis, sample)
+    last_run = _fingerprints([each for each in earlier if each.run_id == earlier[0].run_id])
     workspace.store.diagnoses().put(padded(result.job_id), _stored(evidence, diagnosis, sample))
     if diagnosis.category is Category.CANCELLED:
         return result.model_copy(update={"outcome": Outcome.CANCELLED, "causes": (), "failed_step": None})
@@ -50,7 +53,8 @@ def classify_job(evidence: Evidence, workspace: Workspace) -> Result:
         update={
             "causes": tuple(map(cause_of, sample)) or result.causes,
             "more_causes": is_crowd or diagnosis.truncated,
-            "other_causes": fingerprints_left_out(diagnosis, sample),
+            "other_causes": left_out,
+            "others_on_base": is_crowd and not diagnosis.truncated and {*left_out.split()} <= last_run,
             "test_count": len(diagnosis.tests),
             "recovered": tuple(map(cause_of, leading_failures(diagnosis.recovered))),
             "has_passes": bool(passes),
@@ -79,8 +83,7 @@ def _earlier_results(evidence: Evidence, workspace: Workspace) -> list[PlacedRes
     ]
 
 
-def _seen_before(evidence: Evidence, workspace: Workspace) -> set[str]:
-    earlier = _earlier_results(evidence, workspace)
+def _fingerprints(earlier: Sequence[Result]) -> set[str]:
     marks = {mark for result in earlier for cause in result.causes for mark in fingerprints_of(cause)}
     return marks.union(*(result.other_causes.split() for result in earlier))
 

@@ -40,7 +40,8 @@ def investigate(incident: Incident, workspace: Workspace) -> Investigation:
     inquiry = _Inquiry(incident, workspace)
     commits, clues = inquiry.commits(), inquiry.clues()
     good = incident.last_good
-    ranking = rank_suspects(commits, inquiry.diffs(commits), clues, bounded=good is not None)
+    recent = () if good else inquiry.since_the_last_run(commits)
+    ranking = rank_suspects(commits, inquiry.diffs(commits), clues, bounded=good is not None, recent=recent)
     suspects = tuple(
         inquiry.with_pull(suspect) if index < _PULLS_LOOKED_UP else suspect
         for index, suspect in enumerate(ranking.suspects)
@@ -82,6 +83,16 @@ class _Inquiry:
             limit=MAX_COMMITS if good else COMMITS_WITHOUT_A_PASS,
         )
         return known or [PlacedCommit(sha=bad.sha, branch=branch, seq=bad.seq)]
+
+    def since_the_last_run(self, commits: Sequence[PlacedCommit]) -> set[str]:
+        """Of the workflow, before its first failure. One of these added a job that has never passed."""
+        run, bad = self.store.runs().get(padded(self.incident.sample.run_id)), self.incident.first_bad
+        if run is None:
+            return set()
+        attempts = self.store.workflow_attempts(self.incident.branch, run.workflow_id)
+        earlier = attempts.items(last=padded(bad.seq, bad.run_number - 1), descending=True, limit=1)
+        seqs = [int(key.partition("#")[0]) for key in earlier]
+        return {commit.sha for commit in commits if seqs and (commit.seq or 0) > seqs[0]}
 
     def count(self, commits: Sequence[PlacedCommit]) -> int:
         good = self.incident.last_good

@@ -10,7 +10,7 @@ from whyred.model.family import Point, Trouble
 from whyred.model.run import Attempt, ListedJob
 from whyred.storage.store import padded
 from whyred.triage.families import family_key
-from whyred.triage.renames import find_renames, lacks
+from whyred.triage.renames import awaits_heir, find_renames, lacks
 from whyred.triage.workflow_file import WORKFLOW_FILE_JOB
 from whyred_functions.runtime.job_listing import listed_job
 from whyred_functions.track.families import FamilyChanges
@@ -83,7 +83,10 @@ class _Rosters:
         # Without the jobs that ran beside it, one of them could be taken for its successor.
         if not (before := self._listing_at(trouble, trouble.last)):
             return None
-        without = next(entry for entry in later if lacks(self._listing(entry), trouble.job_name))
+        lacking = (entry for entry in later if lacks(self._listing(entry), trouble.job_name))
+        telling = (e for e in lacking if not awaits_heir(before, self._listing(e), trouble.job_name))
+        if (without := next(telling, None)) is None:
+            return None
         renames = self._renames(trouble.workflow_id, before, self._listing(without))
         own = family_key(trouble.workflow_id, trouble.job_name)
         for old, new in renames.items():

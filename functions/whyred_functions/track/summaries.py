@@ -13,6 +13,7 @@ from whyred.storage.store import padded
 from whyred.triage.attempts import standing_results
 from whyred.triage.families import family_key
 from whyred.triage.flakes import others_hit, was_broken
+from whyred.triage.likeness import fail_in_every_leg
 from whyred.triage.run_summary import summarise
 from whyred.triage.verdicts import Knowledge, judge
 from whyred.triage.workflow_file import workflow_file_result
@@ -82,6 +83,7 @@ class _Judging:
             is_breakage=flake is not None
             and was_broken(self._store.breakages(key).query(), run.created_at, facts.base_branch, seq),
             in_a_row=self._failures_on_this_change(cause, results) if flake else 1,
+            in_every_leg=flake is not None and self._is_in_every_leg(results),
             inherited=facts.is_inherited(cause),
             others_hit=lambda: others_hit(
                 self._store.sightings(key).query(descending=True, limit=_MOST_SIGHTINGS),
@@ -92,6 +94,12 @@ class _Judging:
         verdict, evidence = judge(cause, known)
         is_shared = verdict in (Verdict.BROKEN_ON_BASE, Verdict.INFRA) or run.watched
         return verdict, evidence, self._incident_ids.get(key) if is_shared else None
+
+    def _is_in_every_leg(self, results: Sequence[Result]) -> bool:
+        """Only once the attempt has finished, since the other legs may yet pass."""
+        attempt = self._facts.attempts.get(max(result.attempt for result in results))
+        fewest = self._workspace.config.thresholds.incident_families
+        return attempt is not None and fail_in_every_leg(results, self._facts.results, fewest)
 
     def _failures_on_this_change(self, cause: Cause, results: Sequence[Result]) -> int:
         """In its jobs' attempts of this run, and in the pull request's earlier runs back to a pass."""

@@ -61,6 +61,7 @@ class Result(Model):
     causes: tuple[Cause, ...] = ()  # best first; a failed job has at least one, if only an unknown one
     more_causes: bool = False  # some were left out
     other_causes: str = ""  # fingerprints of those, as far as they are known; in a family's timeline only
+    others_on_base: bool = False  # the family's last run on the base branch had all that were left out
     test_count: int = 0  # tests that failed
     recovered: tuple[Cause, ...] = ()  # failed, then passed within this job
     warnings: dict[str, int] = Field(default_factory=dict)

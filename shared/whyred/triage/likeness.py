@@ -1,9 +1,11 @@
 """Sibling matrix legs whose lines differ only in the leg's own name or configuration."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 
-from whyred.model.result import Cause
-from whyred.triage.families import split_leg
+from whyred.model.result import Cause, Result
+from whyred.triage.families import shard_of, split_leg
 
 
 def fail_alike(job: str, cause: Cause, other_job: str, other: Cause) -> bool:
@@ -21,6 +23,16 @@ def fail_alike(job: str, cause: Cause, other_job: str, other: Cause) -> bool:
         and _names_leg(twin, word, others, cause.test is not None)
         for word, twin in differing
     )
+
+
+def fail_in_every_leg(showing: Iterable[Result], run: Iterable[Result], fewest: int) -> bool:
+    """Whether the results that show a cause make up a whole matrix of at least so many legs."""
+    hit = {shard_of(result.name).family for result in showing}
+    matrices = defaultdict(set)
+    for result in run:
+        family = shard_of(result.name).family
+        matrices[split_leg(family)[0]].add(family)
+    return any(len(legs) >= fewest and legs <= hit for legs in matrices.values())
 
 
 def _names_leg(word: str, twin: str, leg: set[str], strictly: bool) -> bool:

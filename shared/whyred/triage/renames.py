@@ -44,6 +44,16 @@ def find_renames(
     return renames
 
 
+def awaits_heir(before: Sequence[ListedJob], after: Sequence[ListedJob], job_name: str) -> bool:
+    """A new job looks like its new name, but was skipped or cancelled: a later run has to tell."""
+    as_if_run = [job.model_copy(update={"ran": True}) for job in after]
+    heirs = {
+        shard_of(old).family: new for old, new in find_renames(before, as_if_run, lambda *_: False).items()
+    }
+    heir = heirs.get(shard_of(job_name).family)
+    return any(job.name == heir and not job.ran for job in after)
+
+
 def _families(jobs: Iterable[ListedJob]) -> dict[str, str]:
     return {
         shard_of(job.name).family: job.name for job in sorted(jobs, key=lambda job: job.name, reverse=True)

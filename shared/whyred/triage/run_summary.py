@@ -63,7 +63,14 @@ def _judged(failed: Sequence[Result], judge: Judge) -> list[RunCause]:
         result.job_id: (cause, result) for sightings in widest[MOST_JUDGED:] for cause, result in sightings
     }
     blamed = {job.job_id for cause in causes if cause.verdict is Verdict.NEW for job in cause.jobs}
-    unjudged |= {r.job_id: (Cause(category=r.causes[0].category), r) for r in failed if r.more_causes}
+    on_base = {
+        job.job_id for cause in causes if cause.verdict is Verdict.BROKEN_ON_BASE for job in cause.jobs
+    }
+    unjudged |= {
+        result.job_id: (Cause(category=result.causes[0].category), result)
+        for result in failed
+        if result.more_causes and not (result.others_on_base and result.job_id in on_base)
+    }
     if rest := [entry for job_id, entry in unjudged.items() if job_id not in blamed]:
         causes.append(
             _run_cause(rest[0][0], [result for _, result in rest], Verdict.UNKNOWN, _NOT_COMPARED, None)

@@ -60,8 +60,16 @@ def _never_failing_alike(lane: Lane, every: Sequence[Mapping[str, Shown]]) -> li
         failed = lane.readings[index].failed[0]
         return failed.failed_step, failed.causes[0].category
 
+    def novel(row: Sequence[int]) -> int:
+        """Causes that have come and gone before are flakes that happen to follow one another."""
+        if len(row) < VARYING_IN_A_ROW:
+            return 0
+        familiar = {key for shown in every[: row[0]] for key in shown}
+        familiar |= keys_of((r for reading in lane.readings[: row[0]] for r in reading.retried), lane.key)
+        return sum(familiar.isdisjoint(every[index]) for index in row)
+
     rows = (list(row) for kind, row in groupby(range(len(every)), kind_if_alone) if kind)
-    return [index for row in rows if len(row) >= VARYING_IN_A_ROW for index in row]
+    return [index for row in rows if novel(row) >= VARYING_IN_A_ROW for index in row]
 
 
 def _started(

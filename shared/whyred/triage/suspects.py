@@ -1,7 +1,7 @@
 """Ranks the commits that could have caused a failure by evidence that can be shown."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from whyred.category import Category
@@ -34,15 +34,27 @@ class _Case(NamedTuple):
 
 
 def rank_suspects(
-    commits: Sequence[Commit], diffs: Mapping[str, Diff], clues: Clues, *, bounded: bool
+    commits: Sequence[Commit],
+    diffs: Mapping[str, Diff],
+    clues: Clues,
+    *,
+    bounded: bool,
+    recent: Container[str] = (),
 ) -> Ranking:
-    """`commits` are newest first. Not `bounded`: no pass is known before them, so the cause may be older."""
+    """`commits` are newest first. Not `bounded`: no pass is known before them, so the cause may be older.
+
+    A hint is then enough only against the `recent` ones, which came after the workflow's last run.
+    """
     cases, undone = [], _undone(commits, diffs)
     for commit in commits:
         diff = diffs.get(commit.sha) or Diff()
         cases.append(_Case(commit, diff, [] if commit.sha in undone else evidence_against(diff, clues)))
-    if not bounded or clues.category == Category.INFRA:
+    if clues.category == Category.INFRA:
         cases = [case for case in cases if case.score >= FAIR]
+    elif not bounded:
+        cases = [
+            case for case in cases if case.score >= FAIR or (case.evidence and case.commit.sha in recent)
+        ]
     # A merge repeats the diff of the commits that it brings in.
     cases.sort(key=lambda case: (-case.score, case.commit.sha in undone, case.diff.is_merge))
     bar = STRONG if bounded else STRONG + _CLEAR_LEAD

@@ -30,6 +30,7 @@ class Knowledge:
     is_breakage: bool = False  # an incident's cause was in the tested code
     is_merged: Callable[[], bool] = bool  # asked only if its base was never tested
     in_a_row: int = 1  # failures of this job with this cause on the same change
+    in_every_leg: bool = False  # of a matrix of several
     inherited: bool = False  # it is stacked on a pull request or a queue entry that fails the same way
     others_hit: Callable[[], int] = int  # other authors whose pull requests have just failed the same way
 
@@ -49,7 +50,7 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
             Verdict.UNKNOWN,
             "this line has been seen elsewhere, but says too little to be sure it is the same",
         )
-    if flake and known.in_a_row < max(2, unlikely_in_a_row(flake.rate)):
+    if flake and not known.in_every_leg and known.in_a_row < max(2, unlikely_in_a_row(flake.rate)):
         return (
             Verdict.FLAKY,
             f"it comes and goes: {flake.failures} failures in its jobs' last {flake.runs} runs",
@@ -62,7 +63,8 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
     if known.inherited:
         return Verdict.BROKEN_ON_BASE, "the unmerged change that it builds on fails the same way"
     if flake:
-        return Verdict.NEW, f"it is known to be flaky, but {known.in_a_row} failures in a row are not chance"
+        failures = "failures in every leg" if known.in_every_leg else f"{known.in_a_row} failures in a row"
+        return Verdict.NEW, f"it is known to be flaky, but {failures} are not chance"
     if not known.tests_tip:
         return Verdict.NEW, f"{known.base_branch} did not fail this way on the commit before"
     if (others := known.others_hit()) >= _OTHERS_HIT:
@@ -71,6 +73,8 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
 
 
 def _holds(span: Span, known: Knowledge) -> bool:
+    if known.base_seq is not None and span.first.seq <= known.base_seq <= span.last.seq and not span.cleared:
+        return True
     end = span.checked if span.lapsed and not span.cleared else span.cleared
     if end is None and known.started_at - span.last.at > _BASE_FAILURE_LIFETIME:
         return False
