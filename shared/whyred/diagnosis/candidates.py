@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from whyred.category import Category
 from whyred.diagnosis import evidence
-from whyred.diagnosis.frameworks.report import FailedTest
+from whyred.diagnosis.frameworks.report import FailedTest, Report
 from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.places import ARROW, is_path
@@ -64,23 +64,23 @@ class Candidate:
         return self.weight >= SURE
 
 
-def rule_candidates(lines: Lines, hits: list[Hit], *, tests_found: bool) -> tuple[list[Candidate], list[Hit]]:
+def rule_candidates(
+    report: Report, hits: list[Hit], *, tests_found: bool
+) -> tuple[list[Candidate], list[Hit]]:
     """The candidates that rules name, and the hits left for general evidence."""
+    lines = report.lines
     candidates: list[Candidate] = []
     rest: list[Hit] = []
-    warnings = [hit for hit in hits if hit.role is Role.WARNING]
+    warnings = report.between("warning", 0, len(lines))
     in_diff = False
-    for found in hits:
-        hit = _unquoted(found) if not tests_found and found.rule_id == "pytest-error" else found
+    for hit in hits if tests_found or not report.has("pytest-error") else map(_unquoted, hits):
         rule = hit.rule
         if in_diff and hit.line.text.startswith(_DIFF_LINE) and hit.rule_id != "diff":
             continue
-        in_diff = hit.rule_id in ("diff", "rustfmt")
-        if (
-            rule is None
-            or (rule.role is Role.TEST and not tests_found)
-            or (rule.located and not _is_located(lines, hit))
-        ):
+        in_diff = rule is not None and rule.id in ("diff", "rustfmt")
+        if rule is None:
+            rest.append(hit)
+        elif (rule.role is Role.TEST and not tests_found) or (rule.located and not _is_located(lines, hit)):
             rest.append(Hit(hit.at, hit.line))
         elif rule.role is Role.CAUSE and len(candidates) > _FLOOD and _continues(candidates[-1], hit):
             candidates[-1].last = hit.at
@@ -95,6 +95,8 @@ def rule_candidates(lines: Lines, hits: list[Hit], *, tests_found: bool) -> tupl
 
 def _unquoted(hit: Hit) -> Hit:
     """pytest puts `E` before an error even where it never came to run a test."""
+    if hit.rule_id != "pytest-error":
+        return hit
     return match_line(hit.at, hit.line._replace(body=hit.line.body[1:].lstrip()))
 
 

@@ -111,10 +111,14 @@ class Step:
     first_line: int = 1
     passes_before: int = 0  # ordinary steps that passed since the first failure
 
+    @property
+    def title(self) -> str:
+        """The first line of its script, or the name of its action."""
+        return read_line(self.header).text.removeprefix("##[group]Run ").removeprefix("$ ")
+
     @cached_property
     def command(self) -> str:
-        title = read_line(self.header).text.removeprefix("##[group]Run ").removeprefix("$ ")
-        return "\n".join([title, *(read_line(line).text for line in self.script.split(b"\n"))]).rstrip()
+        return "\n".join([self.title, *(read_line(line).text for line in self.script.split(b"\n"))]).rstrip()
 
     @property
     def started(self) -> str:
@@ -209,11 +213,12 @@ def _marked_lines(block: bytes, service: str) -> Iterator[tuple[int, int, str]]:
     if not service:
         return
     lines: set[tuple[int, int]] = set()
-    for needle in _SERVICES[service].needles:
+    _, needles, markers = _SERVICES[service]
+    for needle in needles:
         lines.update(needle.line_spans(block))
     for start, end in sorted(lines):
         line = block[start:end]
-        for meaning, text in _SERVICES[service].markers:
+        for meaning, text in markers:
             if text in line:
                 yield start, end, meaning
                 break

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from whyred.diagnosis.patterns import Pattern
 
-MAX_LINE_CHARACTERS = 2000
-
-_MAX_REMEMBERED_CHARACTERS = 300
+_MAX_CHARACTERS = 2000
+_MAX_REMEMBERED_BYTES = 400
+_END_BYTES = 3000
+_USUAL_BYTES = 200
+_T, _DASH = b"T-"
 _TIMESTAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z"
 # `gh run view --log` puts the job and the step first; Jenkins brackets its times; GitLab adds a stream.
 _STAMP = re.compile(
@@ -29,11 +31,10 @@ _PREFIX_FORMS = (
     r"#\d+ (?:\d+\.\d+(?: |$))?|\d+\.\d{2,3} (?=\D)",  # BuildKit, and its replay of the failed command
     rf"[@\w/.-]++(?::{_TASK}|(?<=[-_]\d) +\| ?)",  # turbo and nx; compose
     rf"[@\w.-]++/[\w./-]++ {_TASK}",  # pnpm
-    r"\[(?:build|test|lint|check|type|e2e|format|prettier|eslint|tsc)[\w:-]*\] |@[\w-]+/[\w.-]+:(?: "
-    r"|$)",  # concurrently, lerna
+    r"\[(?:build|test|lint|check|type|e2e|format|prettier|eslint|tsc)[\w:-]*\] ",  # concurrently
+    r"@[\w-]+/[\w.-]+:(?: |$)",  # lerna
     r"▸ |updater \| |│ (?=Error: )",  # fastlane, Dependabot, Terraform
-    r"\[(?:gw\d+\] (?:\[ *\d+%\] )?|rank\d+\]: ?|\d{1,2}\] |(?:INFO"
-    r"|info)\] ?)",  # xdist, torchrun, Maven, sbt
+    r"\[(?:gw\d+\] (?:\[ *\d+%\] )?|rank\d+\]: ?|\d{1,2}\] |INFO\] ?|info\] ?)",  # xdist, torchrun, Maven
     r"[\[(]?\d\d:\d\d:\d\d(?:\.\d+)?[\])]?:?(?: |$)",  # gulp, Bazel, fastlane
     r" *+(?:\d+>(?=\S)|\[(?:junit|javac|java|exec|javadoc|testng|checkstyle)\] ?)",  # MSBuild, Ant
     r"(?P<error>\[(?:ERROR|error|FATAL)\] ?|npm (?:ERR!|error) ?)",
@@ -57,14 +58,16 @@ _new_line = partial(tuple.__new__, Line)  # twice as fast as `Line(...)`
 
 
 def read_line(raw: bytes) -> Line:
-    text, stamped = raw.decode("utf-8", "replace").rstrip(), False
-    if (text[:1] in "\ufeff" or "Z" in text) and (stamp := _STAMP.match(text)):
+    stamped = raw[27:29] == b"Z " and raw[10] == _T and raw[4] == _DASH  # GitHub's own form, without a regex
+    if stamped:
+        raw = raw[29:]
+    return (_read_remembered if len(raw) < _MAX_REMEMBERED_BYTES else _read)(raw, stamped)
+
+
+def _read(raw: bytes, stamped: bool) -> Line:
+    text, level = raw.decode("utf-8", "replace").rstrip(), ""
+    if not stamped and (text[:1] == "\ufeff" or "Z" in text) and (stamp := _STAMP.match(text)):
         text, stamped = text[stamp.end() :], stamp.end() > 1  # more than a byte order mark
-    return (_clean_remembered if len(text) < _MAX_REMEMBERED_CHARACTERS else _clean)(text, stamped)
-
-
-def _clean(text: str, stamped: bool) -> Line:
-    level = ""
     if "^[[" in text:
         text = text.replace("^[[", "\x1b[")
     if "\r" in text or text.startswith(("travis_", "section_")):
@@ -74,7 +77,7 @@ def _clean(text: str, stamped: bool) -> Line:
         text = _ESCAPE.sub("", text).rstrip()
         if not stamped and "Z" in text and (stamp := _STAMP.match(text)):  # it was coloured
             text = text[stamp.end() :]
-    text = text[:MAX_LINE_CHARACTERS]
+    text = text[:_MAX_CHARACTERS]
     if text.startswith(("##[", "::")) and (command := _COMMAND.match(text)):
         text, level = text[command.end() :], "annotated" if "error" in command.groups() else "warning"
     prefixes = _PREFIXES.match(text)
@@ -84,13 +87,13 @@ def _clean(text: str, stamped: bool) -> Line:
     return _new_line((text, text[prefixes.end() :], level))
 
 
-_clean_remembered = lru_cache(maxsize=1024)(_clean)  # logs repeat themselves
+_read_remembered = lru_cache(maxsize=2048)(_read)  # logs repeat themselves
 
 
 def _last_state(text: str) -> str:
     """A terminal shows only the last state of a progress line, and none of the markers that fold a log."""
     for state in reversed(text.rsplit("\r", 8)):
-        shown = _ESCAPE.sub("", state).strip()
+        shown = (_ESCAPE.sub("", state) if "\x1b" in state else state).strip()
         if shown and not _FOLD.match(shown):
             return state.rpartition("\r")[2].partition("travis_time:")[0].rstrip()
     return ""
@@ -98,6 +101,16 @@ def _last_state(text: str) -> str:
 
 def count_lines(data: bytes) -> int:
     return len(data) - len(data.replace(b"\n", b""))  # twice as fast as `count`, which does not use memchr
+
+
+def _shorten_lines(data: bytes, line_count: int) -> bytes:
+    """Only a line's start is read, or its last state. Progress bars can be most of a log's bytes."""
+    if len(data) < 2 * _END_BYTES + _USUAL_BYTES * line_count:
+        return data
+    return b"\n".join(
+        one if len(one) <= 2 * _END_BYTES else one[:_END_BYTES] + b" " + one[-_END_BYTES:]
+        for one in data.split(b"\n")
+    )
 
 
 class Passage(NamedTuple):
@@ -112,9 +125,8 @@ class Lines:
     """What was kept of a step, by index. Few lines are looked at, so each is found and cleaned on demand."""
 
     def __init__(self, passages: Sequence[Passage]) -> None:
-        self._data = b"".join(
-            [b"\n", *(passage.data for passage in passages)]
-        )  # every line follows a newline
+        shortened = (_shorten_lines(one.data, one.line_count) for one in passages)
+        self._data = b"".join([b"\n", *shortened])  # every line follows a newline
         self._numbers = [passage.first_line for passage in passages]
         *self._firsts, self._count = accumulate((passage.line_count for passage in passages), initial=0)
         self._offsets = {0: 1, self._count: len(self._data)}  # where the lines met so far begin

@@ -50,7 +50,7 @@ def rank(lines: Lines, user_rules: UserRules | None, command: str = "", job: str
     for test in tests[:MAX_TESTS]:
         (recovered if _passed_later(test, lines, marks) else failed).append(_test_candidate(test))
     spans = sorted(_span_of(test, report, marks) for test in tests[:MAX_TESTS])
-    others, unexplained = rule_candidates(lines, hits, tests_found=bool(tests))
+    others, unexplained = rule_candidates(report, hits, tests_found=bool(tests))
     _reject_test_output(others, spans, marks)
     reject_passed_sections(others, report)
     others = _merge_cascades(others, marks)

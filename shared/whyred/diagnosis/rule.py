@@ -1,7 +1,7 @@
 """What a rule is. The rules themselves are in `rules/`."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 
 from whyred.category import Category
 
@@ -18,7 +18,7 @@ PLACE = FILE + r":(?P<line>\d+)(?::\d+)?"
 CROSS = r"(?:✖|✗|✘|×|✕|❌|⨯)"
 
 
-class Role(Enum):
+class Role(IntEnum):  # hashes faster than Enum
     CAUSE = auto()
     TEST = auto()  # may name a failed test; its reader in `frameworks/` decides, and finds the error
     DETAIL = auto()  # part of a test report, for such a reader

@@ -54,11 +54,11 @@ def scan(lines: Lines, user_rules: UserRules | None = None, *, closing: int = CL
         every_line = lines.each() if user_rules.rules else ()
         own = {at: found for at, line in every_line if (found := user_rules.rule_for(line))}
         chosen = {at: lines[at] for at in sorted({*chosen, *own}) if not user_rules.ignores(lines[at])}
-    hits = []
+    hits, noise = [], Role.NOISE
     for at, line in chosen.items():
         if line.body and line.level != "echo":
             rule, pattern = own[at] if at in own else first_match(line.body)
-            if rule is None or rule.role is not Role.NOISE:
+            if rule is None or rule.role is not noise:
                 hits.append(_new_hit((at, line, rule, pattern)))
             elif line.level == "annotated" and rule.id in _CHEERFUL:
                 hits.append(Hit(at, line))

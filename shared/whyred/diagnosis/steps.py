@@ -49,7 +49,7 @@ def failed_steps(steps: Iterable[Step], known: FailedStep | None) -> list[Step]:
     if marked and marked[0].service != "github":
         return marked  # elsewhere, every command that is marked fails the job
     # When an action's container or program just exits, the runner writes nothing, and skips what follows.
-    if ordinary and _ACTION.match(ordinary[-1].command) and max(map(_strength, marked), default=0) < 2:
+    if ordinary and max(map(_strength, marked), default=0) < 2 and _ACTION.match(ordinary[-1].command):
         return ordinary[-1:]
     if not marked:
         return []
@@ -92,7 +92,7 @@ def _is_named(step: Step, known: FailedStep) -> bool:
     time = step.last_error or step.started
     if known.started_at and time:
         return known.started_at[:19] <= time <= (known.completed_at or "9")[:19]
-    return f"Run {step.command}".partition("\n")[0] == known.name
+    return f"Run {step.title}".rstrip() == known.name
 
 
 def _strength(step: Step) -> int:
@@ -109,7 +109,7 @@ def _rank(step: Step) -> tuple[bool, bool, int]:
 
 
 def _is_aftermath(step: Step) -> bool:
-    return _AFTERMATH.found_in(step.command.partition("\n")[0])
+    return _AFTERMATH.found_in(step.title)
 
 
 def only_reports(step: Step) -> bool:

@@ -12,7 +12,6 @@ from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import CERTAIN, WEAK, Role
 
 _MAX_CHECKED = 12  # the best candidates; each check reads a few more lines
-_DIGITS = str.maketrans("", "", "0123456789")
 _SUCCESS = Pattern(
     r"^(?:✓|✔|√|PASS\b|ok\b|--- PASS|Passed |\[ +OK \]|\d+ passing)|\bPASSED\b|\.\.\. ok$|^\.{5}"
     r"|(?i:\b(?:is|are) (?:now )?(?:up|ready|healthy)\W*$)"
@@ -27,12 +26,15 @@ def weigh_tolerated(candidates: list[Candidate], report: Report, marks: Marks) -
     doubtful = [
         one for one in candidates if not one.sure and not one.rejected and one.hit.line.level != "annotated"
     ]
-    shapes = Counter(one.hit.line.body.translate(_DIGITS) for one in doubtful)
+    if not doubtful:
+        return
+    shapes = {one: one.hit.line.body.encode().translate(None, b"0123456789") for one in doubtful}
+    counts, interrupted = Counter(shapes.values()), report.has("interrupted")
     for candidate in doubtful:
-        if report.has("interrupted") and candidate.hit.rule_id != "interrupted":
+        if interrupted and candidate.hit.rule_id != "interrupted":
             candidate.rejected = "the step went on until it was stopped"
         _weigh_retry(candidate, lines, marks)
-        if shapes[candidate.hit.line.body.translate(_DIGITS)] > 3 and not _ends_in_verdict(candidate, marks):
+        if counts[shapes[candidate]] > 3 and not _ends_in_verdict(candidate, marks):
             _mark_down(candidate, "repeats", 1.5)
         if _before_a_success(candidate, marks):
             _mark_down(candidate, "its tool ended well", 3.0)
@@ -44,12 +46,7 @@ def weigh_tolerated(candidates: list[Candidate], report: Report, marks: Marks) -
             break
         doubtful.remove(best)
         # Whatever prints the same words is the same chatter.
-        shape = best.hit.line.body.translate(_DIGITS)
-        alike = [
-            one
-            for one in doubtful
-            if one.hit.line.body.translate(_DIGITS) == shape and not _ends_in_verdict(one, marks)
-        ]
+        alike = [one for one in doubtful if shapes[one] == shapes[best] and not _ends_in_verdict(one, marks)]
         for candidate in (best, *alike):
             _mark_down(candidate, "a success follows it", 3.0)
             if "the tests after it passed" in candidate.reasons:

@@ -49,7 +49,8 @@ _PROGRAMS = ("ctest", "test-target")
 
 def failed_tests(report: Report) -> list[FailedTest]:
     """In the order of the log."""
-    found = [test for rules, read in _READERS.items() if any(map(report.has, rules)) for test in read(report)]
+    readers = [read for rules, read in _READERS.items() if not report.rule_ids.isdisjoint(rules)]
+    found = [test for read in readers for test in read(report)]
     found += _read_lines(report, _SELF_CONTAINED)
     if report.has("ginkgo"):
         found = [test for test in found if test.header.rule_id != "go-test" or test.message]
@@ -62,7 +63,7 @@ def failed_tests(report: Report) -> list[FailedTest]:
 
 
 def _read_lines(report: Report, rule_ids: tuple[str, ...]) -> Iterator[FailedTest]:
-    for hit in (hit for rule_id in rule_ids for hit in report.hits(rule_id)):
+    for hit in (hit for rule_id in rule_ids if rule_id in report.rule_ids for hit in report.hits(rule_id)):
         fields = hit.fields()
         below = hit.rule is not None and hit.rule.message is Message.BELOW and "message" not in fields
         test = report.failed(fields["test"], hit, report.message_below(hit.at) if below else None)

@@ -12,6 +12,7 @@ from whyred.diagnosis.scanning import Hit
 
 MAX_TESTS = 2000
 
+_BORDERS = frozenset((Role.TEST, Role.TESTS_START, Role.TESTS_END))
 _PLACE = Pattern(r"^(?P<file>\S+):(?P<line>\d{1,9})$")
 _LABEL = Pattern(
     r"^(?:(?:Error )?[Mm]essage:|Error:|Failure(?:/Error)?:|(?:---|\.\.\.|[-=_]{3,}|(?:⎯|─)+)|Error Trace:.*"
@@ -43,11 +44,12 @@ class Report:
         for hit in hits:
             if hit.rule:
                 self._by_rule[hit.rule.id].append(hit)
-                if hit.rule.role in (Role.TEST, Role.TESTS_START, Role.TESTS_END):
+                if hit.rule.role in _BORDERS:
                     self._borders.append(hit.at)
+        self.rule_ids = frozenset(self._by_rule)
 
     def has(self, rule_id: str) -> bool:
-        return bool(self._by_rule.get(rule_id))
+        return rule_id in self.rule_ids
 
     def hits(self, rule_id: str) -> list[Hit]:
         return self._by_rule[rule_id][: MAX_TESTS * 3]

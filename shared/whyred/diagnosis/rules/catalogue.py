@@ -47,7 +47,7 @@ _OPEN_START = re.compile(r"\^(?:\(\?(?::|i\)|P<\w+>))*(?:\\[SwW]|[.\[])")  # any
 _Set = tuple[Matcher, list[int]]  # and for each of its patterns, the position in _PATTERNS
 
 
-@lru_cache(maxsize=2048)  # logs repeat themselves
+@lru_cache(maxsize=4096)  # logs repeat themselves
 def first_match(body: str) -> tuple[Rule, Pattern] | tuple[None, None]:
     anchored, floating = _pattern_sets()
     data, best = body.encode(), len(_PATTERNS)
