@@ -26,8 +26,9 @@ class Jobs:
         return "".join(f"2026-01-02T{at}.1234567Z {line}\n" for line in lines)
 
     @staticmethod
-    def log(*steps):
+    def log(*steps, job=None):
         start = "\ufeff2026-01-02T03:00:00.0000000Z Current runner version: '2.331.0'\n"
+        start += f"2026-01-02T03:00:00.0000000Z Complete job name: {job}\n" if job else ""
         return "".join([start, *steps, "2026-01-02T04:00:00.0000000Z Post job cleanup.\n"]).encode()
 
     def diagnose(self, output, command="./ci/run", **options):

@@ -195,6 +195,22 @@ def test_every_field_is_redacted_cut_and_free_of_control_characters():
             "error: the cart is empty\n+ exit 1\n+ tidy\nrm: cache: Permission denied",
             "error: the cart is empty",
         ),
+        ("ImportError while loading conftest 'c.py'.\nE   KeyError: 'tax'", "E   KeyError: 'tax'"),
+        (
+            "INTERNALERROR>     raise exception\nINTERNALERROR> KeyError: 'tax'\n== no tests ran in 0.1s ==",
+            "INTERNALERROR> KeyError: 'tax'",
+        ),
+        ("Exception: D:\\a.ps1:3\nLine |\n   3 |  throw $why\n     |  ~~~~~\n     | No till", "| No till"),
+        (
+            "Dependabot encountered '1' error(s)\n+---+\n| Type | Details |\n| all_versions_ignored | {} |\n"
+            "##[error]Dependabot encountered an error performing the update",
+            "| all_versions_ignored | {} |",
+        ),
+        (
+            "FAIL  a.test.js [ a.test.js ]\nError: Cannot find module 'tax'\n Tests  1 failed\n"
+            "##[error]Error: Cannot find module 'tax'",
+            "Error: Cannot find module 'tax'",
+        ),
         ("KeyError: 'tax'\nFailed to upload the report: Unable to locate credentials", "KeyError: 'tax'"),
         ("FAIL src/cart.test.js\nadds\n  TypeError: no cart\nTests: 1 failed, 2 total", "TypeError: no cart"),
         (
@@ -254,6 +270,23 @@ def test_a_message_that_names_its_package_further_down_is_told_apart_by_it(jobs)
     cart, tax = (jobs.diagnose(output.format(name)).failures[0] for name in ("cart", "tax"))
 
     assert cart.signature != tax.signature
+
+
+def test_an_audit_is_one_cause_for_each_advisory(jobs):
+    first, again, second = (
+        jobs.diagnose(f"Found {count} known vulnerabilities\ncart 1.0 {advisory}").failures[0].signature
+        for count, advisory in ((1, "CVE-2026-0001"), (2, "CVE-2026-0001"), (1, "CVE-2026-0002"))
+    )
+
+    assert first == again != second
+
+
+def test_a_rust_doctest_keeps_its_signature_when_it_moves(jobs):
+    before, after = (
+        jobs.diagnose(f"test src/lib.rs - total (line {line}) ... FAILED").failures[0] for line in (2, 9)
+    )
+
+    assert before.signature == after.signature
 
 
 def test_a_network_error_beats_gits_complaint_about_it(jobs):

@@ -39,6 +39,35 @@ def test_a_step_that_only_reports_an_earlier_outcome_points_back_to_it(jobs):
     assert lines_of(jobs.log(jobs.step("make", CAUSE), gate)) == [CAUSE]
 
 
+def test_a_step_that_only_exits_points_back_to_one_that_kept_its_result(jobs):
+    kept = jobs.step("ruff check || touch failed", OTHER, ending=None)
+
+    assert lines_of(jobs.log(kept, jobs.step("exit 1"))) == [OTHER]
+    assert lines_of(jobs.log(jobs.step("./warm", "error: no cache", ending=None), jobs.step("exit 1"))) == []
+
+
+@pytest.mark.parametrize("earlier", [CAUSE, f"##[error]{CAUSE}\nok"])
+def test_an_action_that_fails_without_a_mark_is_the_last_one_that_ran(jobs, earlier):
+    action = jobs.step("shop/tidy@v1", "cart.c is not allowed here", ending=None)
+    upload = jobs.step("actions/upload-artifact@v4", "Uploaded", ending=None)
+
+    assert lines_of(jobs.log(jobs.step("./probe", earlier, ending=None), action, upload)) == [
+        "cart.c is not allowed here"
+    ]
+
+
+def test_a_log_whose_lines_end_in_carriage_returns_is_read_as_its_first_line():
+    (failure,) = diagnose([f"compiling\r{CAUSE}\rmake: *** [all] Error 1\r".encode()]).failures
+
+    assert (failure.line, failure.line_number, failure.excerpt) == (CAUSE, 1, (1, 1))
+
+
+def test_a_long_progress_line_keeps_its_last_state(jobs):
+    log = jobs.log(jobs.step("make", "PROGRESS")).replace(b"PROGRESS", b"10%\r" * 9000 + CAUSE.encode())
+
+    assert lines_of(log) == [CAUSE]
+
+
 def test_checks_that_fail_one_after_another_are_all_reported_unless_work_went_on_between(jobs):
     types = "cart.py:3: error: Name 'tax' is not defined"
     ruff, mypy, work = (

@@ -138,3 +138,42 @@ def test_a_bare_diff_or_list_is_reported_beside_another_tools_failure(jobs, chec
 )
 def test_a_diff_or_list_that_only_illustrates_a_failure_is_not_another(jobs, output):
     assert len(jobs.causes(output)) == 1
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        (
+            "ERRORS (1)\n  • tax has two defaults\n\nWARNINGS (1)\n  • rate is unused",
+            "• tax has two defaults",
+        ),
+        ("Found 1 odd import:\n\n  a.ts -> db.ts\n\nViews must not import the database.", "a.ts -> db.ts"),
+        ("docs/cart.md:\n\tTrailing space\n\n1 errors found", "Trailing space"),
+        (
+            "##[error]a.json: the id is taken\n##[error]The check failed with 1 error",
+            "a.json: the id is taken",
+        ),
+        ("a.json:3: the id is taken\n##[error]Validation failed", "a.json:3: the id is taken"),
+        ("Missing Error Message: none\n##[error]The notes were not updated", "The notes were not updated"),
+        ("##[error]✅ A fix was pushed", "✅ A fix was pushed"),
+        ("Checking for uncommitted changes...\nNo uncommitted changes.\ntax is wrong", "tax is wrong"),
+        (
+            "error: no prebuilt till\nadded 9 packages in 3s\n1 high severity vulnerability\ncart.js",
+            "cart.js",
+        ),
+        ("src/.tillrc\nRun make fmt to fix them", "src/.tillrc"),
+        (
+            "a.cc:3:1: warning: tax is unset [init]\n" + "Suppressed 9 notes\n" * 150,
+            "a.cc:3:1: warning: tax is",
+        ),
+        (
+            "##[group]⚠️ Linted, not blocking\na.md:3 MD013/line-length Too long\n##[endgroup]\n"
+            "##[group]❌ Linted\na.py:1:1: F821 Undefined name `tax`\n##[endgroup]",
+            "a.py:1:1: F821",
+        ),
+    ],
+)
+def test_a_checks_finding_beats_its_headings_totals_and_advice(jobs, output, cause):
+    (found,) = jobs.causes(output, "./lint")
+
+    assert found.startswith(cause)

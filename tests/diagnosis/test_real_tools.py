@@ -16,6 +16,10 @@ def output_of(name):
     return (HERE / "logs" / f"{name}.txt").read_text(encoding="utf-8")
 
 
+def diagnosis_of(jobs, name, output=None):
+    return jobs.diagnose(output or output_of(name), VERDICTS[name][0].get("command", "./ci/run"))
+
+
 def signatures(diagnosis):
     return {failure.signature for failure in diagnosis.failures}
 
@@ -26,7 +30,7 @@ def test_every_log_has_a_verdict():
 
 @pytest.mark.parametrize("name", VERDICTS)
 def test_reports_exactly_the_real_causes(jobs, name):
-    diagnosis = jobs.diagnose(output_of(name))
+    diagnosis = diagnosis_of(jobs, name)
 
     assert len(diagnosis.failures) == len(VERDICTS[name])
     for failure, expected in zip(diagnosis.failures, VERDICTS[name], strict=True):
@@ -38,7 +42,7 @@ def test_reports_exactly_the_real_causes(jobs, name):
 
 @pytest.mark.parametrize("name", VERDICTS)
 def test_excerpt_holds_the_reported_line_at_its_number(jobs, name):
-    failure = jobs.diagnose(output_of(name)).failures[0]
+    failure = diagnosis_of(jobs, name).failures[0]
 
     first, last = failure.excerpt
     assert len(failure.excerpt_lines) == last - first + 1 <= 40
@@ -51,8 +55,8 @@ def test_signatures_are_the_same_on_macos_and_windows(jobs, name):
     macos = linux.replace("/home/runner/work/", "/Users/runner/work/")
     windows = linux.replace("/home/runner/work/shop/shop/", "D:\\a\\shop\\shop\\")
 
-    assert signatures(jobs.diagnose(macos)) == signatures(jobs.diagnose(linux))
-    assert signatures(jobs.diagnose(windows)) == signatures(jobs.diagnose(linux))
+    assert signatures(diagnosis_of(jobs, name, macos)) == signatures(diagnosis_of(jobs, name))
+    assert signatures(diagnosis_of(jobs, name, windows)) == signatures(diagnosis_of(jobs, name))
 
 
 @pytest.mark.parametrize("prefix", ["#12 3.456 ", "web-1  | ", "@shop/web:test: ", "[03:04:05] "])

@@ -8,7 +8,7 @@ from whyred.diagnosis import evidence
 from whyred.diagnosis.frameworks.report import FailedTest, Report
 from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
-from whyred.diagnosis.places import ARROW, is_path
+from whyred.diagnosis.places import ARROW, file_above, is_path
 from whyred.diagnosis.rule import CERTAIN, LAST_RESORT, LIKELY, SURE, WEAK, Message, Role, Rule
 from whyred.diagnosis.scanning import Hit, match_line
 
@@ -17,6 +17,7 @@ _FLOOD = 500  # past this many, a run of one rule's lines is not looked at singl
 MAX_OTHER_HITS = 200  # the last ones of the step
 _MAX_EVIDENCE = 4.5  # wording alone stays below a rule's word
 _MAX_ANNOTATED = 6.0
+_MAX_SUMMARY = 2.0  # below any one finding
 _ASIDES = frozenset((evidence.ALL_IS_WELL, evidence.ANNOUNCES, evidence.ADVISES))
 _EXCEPTIONS = ("exception", "import-error", "missing-module", "assertion")
 _WARNING_GAP = 25  # linters print progress or source between their findings
@@ -108,7 +109,7 @@ def general_candidates(lines: Lines, hits: list[Hit]) -> list[Candidate]:
     candidates = []
     for hit in hits[-MAX_OTHER_HITS:]:
         reasons = evidence.wording(hit.line)
-        if hit.line.indent and _is_under_a_file(lines, hit):
+        if hit.line.indent and file_above(lines, hit.at):
             reasons[evidence.UNDER_A_FILE] = 2.2
         total = sum(reasons.values())
         says_something = (
@@ -117,17 +118,14 @@ def general_candidates(lines: Lines, hits: list[Hit]) -> list[Candidate]:
         if total < evidence.ENOUGH or not says_something:
             continue
         limit = _MAX_ANNOTATED if hit.line.level == "annotated" else _MAX_EVIDENCE
+        if not reasons.keys().isdisjoint(evidence.SUMS_UP) and evidence.AT_A_PLACE not in reasons:
+            limit = _MAX_SUMMARY
         if total > limit:
             reasons["limit on wording"] = limit - total
         below = lines.next_filled(hit.at, 2) if _INTRODUCES.found_in(hit.line.body) else None
         usable = below is not None and match_line(below, lines[below]).role in (None, Role.CAUSE)
         candidates.append(Candidate(hit, below if below and usable else hit.at, None, reasons, hit.at))
     return candidates
-
-
-def _is_under_a_file(lines: Lines, hit: Hit) -> bool:
-    heading = lines[hit.at - 1]
-    return heading.indent < hit.line.indent and is_path(heading.body.removesuffix(":"))
 
 
 def _from_rule(lines: Lines, hit: Hit, rule: Rule, warnings: list[Hit]) -> Candidate:

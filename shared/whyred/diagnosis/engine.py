@@ -9,7 +9,7 @@ from whyred.diagnosis.baseline import reject_familiar
 from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.failures import describe, one_line
-from whyred.diagnosis.gates import gate_failures
+from whyred.diagnosis.gates import as_gate
 from whyred.diagnosis.layout import Splitter
 from whyred.diagnosis.ranking import Ranking, rank
 from whyred.diagnosis.reading import read_blocks, split_at_carriage_returns
@@ -91,8 +91,9 @@ def _from_steps(steps: list[ReadStep], excerpts: int) -> Diagnosis:
         failures.setdefault(failure.signature, failure)
     tests = dict.fromkeys(one_line(candidate.test.name) for candidate, _ in winners if candidate.test)
     recovered = [(test, one.ranking) for one in steps for test in one.ranking.recovered]
+    found, is_alone = tuple(failures.values()), not any(one.step.exited for one in steps[:-1])
     return Diagnosis(
-        failures=tuple(failures.values()) or gate_failures(steps[-1]),
+        failures=as_gate(steps[-1], found) if is_alone else found,
         tests=tuple(tests),
         recovered=tuple(describe(*one, with_excerpt_lines=False) for one in recovered[:MAX_FAILURES]),
         wants_baseline=bool(winners)

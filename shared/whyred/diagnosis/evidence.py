@@ -9,11 +9,14 @@ from whyred.diagnosis.patterns import Matcher, compile_set
 ENOUGH = 0.9
 
 POINTS_BACK = (
-    r"(?i)(?:check|validation|verification|analysis)s? (?:has |have )?failed\W*$|problems found(?: ->|\W*$)"
+    r"(?i)(?:check|validation|verification|analysis)s? (?:has |have )?failed\W*$"
+    r"|(?:problems|issues) (?:found|detected)(?: ->|\W*$)"
     r"|\bsee (?:the )?(?:logs?|above|output|errors above)\b"
 )
 
 ALL_IS_WELL, ANNOUNCES, ADVISES = "counts nothing wrong", "announces a check", "gives advice"
+UNDER_A_HEADING = "first in a list of errors"
+SUMS_UP = ("points to earlier output", "only counts failures")
 BARE_VERDICT = "only says that something failed"
 AT_A_PLACE, UNDER_A_FILE = "starts with a place in a file", "listed under a file's name"
 
@@ -75,7 +78,7 @@ _WORDING = (
     (
         "only counts failures",
         -1.5,
-        r"(?i)\b\d+ (?:[\w()]+ )?(?:errors?|fail\w*|problems?|issues?|violations?|vulnerabilit\w+)\b"
+        r"(?i)\b\d+ (?:[\w()]+ )?(?:errors?|fail\w*|problems?|issues?|violations?)\b"
         r"|\b(?:errors|failures|failed)(?::|=) *\d"
         r"|\b(?:one or more|at least one|some) (?:\w+ )?(?:files?|checks?|\w+s)\b",
     ),
@@ -97,7 +100,7 @@ _WORDING = (
         r"(?i)^\W*(?:see|fix|to fix|re-?run|for (?:more|details|help|further)|if you|you (?:can|may)|try"
         r"|to (?:see|reproduce|rerun|debug)|learn more|usage:"
         r"|please (?:see|check|report|refer|include|consult|file|read"
-        r"|visit))\b|\bsee (?:above|below|the logs?)",
+        r"|visit))\b|\bsee (?:above|below|the logs?)|^\W*to [a-z]+ .*, ",
     ),
     (
         "reports success",
@@ -115,6 +118,7 @@ _WORDING = (
 OF_A_FINDING = (
     AT_A_PLACE,
     UNDER_A_FILE,
+    UNDER_A_HEADING,
     "starts with a file and a rule's code",
     "introduces a list of offenders",
     "states a requirement",

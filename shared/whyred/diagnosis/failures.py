@@ -3,6 +3,7 @@
 import re
 import shlex
 from functools import lru_cache
+from itertools import chain
 
 from whyred.category import Category
 from whyred.diagnosis.candidates import Candidate
@@ -30,9 +31,12 @@ _MISSING_SYMBOL = Pattern(
 )
 _NAMES_IT_BELOW = Pattern(
     r"(?::|cannot find symbol|set of packages\.|--check-formatted\.)$|^ERESOLVE|test timed out after"
-    r"|Fatal Python error"
+    r"|Fatal Python error|for environment specs$|circular dependenc\w+!$"
 )
-_NAMES_IT = Pattern(r'^(?:symbol ?:|Found: |- Root |Test\w+ \(|File ".*test|\S+\.exs?$)')
+_NAMES_IT = Pattern(r'^(?:symbol ?:|Found: |- Root |Test\w+ \(|File ".*test|\S+\.exs?$|(?:└|├)─ |1\) )')
+_AUDITS = ("security-audit", "audit-summary", "advisory", "advisory-table")
+_ADVISORY = Pattern(r"\b(?P<id>(?:CVE|GHSA|GO|PYSEC|RUSTSEC)-\w{4}-[\w-]+)")
+_DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 _VAGUE = Pattern(
     r"(?i)^\W*(?:\w*error\W+|fatal\W+)*(?:(?:an )?(?:unknown|unexpected|internal) error(?: occurred)?"
     r"|(?:request |operation )?timed? ?out|\w+ (?:failed|error)|not found|permission denied|\w+)\W*$"
@@ -102,7 +106,8 @@ def _cause_fields(candidate: Candidate, ranking: Ranking) -> dict[str, str]:
 
 def _signature(candidate: Candidate, lines: Lines, fields: dict[str, str]) -> str:
     if candidate.test:
-        return test_failure_signature(fields["test"], fields["message"])
+        name = fields["test"].partition(" (line ")[0]  # Rust names a doctest by its place
+        return test_failure_signature(name, fields["message"])
     body = one_line(lines[candidate.at].body).partition(" (from versions")[0]
     # "Missing semicolon" in two files is two causes; an exception is one cause wherever it was imported from.
     file = "" if "frame" in fields else fields.get("file", "")
@@ -110,10 +115,20 @@ def _signature(candidate: Candidate, lines: Lines, fields: dict[str, str]) -> st
         return line_signature(f"diff {file}")
     if candidate.category is Category.INFRA:  # an outage is one cause, whatever each job asked the host for
         return line_signature(_URL_PATH.sub(r"\1", body))
+    if candidate.hit.rule_id in _AUDITS and (advisory := _advisory_near(lines, candidate.at)):
+        return line_signature(advisory.translate(_DIGITS_AS_LETTERS))  # a signature ignores numbers
     body += _detail_below(candidate, lines)
     if candidate.category is Category.BUILD and (missing := _MISSING_SYMBOL.fields(body)):
         return line_signature(missing["what"])  # a parallel build meets it in any of the files that use it
     return line_signature(body if file.rpartition("/")[2] in body else f"{file}: {body}")
+
+
+def _advisory_near(lines: Lines, at: int) -> str:
+    """Audits often say only how many vulnerabilities they found, and list them above or below."""
+    for _, line in chain(lines.filled(at, at + 12), lines.filled(at, at - 40)):
+        if found := _ADVISORY.fields(line.body):
+            return found["id"]
+    return ""
 
 
 def _detail_below(candidate: Candidate, lines: Lines) -> str:

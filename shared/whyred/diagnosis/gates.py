@@ -1,6 +1,7 @@
 """Recognises a job that only sums up other jobs, and says little or nothing when one of them failed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from whyred.category import Category
 from whyred.diagnosis.failures import one_line
@@ -11,26 +12,27 @@ from whyred.diagnosis.signature import line_signature
 from whyred.diagnosis.steps import ReadStep, only_reports
 
 _MAX_LINES = 50
-_RESULT = Pattern(r"(?:[:=>] *|\w (?:is|was) )\W?(?P<result>success|skipped|failure|cancelled)\W*$")
+_RESULT = Pattern(r"(?:[:=>(] *|\b(?:is|was|result|status) )\W?(?P<result>failure|cancelled)\W*$")
 _VERDICT = Pattern(r"(?i)^\W*(?:\w+:? ){0,5}(?:checks|jobs?|tests|builds?|ci|matrix) (?:\w+ )?failed\b")
 
 
-def gate_failures(read: ReadStep) -> tuple[Failure, ...]:
-    for number, text in _signs(read) if read.step.exited and read.step.service == "github" else ():
+def as_gate(read: ReadStep, failures: tuple[Failure, ...]) -> tuple[Failure, ...]:
+    """The step's failures, or if no rule knows them and it is a gate, one that says so."""
+    if not read.step.exited or read.step.service != "github" or any(one.rule for one in failures):
+        return failures
+    for number, text in _signs(read):
         line = one_line(text)
-        failure = Failure(
+        sign = Failure(
             Category.CONFIG,
             line,
             number,
             line_signature(line),
-            rule="gate-job",
-            generic=True,
-            consequence=True,
             excerpt=(number, number),
             excerpt_lines=(line,),
         )
-        return (failure,)
-    return ()
+        shown = failures[0] if failures else sign
+        return (replace(shown, category=Category.CONFIG, rule="gate-job", generic=True, consequence=True),)
+    return failures
 
 
 def _signs(read: ReadStep) -> Iterator[tuple[int, str]]:
@@ -40,9 +42,10 @@ def _signs(read: ReadStep) -> Iterator[tuple[int, str]]:
         (lines.number(at), line.text)
         for at, line in lines.filled(max(0, len(lines) - _MAX_LINES), len(lines))
     ]
-    results = [(number, text, found["result"]) for number, text in printed if (found := _RESULT.fields(text))]
-    if len(results) > 1 or only_reports(step):
-        yield from ((number, text) for number, text, result in results if result in ("failure", "cancelled"))
+    for number, text in printed:
+        # A result that the runner filled into the script or its environment is another job's.
+        if (found := _RESULT.fields(text)) and found["result"] in step.command:
+            yield number, text
     script = enumerate(step.command.split("\n"), step.first_line)
     yield from ((number, text) for number, text in script if OTHER_JOBS_RESULT.found_in(text))
     if only_reports(step):

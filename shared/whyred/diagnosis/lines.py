@@ -31,9 +31,9 @@ _PREFIX_FORMS = (
     r"#\d+ (?:\d+\.\d+(?: |$))?|\d+\.\d{2,3} (?=\D)",  # BuildKit, and its replay of the failed command
     rf"[@\w/.-]++(?::{_TASK}|(?<=[-_]\d) +\| ?)",  # turbo and nx; compose
     rf"[@\w.-]++/[\w./-]++ {_TASK}",  # pnpm
-    r"\[(?:build|test|lint|check|type|e2e|format|prettier|eslint|tsc)[\w:-]*\] ",  # concurrently
+    r"\[(?:build|test|lint|check|type|e2e|format|prettier|eslint|tsc)[\w:-]* *\](?: |$)",  # concurrently
     r"@[\w-]+/[\w.-]+:(?: |$)",  # lerna
-    r"▸ |updater \| |│ (?=Error: )",  # fastlane, Dependabot, Terraform
+    r"▸ |INTERNALERROR> |updater \| |│ (?=Error: )",  # fastlane, pytest, Dependabot, Terraform
     r"\[(?:gw\d+\] (?:\[ *\d+%\] )?|rank\d+\]: ?|\d{1,2}\] |INFO\] ?|info\] ?)",  # xdist, torchrun, Maven
     r"[\[(]?\d\d:\d\d:\d\d(?:\.\d+)?[\])]?:?(?: |$)",  # gulp, Bazel, fastlane
     r" *+(?:\d+>(?=\S)|\[(?:junit|javac|java|exec|javadoc|testng|checkstyle)\] ?)",  # MSBuild, Ant

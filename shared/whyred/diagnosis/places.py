@@ -1,5 +1,7 @@
 """Finds the file that a line is about, where the tool prints it above or below."""
 
+from itertools import takewhile
+
 from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import PLACE
@@ -11,7 +13,11 @@ _HEADING = Pattern(
     r"^(?:In (?P<file>\S+) line (?P<line>\d+):|FILE: (?P<file_2>\S+)|(?:##\[group\])?(?P<file_3>\S+\.\w+))$"
 )
 _MENTION = Pattern(r"(?:^|[\s(])(?P<file>(?:[A-Za-z]:)?[\w./\\@+-]*\w\.[A-Za-z]\w{0,5})[:(]\[?(?P<line>\d+)")
-_REWRITTEN = Pattern(r"^(?:Fixing|reformatted|Rewriting) (?P<file>\S+)$")
+_BELOW = Pattern(
+    r"^(?:Fixing|reformatted|Rewriting|File:) +(?P<file>\S+)$|^(?:│ +)?on (?P<file_2>\S+) line (?P<line>\d+)"
+    r"|^(?:Location: )?(?P<file_3>[\w./\\-]+\.[A-Za-z]\w*):(?P<line_2>\d+)"
+)
+_ABOVE_A_PLACE = ("", "pre-commit", "markup-lint", "security-audit", "advisory", "warning")
 _UNDER_A_HEADING = ("eslint", "shellcheck", "php-lint", "markup-lint", "finding", "warnings-are-errors")
 
 
@@ -29,13 +35,28 @@ def place_of(lines: Lines, at: int, rule_id: str) -> dict[str, str]:
             return ARROW.fields(below) or {}
     if body.endswith(":") and is_path(lines[at + 1].body):
         return {"file": lines[at + 1].body}
-    if rule_id == "pre-commit":
-        rewritten = (_REWRITTEN.fields(line.body) for _, line in lines.filled(at + 1, at + 8))
-        return next(filter(None, rewritten), {})
     if rule_id == "bundler-error":
         body = f"{body} {lines[at + 2].body}"
-    if rule_id in _UNDER_A_HEADING:
-        for _, line in lines.filled(at - 1, at - 60):
-            if _HEADING.found_in(line.body):
-                return _HEADING.fields(line.body) or {}
-    return (_MENTION.fields(body) if "://" not in body else None) or {}
+    if rule_id in _UNDER_A_HEADING and (heading := _first(_HEADING, lines, at - 1, at - 60)):
+        return heading
+    if "://" not in body and (mention := _MENTION.fields(body)):
+        return mention
+    if rule_id in _ABOVE_A_PLACE and (place := _first(_BELOW, lines, at + 1, at + 8)):
+        return place
+    return {"file": file} if (file := file_above(lines, at)) else {}
+
+
+def file_above(lines: Lines, at: int) -> str:
+    """The file under whose name the line is indented, if any."""
+    above, line = lines[at - 1], lines[at]
+    name = above.body.removesuffix(":")
+    return name if above.indent < line.indent and line.text[:1].isspace() and is_path(name) else ""
+
+
+def _is_same_hook(body: str) -> bool:
+    return not body.endswith(("..Failed", "..Passed"))
+
+
+def _first(pattern: Pattern, lines: Lines, start: int, stop: int) -> dict[str, str] | None:
+    bodies = takewhile(_is_same_hook, (line.body for _, line in lines.filled(start, stop)))
+    return next((pattern.fields(body) for body in bodies if pattern.found_in(body)), None)

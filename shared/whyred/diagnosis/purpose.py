@@ -46,7 +46,7 @@ _SUBJECTS = (
     ),
     (
         Category.TEST,
-        r"(?:\b|_|py|c|vi|unit|run)tests?(?:\b|_)|\b(?:assert\w*|r?specs?|e2e|jest|mocha|tox|cypress"
+        r"(?:\b|_|py|c|vi|unit|run)tests?(?:\b|_)|\b(?:assert\w*|r?specs?|e2e|smoke|jest|mocha|tox|cypress"
         r"|playwright"
         r"|surefire|benchmarks?)\b",
     ),
@@ -79,7 +79,7 @@ _IDLE_WORDS = re.compile(r"\btest (?=[!\"$]|-[a-z] )|\bmake (?=[a-z])")
 # How make, npm, pnpm, turbo, tox, nox, just, Task and Gradle name what failed.
 _FAILED_TASK = Pattern(
     r"\*\*\* \[(?:\S+:\d+: )?(?P<task>[\w-]+)\] Error|\S@\S+ (?P<task_2>[\w:-]+): `|#(?P<task_3>[\w:-]+)$"
-    r"""|(?:[Ss]cript|task|Recipe|ERROR:) [`"](?P<task_4>[\w:-]+)[`"]|^(?P<task_5>[\w.-]+): exit \d+ \("""
+    r"""|(?:[Ss]cript|task|[Rr]ecipe|ERROR:) [`"](?P<task_4>[\w:-]+)[`"]|^(?P<task_5>[\w.-]+): exit \d+ \("""
     r"|^nox > (?:Command|Session) (?P<task_6>.*) failed|^Execution failed for task '\S*:(?P<task_7>\w+)'"
 )
 _VERDICT_HITS = 16  # the step's last ones

@@ -25,7 +25,7 @@ _PREAMBLE = Pattern(
     r"(?i)^\W*(?:\w+ed |note\b|make\b|npm |npx |pnpm |yarn |go |cargo |uv |from \S+$)|\bv?\d+\.\d+\.\d"
     r"|\s--?[a-z]"
 )
-_ADVICE = Pattern(r"(?i)^\W*(?:(?:re-?)?run|see|use|fix|bump|try|add|hint|to fix|for more|more info)\b")
+_ADVICE = Pattern(r"(?i)^\W*(?:(?:re-?)?run|see|use|fix|bump|try|add|hint|to [a-z]+|for more|more info)\b")
 # A sentence, or a place in a file.
 _COMPLAINT = Pattern(
     r"(?i)\S (?:is|are|has|lacks|was|were|not|no|over|than|but|set the) \S|\bnothing\b|\bline \d|\.\w+:\d"

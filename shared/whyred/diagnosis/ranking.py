@@ -9,6 +9,7 @@ from whyred.diagnosis.candidates import Candidate, general_candidates, rule_cand
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.frameworks.readers import failed_tests
 from whyred.diagnosis.frameworks.report import MAX_TESTS, FailedTest, Report
+from whyred.diagnosis.headings import headed_lists
 from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.marks import Marks
 from whyred.diagnosis.passes import passed_test
@@ -64,6 +65,9 @@ def rank(lines: Lines, user_rules: UserRules | None, command: str = "", job: str
         general = general_candidates(lines, unexplained)
         _reject_test_output(_weigh_clusters(general), spans, marks)
         others += general
+        headed = headed_lists(lines, hits, general)
+        _reject_test_output(headed, spans, marks)
+        others += headed
         others += quiet_checks.candidates(lines, hits, others, purpose)
     if failed or sure:
         others += quiet_checks.formatters_lists(lines, hits, command)

@@ -36,6 +36,8 @@ def _why_not_also(candidate: Candidate, kept: list[Candidate], ranking: Ranking)
         return "a better line was found"
     if candidate.weight >= CERTAIN:
         return "a better line was found" if rule.generic else ""
+    if any(other.test and other.test.message == candidate.hit.line.body for other in kept):
+        return "repeats a failed test's error"  # as runners do in their annotations
     if candidate.sure:
         verdict = ranking.marks.after(Role.WRAPPER, candidate.last) or len(ranking.report.lines)
         followers = [verdict, *(other.hit.at for other in kept)]

@@ -86,6 +86,8 @@ def _read_section(report: Report, header: Hit, test: FailedTest) -> None:
             _read_captured_exception(report, test, end)
     else:
         test.message_at = _without_error_lines(report, header, end)
+        if test.message_at is None and test.header.rule_id == "pytest":  # its summary lists it
+            test.message_at = _plain_message(report, header, end)
         test.message = test.message or ("" if test.message_at is None else report.lines[test.message_at].body)
     for _, line in report.lines.filled(header.at + 1, min(end, header.at + 150)):
         if ".py:" in line.body and (place := _PLACE.fields(line.body)):
@@ -122,6 +124,13 @@ def _without_error_lines(report: Report, header: Hit, end: int) -> int | None:
         if line.body.startswith(_DOCTEST):
             return at
     return None
+
+
+def _plain_message(report: Report, header: Hit, end: int) -> int | None:
+    """`pytest.fail(pytrace=False)` and a crashed worker leave only their message."""
+    below = report.lines.filled(header.at + 1, min(end, header.at + 4))
+    at = next((at for at, line in below if " -- Python " not in line.body), None)
+    return None if at is None or report.lines[at].body.startswith(("=", "def ", "@", "self =")) else at
 
 
 def read_unittest(report: Report) -> Iterator[FailedTest]:

@@ -66,7 +66,10 @@ def _read_lines(report: Report, rule_ids: tuple[str, ...]) -> Iterator[FailedTes
     for hit in (hit for rule_id in rule_ids if rule_id in report.rule_ids for hit in report.hits(rule_id)):
         fields = hit.fields()
         below = hit.rule is not None and hit.rule.message is Message.BELOW and "message" not in fields
-        test = report.failed(fields["test"], hit, report.message_below(hit.at) if below else None)
+        message_at = report.message_below(hit.at) if below else None
+        if hit.rule_id == "ctest" and " Test " in hit.line.body:  # with --output-on-failure
+            message_at = report.cause_below(hit.at)
+        test = report.failed(fields["test"], hit, message_at)
         if "message" in fields:
             test.message_at, test.message = hit.at, fields["message"]
         test.file, test.file_line = fields.get("file"), int(fields["line"]) if "line" in fields else None

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from whyred.category import Category
 from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import Role
@@ -13,6 +14,8 @@ from whyred.diagnosis.scanning import Hit
 MAX_TESTS = 2000
 
 _BORDERS = frozenset((Role.TEST, Role.TESTS_START, Role.TESTS_END))
+_NEXT_TEST = ("✔ ", "✓ ")
+_MAX_OUTPUT_LINES = 200
 _PLACE = Pattern(r"^(?P<file>\S+):(?P<line>\d{1,9})$")
 _LABEL = Pattern(
     r"^(?:(?:Error )?[Mm]essage:|Error:|Failure(?:/Error)?:|(?:---|\.\.\.|[-=_]{3,}|(?:⎯|─)+)|Error Trace:.*"
@@ -41,11 +44,14 @@ class Report:
         self.lines = lines
         self._by_rule: defaultdict[str, list[Hit]] = defaultdict(list)
         self._borders: list[int] = []
+        self._causes: list[int] = []
         for hit in hits:
             if hit.rule:
                 self._by_rule[hit.rule.id].append(hit)
                 if hit.rule.role in _BORDERS:
                     self._borders.append(hit.at)
+                elif hit.rule.role is Role.CAUSE and hit.rule.category is Category.TEST:
+                    self._causes.append(hit.at)
         self.rule_ids = frozenset(self._by_rule)
 
     def has(self, rule_id: str) -> bool:
@@ -77,7 +83,14 @@ class Report:
             yield index, line.body
 
     def message_below(self, at: int, limit: int = 12) -> int | None:
-        return next((index for index, body in self.section(at, limit) if not _LABEL.found_in(body)), None)
+        below = next((index for index, body in self.section(at, limit) if not _LABEL.found_in(body)), None)
+        return None if below is None or self.lines[below].body.startswith(_NEXT_TEST) else below
+
+    def cause_below(self, at: int) -> int | None:
+        """The first failed assertion, or report of a sanitizer, in a test's own output."""
+        position = bisect_right(self._causes, at)
+        below = self._causes[position : position + 1]
+        return below[0] if below and below[0] < min(self.section_end(at), at + _MAX_OUTPUT_LINES) else None
 
     def failed(self, name: str, header: Hit, message_at: int | None) -> FailedTest:
         return FailedTest(name, header, message_at, "" if message_at is None else self.lines[message_at].body)

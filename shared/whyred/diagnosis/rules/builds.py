@@ -8,7 +8,7 @@ RULES = (
         "tsc",
         patterns=(
             rf"^(?:\S+ )?{FILE}(?:\(|:)(?P<line>\d+)[,:]\d+\)?(?::| -) error TS\d+",
-            r"^(?:error |\[tsl\] ERROR in .*)?TS\d{4,5}: |^Type error: ",
+            r"^(?:error |\[tsl\] ERROR in .*)?TS\d{4,5}(?: \[ERROR\])?: |^Type error: ",
         ),
         matches=(
             "src/cart.ts(3,7): error TS2322: Type 'string' is not assignable to type 'number'.",

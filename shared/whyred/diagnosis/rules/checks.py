@@ -131,7 +131,8 @@ RULES = (
         "diff",
         patterns=(
             r"^diff (?:--git a/|-\w+ (?:-\w+ )*)(?P<file>\S+)",
-            r"^--- (?:a/|old/)?(?P<file>[^\s:]*[./][^\s:]+)(?::before)?(?:$|\t|  | \(original\)| \d{4}-)",
+            r"^--- (?:a/|old/)?(?P<file>(?:[A-Za-z]:)?[^\s:]*[./][^\s:]+)(?::before)?(?:$|\t|  | \(original\)"
+            r"| \d{4}-)",
         ),
         matches=("diff --git a/go.sum b/go.sum", "--- src/cart.py\t2026-01-02 03:04:05"),
         ignores=("--- FAIL: TestCart (0.00s)",),

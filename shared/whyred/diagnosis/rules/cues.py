@@ -34,7 +34,7 @@ _FINDINGS = (
     r"diff -|--- [\w-]*[./]|ould reformat|formatted|format violations|style issues|Diff in |- failure "
     r"|, col \d|PMD |Issue: \["
     r"|Issues :|overage (?:for|threshold|is|check)|Vulnerability #|should be [`\"]|No release type|Lint for "
-    r"|(?:Style|Layout|Lint|Metrics|Naming)/[A-Z]|Unused \w+ \(|Line   |unapproved|External link "
+    r"|(?:Style|Layout|Lint|Metrics|Naming)/[A-Z]|Un(?:us|list)ed [def]|Line   |unapproved|External link "
     r"|warnings treated as|in strict mode|to -Werror|ndefined (?:reference|symbol)|multiple definition"
     r"|Module not|No space left|Segmentation|core dumped|DATA RACE|definitely lost|overflowed its"
     r"|fatal exception|CWE-|❱ |heap out of|is out of date|SIG(?:SEGV|ABRT|BUS|ILL|FPE)|\+ exit "
@@ -51,7 +51,8 @@ _WORDS = (
 _PHRASES = (
     r"\.(?:errors|exceptions)\.[A-Z]|(?:Error|Exception)[ )]| line \d+\.|, column \d"
     r"|curl: \(|YN00[1-9]"
-    r"|ESLint: |GraphQL: |HTTP 4|Line \d+:\d|Confidence: |│ (?:high|crit|mode)|\.ps1:|unhealthy| unused"
+    r"|ESLint: |tests ran|deselected|Found \d|GraphQL: |HTTP 4|Line \d+:\d|Confidence: |│ (?:high|crit|mode)"
+    r"|\.ps1:|unhealthy| unused"
     r"|checksum"
     r"|(?:with|to) warnings| changed, |modified: |Fixing |not up.to.date|out.of.(?:date|sync)"
     r"|(?:and|then) commit "

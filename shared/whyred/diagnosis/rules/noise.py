@@ -150,6 +150,7 @@ RULES = (
             r"^(?:npm (?:WARN|warn|notice)|Node(?:\.js)? \d+ (?:actions are|is being) deprecated|debconf:"
             r"|dpkg-preconfigure:|Prepare all required actions|hint:|note:|(?:= )?help:"
             r"|= note: (?:`|for more|required)|DEPRECATION:)",
+            r"^(?:found )?\d+ (?:\w+ severity )?vulnerabilit(?:y|ies)(?: \(|$)",  # after `npm install`
             r"^\S+:\d+(?::\d+)?: (?:note: .*[^\]]$|in \S+$|\w+(?:Error|Exception)$)",
             r"^(?:\S+:\d+: )?\w*(?:Deprecation|Future|User|Runtime|Resource|Syntax|Experimental)Warning:",
             r"^(?:ERROR: pip's dependency resolver does not currently|Exception ignored (?:in|on)"
@@ -158,6 +159,7 @@ RULES = (
         ),
         matches=(
             "npm warn deprecated error-kit@1.0.0",
+            "3 vulnerabilities (2 low, 1 high)",
             "cart.cc:3:1: note: in error_code",
             "cart.py:3: DeprecationWarning: failing soon",
             "Exception ignored in: <function Cart.__del__>",

@@ -32,7 +32,7 @@ RULES = (
             r"^Line +(?P<file>\S+\.php)",
             rf"^Error (?:-|┈)+ {PLACE}",
             r"^>>> (?:Lint for (?P<file>\S+)|General linter failure):$",
-            r"^Unused (?:files|export\w*|(?:dev)?[dD]ependencies)(?: types)? \(\d",
+            r"^Un(?:used|listed) (?:files|export\w*|(?:dev)?[dD]ependencies)(?: types)?(?: \(\d|$)",
             r"^(?:Issues :-\(|Files with unapproved licenses:|Broken contracts"
             r"|cargo-machete found the following unused.*)$",
         ),
@@ -80,8 +80,9 @@ RULES = (
     Rule(
         "audit-summary",
         patterns=(
-            r"^Total: [1-9]\d* \(.*(?:HIGH|CRITICAL): ",
-            r"^(?:Dependency review detected|(?:\S+ WRN )?leaks found: \d|(?:🛑 )?Leaks detected)",
+            r"^Total: [1-9]\d* \(.*(?:HIGH|CRITICAL): |^Total [1-9]\d* packages? affected by",
+            r"^(?:Vulnerabilities found!|Dependency review detected|(?:\S+ WRN )?leaks found: \d"
+            r"|(?:🛑 )?Leaks detected)",
         ),
         matches=("Total: 2 (HIGH: 2, CRITICAL: 0)", "Dependency review detected vulnerable packages."),
         ignores=("Total: 0 (HIGH: 0, CRITICAL: 0)",),
@@ -90,9 +91,9 @@ RULES = (
     ),
     Rule(
         "advisory",
-        patterns=(r"^(?:Severity: (?:critical|high|moderate)|Confidence: (?:High|Medium|Weak))$",),
+        patterns=(r"^(?:Severity: (?:critical|high|moderate|low)|Confidence: (?:High|Medium|Weak))$",),
         matches=("Severity: high", "Confidence: Medium"),
-        ignores=("Severity: low",),
+        ignores=("Severity: Low   Confidence: High",),
         category=Category.LINT,
         weight=LIKELY,
         cascades=True,

@@ -1,7 +1,7 @@
 """Failed tests under less common runners, most of which say everything in a line or two."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import CROSS, FILE, PLACE, Message, Role, Rule
+from whyred.diagnosis.rule import CROSS, FILE, LAST_RESORT, PLACE, Message, Role, Rule
 
 RULES = (
     Rule(
@@ -10,6 +10,21 @@ RULES = (
         matches=("No tests found, exiting with code 1",),
         ignores=("No tests found, exiting with code 0",),
         category=Category.CONFIG,
+    ),
+    Rule(
+        "none-selected",
+        patterns=(r"^=* ?(?:no tests ran|\d+ deselected) in \d",),
+        matches=("===== no tests ran in 0.01s =====", "3 deselected in 0.01s"),
+        ignores=("===== 1 passed, 3 deselected in 0.01s =====",),
+        category=Category.CONFIG,
+        weight=LAST_RESORT,
+    ),
+    Rule(
+        "doctest",
+        patterns=(r"^Failed example:$",),
+        matches=("Failed example:",),
+        ignores=("Failed examples:",),
+        category=Category.TEST,
     ),
     Rule(
         "outlived-tests",

@@ -21,7 +21,7 @@ RULES = (
             r'|script ".*" exited)',
             r"^(?:\S+: (?:exit \d+ \(|FAIL code \d|commands failed)|ERROR: +\S+: commands failed"
             r"|evaluation failed :\(|nox > (?:Command|Session|\*) .*failed)",
-            r"^(?:task: Failed to run task|error: Recipe .* failed|Child_process exited with error"
+            r"^(?:task: Failed to run task|error: [Rr]ecipe .* failed|Child_process exited with error"
             r"|Final attempt failed)",
         ),
         matches=(
@@ -172,7 +172,7 @@ RULES = (
             rf"^(?:Found |{CROSS} )?\d+ (?:errors?|problems?|issues?|warnings? and \d+ errors?)(?: generated"
             r"| found)?(?:\.?$|:$| \(| in |\. )",
             r"^(?:\d+ (?:failed|passed)$|\d+ (?:Error|Warning)\(s\)|\d+ files? inspected, "
-            r"|\d+ files? would be (?:left|reformatted)|Oh no!)",
+            r"|\d+ files? would be (?:left|reformatted)|Oh no!\W*$)",
             r"^(?:=+ (?:FAILURES|ERRORS|short test summary info) =+|!+ .* !+|[Ff]ailures:|Failed examples:"
             r"|FAILED TESTS|\d+ failed steps?!?|\d+ valid, \d+ invalid|The following tests FAILED:)$",
         ),
