@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support import failures
-from tests.support.history import CI, STEPS, History, Result, Workflow, failed, skipped
+from tests.support.history import CI, STEPS, History, Result, Workflow, cancelled, failed, skipped
 from tests.support.history_jobs import EXIT_1
 from tests.support.pipeline import DEFAULT_CONFIG, pipeline, replay_history
 from whyred.storage.logs import log_key
@@ -141,3 +141,11 @@ def test_a_job_renamed_in_a_run_that_skips_it_is_not_removed(tmp_path):
     history.step({"build": failed(failures.DISK_FULL), "tests": skipped()})
     history.step({"build": Result(), "tests": Result()})
     assert endings(replay_history(history, tmp_path)) == ["fixed"]
+
+
+@pytest.mark.parametrize(("third", "ending"), [({}, "fixed"), ({"test shard 3": cancelled()}, None)])
+def test_a_dropped_shard_is_not_waited_for_although_names_give_no_total(tmp_path, third, ending):
+    history, others = History(), {"test shard 1": Result(), "test shard 2": Result()}
+    history.step(others | {"test shard 3": failed(ROUNDING)}, times=2)
+    history.step(others | third)
+    assert endings(replay_history(history, tmp_path)) == [ending]

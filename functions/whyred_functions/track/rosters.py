@@ -1,4 +1,4 @@
-"""Finds out whether a troubled family that stopped reporting was renamed or removed."""
+"""Finds out whether a troubled family that stopped reporting was renamed, removed or lost shards."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -7,9 +7,10 @@ from functools import cache
 from whyred.errors import TryLater
 from whyred.github.errors import Refused
 from whyred.model.family import Point, Trouble
+from whyred.model.result import Outcome
 from whyred.model.run import Attempt, ListedJob
 from whyred.storage.store import padded
-from whyred.triage.families import family_key
+from whyred.triage.families import family_key, shard_of
 from whyred.triage.renames import awaits_heir, find_renames, lacks
 from whyred.triage.workflow_file import WORKFLOW_FILE_JOB
 from whyred_functions.runtime.job_listing import listed_job
@@ -39,6 +40,7 @@ def follow_rosters(
             troubles[key] = trouble
     rosters = _Rosters(families, marks)
     for trouble in troubles.values():
+        rosters.count_shards(trouble)
         rosters.follow(trouble)
         if review and trouble.last.seq < families.branch.head_seq and rosters.is_deleted(trouble.workflow_id):
             rosters.remove(trouble.family_key, families.workspace.now())
@@ -57,6 +59,25 @@ class _Rosters:
                 return
             owner = self._find_successor(trouble) or self._find_predecessor(trouble)
             trouble = self._families.derived[owner].trouble() if owner else None
+
+    def count_shards(self, trouble: Trouble) -> None:
+        """Where names give no total, only a listing tells a dropped shard from one that is still running."""
+        own, last = shard_of(trouble.job_name), trouble.last
+        if own.number is None or own.total:
+            return
+        key = family_key(trouble.workflow_id, trouble.job_name)
+        timeline = self._workspace.store.timeline(self._branch.name, key)
+        results = timeline.items(padded(last.seq, last.run_number))
+        if not results or any(
+            result.shards or result.outcome is Outcome.FAILED for result in results.values()
+        ):
+            return
+        listed = {shard_of(job.name) for job in self._listing_at(trouble, last)}
+        if count := sum(shard.family == own.family for shard in listed):
+            self._marks.add("family", key)
+            place, result = results.popitem()
+            timeline.put(place, result.model_copy(update={"shards": count}))
+            self._families.derive(key, again=True)
 
     def is_deleted(self, workflow_id: int) -> bool:
         """A workflow whose file is gone has no further run to be listed."""

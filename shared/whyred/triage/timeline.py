@@ -92,8 +92,9 @@ def _lane(key: str, name: str, results: Sequence[PlacedResult], sharded: bool) -
             continue
         shards = [shard_of(result.name) for result in run]
         numbers.append({shard.number for shard in shards})
-        # Where names give no total, the runs before tell how many shards there are.
-        expected = shards[0].total or len(set().union(*numbers[-1 - _RUNS_TO_JUDGE_SHARDS :]) - {None})
+        # Where neither names nor a listing give the total, the runs before tell how many shards there are.
+        total = shards[0].total or max(result.shards for result in run)
+        expected = total or len(set().union(*numbers[-1 - _RUNS_TO_JUDGE_SHARDS :]) - {None})
         is_sharded = sharded and shards[0].number is not None
         readings += _readings(run, expected if is_sharded else 1)
     return Lane(key, f"{results[-1].workflow} / {name}", tuple(readings))
