@@ -49,7 +49,8 @@ class Rule:
 
     Groups named `file`, `line`, `test`, `suite` and `message` fill the failure's fields and `reproduce`.
     A pattern that starts with `^` is tried only at the start of the line, in all its alternatives. Any other
-    may match anywhere, and runs much faster if no alternative starts with `^` or a word boundary.
+    may match anywhere, but an alternative that starts with a word, or a group of words, matches only where
+    a word starts. None should start with `^` or `\\b`, which is slow.
     """
 
     id: str

@@ -43,6 +43,7 @@ _PATTERNS = [(rule, Pattern(source)) for rule in RULES for source in rule.patter
 # A line that starts as a test report, a verdict or noise does is that, whatever phrases it goes on to quote.
 _FINAL = {n for n, (rule, _) in enumerate(_PATTERNS) if rule.role not in (Role.CAUSE, Role.WARNING)}
 _OPEN_START = re.compile(r"\^(?:\(\?(?::|i\)|P<\w+>))*(?:\\[SwW]|[.\[])")  # any word may begin a match
+_WORD_START = re.compile(r"(?:\(\?i:)?(?:[A-Za-z]|\(\?:|\[[A-Z][a-z]\])")
 
 _Set = tuple[Matcher, list[int]]  # and for each of its patterns, the position in _PATTERNS
 
@@ -56,7 +57,7 @@ def first_match(body: str) -> tuple[Rule, Pattern] | tuple[None, None]:
             best = min(best, positions[min(found)])
     if best not in _FINAL:
         for match, positions in floating:
-            if found := match(data):
+            if found := match(b"\n" + data):
                 best = min(best, positions[min(found)])
     return _PATTERNS[best] if best < len(_PATTERNS) else (None, None)
 
@@ -70,11 +71,18 @@ def _pattern_sets() -> tuple[list[_Set], list[_Set]]:
         if pattern.source.startswith("^"):
             anchored[bool(_OPEN_START.match(pattern.source))].append((pattern.source, n))
         else:
-            floating[pattern.source.startswith("(?i)")] += [(one, n) for one in alternatives(pattern.source)]
+            floating[pattern.source.startswith("(?i)")] += [
+                (_at_a_word(one), n) for one in alternatives(pattern.source)
+            ]
     return (
         [_set_of(group, at_start=True) for group in anchored.values()],
         [_set_of(group, at_start=False) for group in floating.values()],
     )
+
+
+def _at_a_word(source: str) -> str:
+    """Within a word RE2 then has few threads to follow, and builds its automaton in half the time."""
+    return f"[^A-Za-z]{source}" if _WORD_START.match(source) else source
 
 
 def _set_of(group: list[tuple[str, int]], *, at_start: bool) -> _Set:

@@ -108,7 +108,7 @@ RULES = (
         patterns=(
             r"(?i) (?:is|are|was|were)(?: not|n't) (?:up[ -]to[ -]date|in sync|(?:properly "
             r"|correctly )?(?:formatted|sorted)|tidy|gofmt)",
-            r"(?i)(?:files?|code|docs?|schemas?|snapshots?|\.[a-z]+`?) (?:is|are) (?:outdated|stale)|(?:is"
+            r"(?i)(?:files?|code|docs?|schemas?|snapshots?|\w+\.[a-z]+`?) (?:is|are) (?:outdated|stale)|(?:is"
             r"|are) out[ -]of[ -](?:date|sync)|needs? (?:to be )?(?:re)?(?:format|generat)",
             r"(?i) (?:and|then) commit (?:the|any|your|them|it)\b|uncommitted changes|(?:tree|directory"
             r"|repo\w*|checkout|git) (?:is )?(?:in a )?(?:dirty|not clean)",

@@ -140,7 +140,7 @@ RULES = (
     Rule(
         "policy",
         patterns=(
-            r"(?i)(?:missing|no|without|incorrect|invalid|n[o']t have|lacks?) (?:an? "
+            r"(?i)(?:missing|no|without|incorrect|invalid|not have|doesn't have|don't have|lacks?) (?:an? "
             r"|the )?(?:valid )?(?:signed-off-by|sign-?off"
             r"|changelog|changeset|news (?:entry|fragment)|licen[cs]e header|copyright)",
             r"(?i)(?:size limit has exceeded|no changesets were found|have to sign the CLA"
