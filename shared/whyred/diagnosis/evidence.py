@@ -1,9 +1,9 @@
 """What a line's own words say: whether it reads as an error."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from whyred.diagnosis.lines import Line
-from whyred.diagnosis.patterns import Matcher, compile_set
+from whyred.diagnosis.patterns import Matcher, alternatives, numbered_set
 
 # A line with less evidence than this is never called the cause.
 ENOUGH = 0.9
@@ -128,12 +128,24 @@ _LEVELS = {"annotated": 4.5, "error": 2.5, "red": 1.0, "warning": -1.5}
 
 def wording(line: Line) -> dict[str, float]:
     """Each piece of evidence in the line, with its weight."""
-    found = {_WORDING[n][0]: _WORDING[n][1] for n in _wording_set()(line.body[:300].encode()) or ()}
+    found = dict(_wording_of(line.body[:300]))
     if line.level in _LEVELS:
         found[f"shown as {line.level}"] = _LEVELS[line.level]
     return found
 
 
+@lru_cache(maxsize=512)  # logs repeat themselves
+def _wording_of(body: str) -> tuple[tuple[str, float], ...]:
+    data = body.encode()
+    found = {positions[n] for match, positions in _wording_sets() for n in match(data) or ()}
+    return tuple(_WORDING[n][:2] for n in sorted(found))
+
+
 @cache
-def _wording_set() -> Matcher:
-    return compile_set([pattern for _, _, pattern in _WORDING])
+def _wording_sets() -> list[tuple[Matcher, list[int]]]:
+    """One automaton for both a line's start and its phrases would need a state for each combination."""
+    groups: dict[bool, list[tuple[str, int]]] = {False: [], True: []}
+    for n, (_, _, source) in enumerate(_WORDING):
+        for one in alternatives(source):
+            groups[one.startswith(("^", "(?i:^"))].append((one, n))
+    return [numbered_set(group, at_start=at_start) for at_start, group in groups.items()]

@@ -153,6 +153,8 @@ class Lines:
     def _offset(self, index: int) -> int:
         """Walks there from the nearest line whose offset is known."""
         data, offsets, distance = self._data, self._offsets, 0
+        if len(offsets) == 2:  # only the ends, which may be far
+            distance = min(index, self._count - index)
         while index - distance not in offsets and index + distance not in offsets:
             distance += 1
         if offset := offsets.get(index - distance):

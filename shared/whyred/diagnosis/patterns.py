@@ -84,6 +84,11 @@ def compile_set(patterns: Sequence[str], *, at_start: bool = False) -> Matcher:
     return match
 
 
+def numbered_set(patterns: Sequence[tuple[str, int]], *, at_start: bool) -> tuple[Matcher, list[int]]:
+    """For patterns that stand for entries of a longer list: their matcher, and each one's number."""
+    return compile_set([source for source, _ in patterns], at_start=at_start), [n for _, n in patterns]
+
+
 def alternatives(source: str) -> list[str]:
     """Patterns that together match what `source` does.
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from whyred.category import Category
 from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
-from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import Hit
 
 # In order: the first that fits wins.
@@ -82,6 +81,7 @@ _FAILED_TASK = Pattern(
     r"""|(?:[Ss]cript|task|[Rr]ecipe|ERROR:) [`"](?P<task_4>[\w:-]+)[`"]|^(?P<task_5>[\w.-]+): exit \d+ \("""
     r"|^nox > (?:Command|Session) (?P<task_6>.*) failed|^Execution failed for task '\S*:(?P<task_7>\w+)'"
 )
+_NAME_TASKS = ("make", "npm", "exit-code", "gradle")
 _VERDICT_HITS = 16  # the step's last ones
 
 
@@ -126,7 +126,7 @@ def _kinds_of_work(text: str) -> list[Category]:
 def _failed_task(hits: Sequence[Hit]) -> str:
     """The innermost task is the first to report its failure."""
     for hit in hits[-_VERDICT_HITS:]:
-        if (hit.role is Role.WRAPPER or hit.rule_id == "gradle") and _FAILED_TASK.found_in(hit.line.body):
+        if hit.rule_id in _NAME_TASKS and _FAILED_TASK.found_in(hit.line.body):
             return (_FAILED_TASK.fields(hit.line.body) or {}).get("task", "")
     return ""
 

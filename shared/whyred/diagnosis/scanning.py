@@ -47,7 +47,8 @@ def scan(lines: Lines, user_rules: UserRules | None = None, *, closing: int = CL
     """The hits in order, without noise and without what the user ignores. `closing` is 0 amid a step."""
     last = max(0, len(lines) - closing)
     near = max(0, last - NEAR_LINES) if closing else last
-    chosen = lines.cued(ANYWHERE, 0, near) | lines.cued(NEAR_THE_END, near, last)
+    chosen = lines.cued(ANYWHERE, 0, near)
+    chosen |= lines.cued(NEAR_THE_END, near, last)
     chosen |= {at: lines[at] for at in range(last, len(lines))}
     own: dict[int, tuple[Rule, Fields]] = {}
     if user_rules:

@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from whyred.diagnosis.patterns import Matcher, Pattern, alternatives, compile_set
+from whyred.diagnosis.patterns import Matcher, Pattern, alternatives, numbered_set
 from whyred.diagnosis.rule import Role, Rule
 from whyred.diagnosis.rules import (
     builds,
@@ -75,15 +75,11 @@ def _pattern_sets() -> tuple[list[_Set], list[_Set]]:
                 (_at_a_word(one), n) for one in alternatives(pattern.source)
             ]
     return (
-        [_set_of(group, at_start=True) for group in anchored.values()],
-        [_set_of(group, at_start=False) for group in floating.values()],
+        [numbered_set(group, at_start=True) for group in anchored.values()],
+        [numbered_set(group, at_start=False) for group in floating.values()],
     )
 
 
 def _at_a_word(source: str) -> str:
     """Within a word RE2 then has few threads to follow, and builds its automaton in half the time."""
     return f"[^A-Za-z]{source}" if _WORD_START.match(source) else source
-
-
-def _set_of(group: list[tuple[str, int]], *, at_start: bool) -> _Set:
-    return compile_set([source for source, _ in group], at_start=at_start), [n for _, n in group]
