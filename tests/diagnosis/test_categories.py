@@ -20,6 +20,7 @@ COMPLAINT = "error: the till is empty"
         ("gh pr edit 1 --add-label cart", "failed to update the pull request: 'cart' not found", "config"),
         ("shop/setup-till@v1", "Error: a version is required", "config"),
         ("./deploy.sh", "error: the network is down", "infra"),
+        ("./release-notes-check", COMPLAINT, "lint"),
         ("./ci/run", COMPLAINT, "build"),
     ],
 )
@@ -49,6 +50,7 @@ def test_a_short_script_that_complains_in_its_own_words_is_a_check(jobs):
     [
         ('echo "Some checks failed"\nexit 1', "Some checks failed", True),
         ("./sum-up unit=failure", "##[error]The unit job ended with result 'failure'", True),
+        ('if ! ./tills; then\necho "Tests failed"\nexit 1\nfi', "error: no till\nTests failed", False),
         ("./ci/run", "cart: success\nerror: tax: failure", False),
     ],
 )

@@ -1,6 +1,7 @@
 import pytest
 
 from whyred.category import Category
+from whyred.diagnosis.custom import compile_user_rules
 
 COMPILER_ERROR = "cart.c:3:9: error: expected ';' before 'return'"
 DIFF = "diff --git a/go.sum b/go.sum\n--- a/go.sum\n+++ b/go.sum\n@@ -1 +1 @@\n-old\n+new\n"
@@ -33,6 +34,8 @@ def make_failed(target):
         ("./check", "INFO:root:start\nWARNING:root:a.py has no owner\nINFO:root:done", "WARNING:root:a.py"),
         ("just lint", "error: unused import: `tax`\n --> src/cart.rs:1:5", "error: unused import"),
         ("git diff --quiet || { echo 'Run make docs first'; exit 1; }", "Run make docs first", "Run make"),
+        ("./api --warnings-as-errors", "[warning] Tax has no page\n[warning] 0 errors", "[warning] Tax"),
+        ("nix flake check", "error: builder failed with exit code 1;\n       >  M a.nix", ">  M a.nix"),
         ("./lint", "ERROR: Found errors in settings", "ERROR: Found errors"),
         ("./verify", "Schema errors were encountered.\n  cart.json: 3 is no string", "cart.json: 3"),
     ],
@@ -177,3 +180,12 @@ def test_a_checks_finding_beats_its_headings_totals_and_advice(jobs, output, cau
     (found,) = jobs.causes(output, "./lint")
 
     assert found.startswith(cause)
+
+
+@pytest.mark.parametrize(
+    "output", ["telemetry is off", "telemetry.json", "Found 1 odd thing:\n  telemetry off"]
+)
+def test_an_ignored_line_is_no_quiet_checks_finding(jobs, output):
+    causes = jobs.causes(output, "./lint", rules=compile_user_rules([], ["telemetry"]))
+
+    assert [cause for cause in causes if "telemetry" in cause] == []

@@ -33,11 +33,8 @@ def category_of(candidate: Candidate, ranking: Ranking) -> Category:
     if candidate.hit.line.level == "annotated":
         return Category.CONFIG
     # Builds and tests name themselves and print much. What says little, in its own words, is some check.
-    return (
-        Category.LINT
-        if not candidate.rule and purpose.command and len(lines) < _SHORT_STEP
-        else Category.BUILD
-    )
+    is_terse = not candidate.rule and bool(purpose.command) and len(lines) < _SHORT_STEP
+    return Category.LINT if is_terse else Category.BUILD
 
 
 def _is_a_checks_complaint(candidate: Candidate, purpose: Purpose, said: list[Category]) -> bool:

@@ -12,7 +12,9 @@ from whyred.diagnosis.signature import line_signature
 from whyred.diagnosis.steps import ReadStep, only_reports
 
 _MAX_LINES = 50
-_RESULT = Pattern(r"(?:[:=>(] *|\b(?:is|was|result|status) )\W?(?P<result>failure|cancelled)\W*$")
+# A result that the runner filled into the script or its environment is another job's.
+_FILLED_IN = Pattern(r"(?:^|[^\w-])(?:failure|cancelled)\b")
+_RESULT = Pattern(r"(?:[:=>(] *|\b(?:is|was|result|status) )\W?(?:failure|cancelled)\W*$")
 _VERDICT = Pattern(r"(?i)^\W*(?:\w+:? ){0,5}(?:checks|jobs?|tests|builds?|ci|matrix) (?:\w+ )?failed\b")
 
 
@@ -20,32 +22,27 @@ def as_gate(read: ReadStep, failures: tuple[Failure, ...]) -> tuple[Failure, ...
     """The step's failures, or if no rule knows them and it is a gate, one that says so."""
     if not read.step.exited or read.step.service != "github" or any(one.rule for one in failures):
         return failures
-    for number, text in _signs(read):
-        line = one_line(text)
-        sign = Failure(
-            Category.CONFIG,
-            line,
-            number,
-            line_signature(line),
-            excerpt=(number, number),
-            excerpt_lines=(line,),
-        )
-        shown = failures[0] if failures else sign
-        return (replace(shown, category=Category.CONFIG, rule="gate-job", generic=True, consequence=True),)
-    return failures
+    sign = next(_signs(read), None)
+    if sign is None:
+        return failures
+    shown = failures[0] if failures else _failure_at(*sign)
+    return (replace(shown, category=Category.CONFIG, rule="gate-job", generic=True, consequence=True),)
+
+
+def _failure_at(number: int, text: str) -> Failure:
+    line, excerpt = one_line(text), (number, number)
+    return Failure(
+        Category.CONFIG, line, number, line_signature(line), excerpt=excerpt, excerpt_lines=(line,)
+    )
 
 
 def _signs(read: ReadStep) -> Iterator[tuple[int, str]]:
     """The lines that show a gate, with their numbers, the most telling first."""
     step, lines = read.step, read.ranking.report.lines
-    printed = [
-        (lines.number(at), line.text)
-        for at, line in lines.filled(max(0, len(lines) - _MAX_LINES), len(lines))
-    ]
-    for number, text in printed:
-        # A result that the runner filled into the script or its environment is another job's.
-        if (found := _RESULT.fields(text)) and found["result"] in step.command:
-            yield number, text
+    if not _FILLED_IN.found_in(step.command) and not only_reports(step):
+        return
+    printed = [(lines.number(at), lines[at].text) for at in range(len(lines))[-_MAX_LINES:]]
+    yield from ((number, text) for number, text in printed if _RESULT.found_in(text))
     script = enumerate(step.command.split("\n"), step.first_line)
     yield from ((number, text) for number, text in script if OTHER_JOBS_RESULT.found_in(text))
     if only_reports(step):

@@ -37,8 +37,9 @@ _PREFIX_FORMS = (
     r"\[(?:gw\d+\] (?:\[ *\d+%\] )?|rank\d+\]: ?|\d{1,2}\] |INFO\] ?|info\] ?)",  # xdist, torchrun, Maven
     r"[\[(]?\d\d:\d\d:\d\d(?:\.\d+)?[\])]?:?(?: |$)",  # gulp, Bazel, fastlane
     r" *+(?:\d+>(?=\S)|\[(?:junit|javac|java|exec|javadoc|testng|checkstyle)\] ?)",  # MSBuild, Ant
+    r" {7}> ",  # Nix
     r"(?P<error>\[(?:ERROR|error|FATAL)\] ?|npm (?:ERR!|error) ?)",
-    r"(?P<warning>\[(?:WARN(?:ING)?|warn)\] ?)",
+    r"(?P<warning>\[(?:WARN(?:ING)?|warn(?:ing)?)\] ?)",
 )
 _PREFIXES = re.compile(rf"(?:{'|'.join(_PREFIX_FORMS)})*\s*")
 

@@ -18,25 +18,21 @@ _SUBJECTS = (
     ),
     (
         Category.LINT,
-        r"lint|\bformat|fmt\b|prettier|style\b|spotless|spell|typos|coverage|changelog|licen[cs]e|copyright"
-        r"|boilerplate"
-        r"|\blabels?\b|i18n|locales?\b|translations?\b|\btitle\b|sign-?off|pre-commit|\bprek\b"
-        r"|type-?check|check-?format|clippy"
-        r"|\bvet\b|mypy|pyright|ruff|flake8|\bblack\b|isort|rubocop|phpstan"
-        r"|(?:static|shell|cpp|err|vuln|dep)check"
-        r"|\baudit\b|pull request|\bpr\b|breaking change|incompatible change|tidy"
-        r"|violation|\bpolicy|git (?:diff|status)|noemit|commit message|\bpmd|spotbugs|\brat\b"
-        r"|vulnerab|quality gate|uncommitted|merge commits?|approvals?\b|reviewers?\b|\bcla\b|\bdco\b"
-        r"|milestone|\bdescription is|linked issue|branch name"
-        r"|\bunused\b|dead ?code|circular dep|compatibility check|static analysis|:(?:check|analyze\S*"
-        r"|enforce) \("
+        r"lint|\bformat|fmt\b|style\b|spell|typos|coverage|type-?check|check-?format|noemit|tidy|violation"
+        r"|\baudit\b|vulnerab|\bunused\b|dead ?code|circular dep|static analysis|quality gate"
+        r"|breaking change|incompatible change|compatibility check|:(?:check|analyze\S*|enforce) \("
+        r"|git (?:diff|status)|uncommitted|i18n|locales?\b|translations?\b"
+        # Rules for contributions.
+        r"|\bpolicy|changelog|licen[cs]e|copyright|boilerplate|sign-?off|\bcla\b|\bdco\b|pull request|\bpr\b"
+        r"|\blabels?\b|\btitle\b|\bdescription is|linked issue|milestone|approvals?\b|reviewers?\b"
+        r"|commit message|merge commits?|branch name"
         # Checkers whose names do not say what they are.
-        r"|\b(?:zizmor|semgrep|brakeman|bandit|checkov|tfsec|trivy|grype|snyk|osv-scanner|gitleaks|trufflehog"
-        r"|conftest test|kubeconform|rector|psalm|pint|phpcs|srb|vulture|deptry|pyrefly|ty check|knip|madge"
-        r"|attw"
-        r"|sherif|syncpack|depcheck|biome|remark|vale|lychee|ajv|oasdiff|iwyu|danger|\w*scriptanalyzer"
-        r"|go-licenses"
-        r"|sonar-?(?:scanner|qube|cloud)|cargo[ -](?:shear|udeps|machete|deny|sort|semver)|buf breaking)\b",
+        r"|prettier|spotless|pre-commit|clippy|mypy|pyright|ruff|flake8|isort|rubocop|phpstan|\bpmd|spotbugs"
+        r"|(?:static|shell|cpp|err|vuln|dep)check|\b(?:prek|vet|black|rat|zizmor|semgrep|brakeman|bandit"
+        r"|checkov|tfsec|trivy|grype|snyk|osv-scanner|gitleaks|trufflehog|conftest test|kubeconform|rector"
+        r"|psalm|pint|phpcs|srb|vulture|deptry|pyrefly|ty check|knip|madge|attw|sherif|syncpack|biome|remark"
+        r"|vale|lychee|ajv|oasdiff|iwyu|danger|\w*scriptanalyzer|sonar-?(?:scanner|qube|cloud)"
+        r"|cargo[ -](?:shear|udeps|machete|deny|sort|semver)|buf breaking)\b",
     ),
     (
         Category.CONFIG,
@@ -46,8 +42,7 @@ _SUBJECTS = (
     (
         Category.TEST,
         r"(?:\b|_|py|c|vi|unit|run)tests?(?:\b|_)|\b(?:assert\w*|r?specs?|e2e|smoke|jest|mocha|tox|cypress"
-        r"|playwright"
-        r"|surefire|benchmarks?)\b",
+        r"|playwright|surefire|benchmarks?)\b",
     ),
     (
         Category.DEPENDENCY,
@@ -66,13 +61,14 @@ OTHER_JOBS_RESULT = Pattern(
 )
 _CHECKS = Pattern(
     r"(?i)check(?:$|[^o])|verify|validat|enforce|ensure|\bdiff\b|\bgrep\b|scan\b|hygiene|compliance|guard\b"
+    r"|warnings?.?as.?errors|(?:fail.on|max|deny).warn"
 )
 # Work for a service, which fails for its settings and permissions.
 _ERRANDS = Pattern(
     r"(?i)\bgh \w+ (?:merge|edit|create|comment|review|upload|close)|git (?:push|commit)"
-    r"|(?:^|[^-])(?:deploy|publish"
-    r"|release)|^\S+/\S*(?:setup|checkout|token|login|auth|artifact|cache|label?er|stale)\S*@"
+    r"|^\S+/\S*(?:setup|checkout|token|login|auth|artifact|cache|labeler|stale)\S*@"
 )
+_SHIPS = Pattern(r"(?i)(?:^|[^-])(?:deploy|publish|release)")
 # `test -z` runs no tests, and `make lint` builds nothing.
 _IDLE_WORDS = re.compile(r"\btest (?=[!\"$]|-[a-z] )|\bmake (?=[a-z])")
 # How make, npm, pnpm, turbo, tox, nox, just, Task and Gradle name what failed.
@@ -102,7 +98,7 @@ def purpose_of(command: str, job: str, hits: Sequence[Hit]) -> Purpose:
     own = _IDLE_WORDS.sub("", script.partition("\nwith:")[0].partition("\nenv:")[0])
     task = _failed_task(hits)
     named = _kinds_of_work(task) or _kinds_of_work(own)
-    if not task and not {Category.BUILD, Category.TEST} & {*named} and _ERRANDS.found_in(own):
+    if not task and _is_errand(own, named):
         return Purpose(command, [], [], is_check=False, is_errand=True)
     job = "" if named else job
     job_subjects = _kinds_of_work(job)
@@ -121,6 +117,12 @@ def subjects(text: str) -> list[Category]:
 
 def _kinds_of_work(text: str) -> list[Category]:
     return [one for one in subjects(text) if one not in (Category.INFRA, Category.CONFIG)] if text else []
+
+
+def _is_errand(command: str, named: list[Category]) -> bool:
+    if Category.BUILD in named or Category.TEST in named or _CHECKS.found_in(command):
+        return False
+    return _ERRANDS.found_in(command) or (not named and _SHIPS.found_in(command))
 
 
 def _failed_task(hits: Sequence[Hit]) -> str:

@@ -13,8 +13,9 @@ from whyred.diagnosis.rule import LIKELY, Role
 from whyred.diagnosis.scanning import CLOSING_LINES, Hit, match_line
 
 _SHORT_STEP = 80  # lines
-_TRAILER = 6
-_FINDING = 3.0
+_NEAR = 100
+_TRAILER = 6  # the lines that a task runner may print between two verdicts
+_FINDING = 3.0  # the weight of what a check found
 _MAX_VERDICTS = 20
 _BLAND = Pattern(
     r"(?i)^\W*(?:\w+ing\b|done|finished|checked|completed?|ran|all|$)|(?:ok|ready|done|complete"
@@ -25,7 +26,9 @@ _PREAMBLE = Pattern(
     r"(?i)^\W*(?:\w+ed |note\b|make\b|npm |npx |pnpm |yarn |go |cargo |uv |from \S+$)|\bv?\d+\.\d+\.\d"
     r"|\s--?[a-z]"
 )
-_ADVICE = Pattern(r"(?i)^\W*(?:(?:re-?)?run|see|use|fix|bump|try|add|hint|to [a-z]+|for more|more info)\b")
+_ADVICE = Pattern(
+    r"(?i)^\W*(?:(?:re-?)?run|see|use|fix|bump|try|add|hint|to [a-z]+|for (?:more|full)|more info)\b"
+)
 # A sentence, or a place in a file.
 _COMPLAINT = Pattern(
     r"(?i)\S (?:is|are|has|lacks|was|were|not|no|over|than|but|set the) \S|\bnothing\b|\bline \d|\.\w+:\d"
@@ -109,25 +112,24 @@ def _warnings(lines: Lines, hits: list[Hit], start: int, purpose: Purpose) -> li
     located = [hit for hit in warnings if _LOCATED.found_in(hit.line.body)]
     if not is_check or (located and not any(ARROW.found_in(lines[hit.at + 1].body) for hit in warnings)):
         warnings = located
-    elif not warnings:  # an action may annotate its findings and fail without another word
-        warnings = [hit for hit in hits if not hit.rule and _is_annotated_finding(hit)][-200:]
-    if not warnings or (
-        len(lines) - warnings[-1].at > 100 and not (located and Category.LINT in purpose.subjects)
-    ):
+    elif not warnings:  # a check may mark its findings and fail without another word
+        warnings = [hit for hit in hits if not hit.rule and _is_marked_finding(hit)][-200:]
+    reach = len(lines) if located and Category.LINT in purpose.subjects else _NEAR
+    if not warnings or len(lines) - warnings[-1].at > reach:
         return []
     at = first_warning(warnings, len(lines))
     hit = next(hit for hit in warnings if hit.at == at)
-    is_finding = is_check and (not hit.rule or hit in located or ARROW.found_in(lines[at + 1].body))
+    is_annotated = not hit.rule and not hit.line.indent  # not by a prefix, which chatter has too
+    is_finding = is_check and (is_annotated or hit in located or ARROW.found_in(lines[at + 1].body))
     reasons = {"a warning, and perhaps an error here": _FINDING if is_finding else 0.5}
     category = Category.LINT if is_check else Category.UNKNOWN
     return [Candidate(hit, at, None, reasons, warnings[-1].at, category=category)]
 
 
-def _is_annotated_finding(hit: Hit) -> bool:
-    is_annotated = (hit.line.level == "warning" and not hit.line.indent) or hit.line.body.startswith(
-        "##[notice]"
-    )
-    return is_annotated and not _HOUSEKEEPING.found_in(hit.line.body)
+def _is_marked_finding(hit: Hit) -> bool:
+    line = hit.line
+    is_marked = line.level == "warning" or line.body.startswith("##[notice]")
+    return is_marked and not _HOUSEKEEPING.found_in(line.body)
 
 
 def _last_words(

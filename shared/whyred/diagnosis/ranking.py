@@ -58,19 +58,17 @@ def rank(lines: Lines, user_rules: UserRules | None, command: str = "", job: str
     sure = [one for one in others if one.sure and not one.rejected]
     if not failed and not any(len(lines) - one.last < _NEARBY for one in sure):
         if purpose.is_check and not others:  # a check complains in words of its own: read more closely
-            closely = scan(lines, user_rules, closing=_CLOSE_READING)
-            unexplained = sorted(
-                {*unexplained, *(hit for hit in closely if not hit.rule)}, key=lambda hit: hit.at
-            )
-        general = general_candidates(lines, unexplained)
-        _reject_test_output(_weigh_clusters(general), spans, marks)
+            hits = scan(lines, user_rules, closing=_CLOSE_READING)
+            unexplained = rule_candidates(report, hits, tests_found=bool(tests))[1]
+        general = _weigh_clusters(general_candidates(lines, unexplained))
+        general = sorted(general + headed_lists(lines, hits, general), key=lambda one: one.hit.at)
+        _reject_test_output(general, spans, marks)
         others += general
-        headed = headed_lists(lines, hits, general)
-        _reject_test_output(headed, spans, marks)
-        others += headed
         others += quiet_checks.candidates(lines, hits, others, purpose)
     if failed or sure:
         others += quiet_checks.formatters_lists(lines, hits, command)
+    if user_rules:  # some candidates are found by their neighbours, not by the scan
+        others = [one for one in others if not user_rules.ignores(lines[one.at])]
     _weigh_positions(others, report, marks)
     _weigh_dumps(others, report)
     weigh_tolerated(others, report, marks)

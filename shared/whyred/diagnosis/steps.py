@@ -20,7 +20,8 @@ _AFTERMATH = Pattern(
     r"|clean-?up|teardown|sticky|^(?:cat|tail|zip|tar|rm|ls|find|kill|cp|mv) |compose.* (?:down|logs|stop)"
     r"|(?:docker|kubectl) (?:logs|stop|rm)"
 )
-_SAYS_NOTHING_NEW = re.compile(r"(?:echo|printf|exit|false|if|then|elif|else|fi)\b|#|$")
+_SAYS_NOTHING_NEW = re.compile(r"(?:echo|printf|exit|false|then|else|fi)\b|(?:el)?if (?:\[|test )|#|$")
+_RUNS_MORE = re.compile(r"\$\((?!cat )|[^|]\| ")
 
 
 class ReadStep(NamedTuple):
@@ -118,6 +119,6 @@ def only_reports(step: Step) -> bool:
     for body in map(str.strip, step.command.splitlines()):
         if body.startswith("shell: "):
             return True
-        if not _SAYS_NOTHING_NEW.match(body):
+        if not _SAYS_NOTHING_NEW.match(body) or _RUNS_MORE.search(body):
             return False
     return False

@@ -62,7 +62,8 @@ RULES = (
             r"|network is unreachable|no route to host",
             r"E(?:CONNRESET|CONNREFUSED|TIMEDOUT|SOCKETTIMEDOUT|HOSTUNREACH|NETUNREACH)\b|socket hang up"
             r"|i/o timeout",
-            r"(?i)TLS handshake timeout|(?:read|connect|operation|request) timed out|connect timeout"
+            r"(?i)TLS handshake timeout|(?:read|connect|operation|request) timed out"
+            r"|(?:connect|request) timeout"
             r"|failed to connect to|max retries exceeded with url",
             r"(?:remote end hung up unexpectedly|RPC failed; |fatal: early EOF|Client\.Timeout exceeded"
             r"|context deadline exceeded|stream error: stream ID)",
@@ -71,6 +72,7 @@ RULES = (
         matches=(
             "curl: (56) Recv failure: Connection reset by peer",
             "npm error code ECONNRESET",
+            "Unable to download artifact(s): Request timeout: /artifacts",
             "net/http: TLS handshake timeout",
             "error: RPC failed; curl 92 HTTP/2 stream 5 was not closed cleanly",
             "curl: (52) Empty reply from server",
