@@ -61,6 +61,12 @@ def test_what_is_new_comes_first_with_its_evidence(run):
     assert "/actions/runs/5/job/6" in body
 
 
+def test_one_cause_in_two_workflows_is_one_failure(run):
+    body = comment_on(run, failure(Verdict.NEW, job="Linux / test"), failure(Verdict.NEW, job="macOS / test"))
+    assert body.startswith("### 1 failure is new in this pull request")
+    assert ("Linux / test" in body, "macOS / test" in body) == (True, True)
+
+
 def test_an_unknown_failure_clears_nobody(run):
     body = comment_on(run, failure(Verdict.FLAKY), failure(Verdict.UNKNOWN, Cause(), step="Build docs"))
     assert "may come from this pull request" in body

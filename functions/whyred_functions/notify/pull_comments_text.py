@@ -6,6 +6,7 @@ from typing import NamedTuple
 from whyred import markdown
 from whyred.model.repository import Repository
 from whyred.model.run import PullState, RunCause, RunSummary, Verdict
+from whyred.triage.across_runs import distinct_causes
 from whyred.wording import listed, plural, short
 
 _MOST_CAUSES = 15  # of one verdict
@@ -33,7 +34,7 @@ def render_comment(
     state: PullState, repository: Repository, *, issues: Mapping[str, int], dashboard_url: str | None = None
 ) -> str:
     """`issues` gives the number of the flaky test's issue for a signature."""
-    causes = [(summary, entry) for summary in state.summaries for entry in summary.causes]
+    causes = distinct_causes(state.summaries)
     commit = markdown.link(repository.commit_url(state.sha), short(state.sha))
     running = listed([markdown.text(name, 80) for name in state.running])
     if not causes:
