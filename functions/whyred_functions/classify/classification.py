@@ -69,6 +69,7 @@ def _diagnose(evidence: Evidence, workspace: Workspace, baseline: Iterator[bytes
         annotations=evidence.annotations,
         baseline=baseline,
         rules=workspace.config.diagnosis.compiled(),
+        every_finding=True,
     )
 
 

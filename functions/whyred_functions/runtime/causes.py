@@ -21,6 +21,7 @@ def cause_of(failure: Failure) -> Cause:
         file=failure.file,
         generic=failure.generic,
         consequence=failure.consequence,
+        further=failure.further,
     )
 
 
@@ -30,9 +31,9 @@ def leading_failures(failures: Sequence[Failure], seen_before: Container[str] = 
     Those whose fingerprints were not `seen_before` come first, so that a crowd hides no newcomer.
     """
 
-    def priority(failure: Failure) -> tuple[bool, str]:
+    def priority(failure: Failure) -> tuple[bool, bool, str]:
         is_old = any(mark in seen_before for mark in fingerprints_of(cause_of(failure)))
-        return is_old, failure.signature
+        return is_old, failure.further, failure.signature
 
     sample = sorted(failures[1:], key=priority)[: MOST_CAUSES - 1]
     return [*failures[:1], *(failure for failure in failures[1:] if failure in sample)][:MOST_CAUSES]

@@ -67,7 +67,8 @@ class Fixes:
             return None
         if log is None:
             return None
-        diagnosis = diagnose(log, rules=self._workspace.config.diagnosis.compiled(), excerpts=0)
+        rules = self._workspace.config.diagnosis.compiled()
+        diagnosis = diagnose(log, rules=rules, excerpts=0, every_finding=True)
         if diagnosis.wants_baseline:  # a line that merely looks like an error
             return ()
         return tuple(failure.signature for failure in diagnosis.failures if failure.category in _FATAL)

@@ -1,7 +1,7 @@
 """Turns a step's hits into candidates for its cause, each with a score and the reasons for it."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from whyred.category import Category
 from whyred.diagnosis import evidence
@@ -55,6 +55,7 @@ class Candidate:
     category: Category = Category.UNKNOWN
     rejected: str = ""  # why it is not reported
     weight: float = 0  # its rule's, unless the context speaks against it
+    followers: list["Candidate"] = field(default_factory=list)  # the rest of its cascade
 
     @property
     def score(self) -> float:

@@ -9,6 +9,7 @@ from whyred.diagnosis.baseline import reject_familiar
 from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.failures import describe, one_line
+from whyred.diagnosis.findings import further_findings
 from whyred.diagnosis.gates import as_gate
 from whyred.diagnosis.layout import Splitter
 from whyred.diagnosis.ranking import Ranking, rank
@@ -41,9 +42,13 @@ def diagnose(
     baseline: Iterable[bytes] | None = None,
     rules: UserRules | None = None,
     excerpts: int = EXCERPTS,
+    every_finding: bool = False,
     considered: list[Considered] | None = None,
 ) -> Diagnosis:
-    """`chunks` is None for a job without a log. `considered`, if given, receives the best candidates."""
+    """`chunks` is None for a job without a log. `considered`, if given, receives the best candidates.
+
+    With `every_finding`, a checker's findings after its first are listed too, after the other failures.
+    """
     diagnosis = Diagnosis()
     if chunks is not None:
         blocks, is_one_line = split_at_carriage_returns(read_blocks(chunks))
@@ -52,7 +57,8 @@ def diagnose(
         rankings = [rank(one.output.lines(), rules, one.command, one.job) for one in steps]
         if baseline is not None:
             reject_familiar(rankings, baseline)
-        diagnosis = _from_steps(list(map(ReadStep, steps, rankings, map(select, rankings))), excerpts)
+        read = list(map(ReadStep, steps, rankings, map(select, rankings)))
+        diagnosis = _from_steps(read, excerpts, every_finding)
         diagnosis = replace(
             _on_first_line(diagnosis) if is_one_line else diagnosis,
             wants_baseline=diagnosis.wants_baseline and baseline is None,
@@ -76,7 +82,7 @@ def recovered_tests(chunks: Iterable[bytes]) -> tuple[Failure, ...]:
     return tuple(recovered[:MAX_FAILURES])
 
 
-def _from_steps(steps: list[ReadStep], excerpts: int) -> Diagnosis:
+def _from_steps(steps: list[ReadStep], excerpts: int, every_finding: bool) -> Diagnosis:
     for earlier in steps[:-1]:
         if not also_failed(earlier, steps[-1]):
             for candidate in earlier.causes:
@@ -86,12 +92,17 @@ def _from_steps(steps: list[ReadStep], excerpts: int) -> Diagnosis:
         winners = [(candidate, ranking) for candidate, ranking in winners if candidate.weight >= LIKELY]
         winners.sort(key=lambda winner: not winner[0].sure)
     failures: dict[str, Failure] = {}
+    further: list[Failure] = []
     for candidate, ranking in winners[:MAX_FAILURES]:
         failure = describe(candidate, ranking, with_excerpt_lines=len(failures) < excerpts)
         failures.setdefault(failure.signature, failure)
+        if every_finding:
+            further += further_findings(candidate, failure, ranking)
+    for finding in further:
+        failures.setdefault(finding.signature, finding)
     tests = dict.fromkeys(one_line(candidate.test.name) for candidate, _ in winners if candidate.test)
     recovered = [(test, one.ranking) for one in steps for test in one.ranking.recovered]
-    found, is_alone = tuple(failures.values()), not any(one.step.exited for one in steps[:-1])
+    found, is_alone = tuple(failures.values())[:MAX_FAILURES], not any(one.step.exited for one in steps[:-1])
     return Diagnosis(
         failures=as_gate(steps[-1], found) if is_alone else found,
         tests=tuple(tests),
@@ -99,7 +110,7 @@ def _from_steps(steps: list[ReadStep], excerpts: int) -> Diagnosis:
         wants_baseline=bool(winners)
         and not winners[0][0].sure
         and winners[0][0].category is not Category.CANCELLED,
-        truncated=len(winners) > MAX_FAILURES
+        truncated=max(len(winners), len(failures)) > MAX_FAILURES
         or any(one.ranking.truncated or one.step.output.truncated for one in steps),
     )
 

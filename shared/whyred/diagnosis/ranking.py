@@ -147,6 +147,7 @@ def _merge_cascades(candidates: list[Candidate], marks: Marks) -> list[Candidate
             first.rejected, first = "the lines marked as errors come later", None
         if first:
             first.last = candidate.last
+            first.followers.append(candidate)
         else:
             firsts[tool] = candidate
             merged.append(candidate)

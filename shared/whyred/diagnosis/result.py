@@ -42,6 +42,7 @@ class Failure:
     rule: str | None = None  # None: ranked by general evidence
     generic: bool = False  # too unspecific to show that two failures are the same ("Segmentation fault")
     consequence: bool = False  # usually follows from another job's failure (missing artifact, gate job)
+    further: bool = False  # a later finding of the checker whose first is another failure
     excerpt: tuple[int, int] | None = None
     excerpt_lines: tuple[str, ...] = ()  # may be empty past the first few failures
 

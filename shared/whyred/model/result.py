@@ -32,6 +32,7 @@ class Cause(Model):
     file: str | None = None
     generic: bool = False  # too unspecific to show that two failures are the same
     consequence: bool = False  # usually follows from another job's failure
+    further: bool = False  # a later finding of the checker whose first is another cause
 
 
 class JobRef(Model):

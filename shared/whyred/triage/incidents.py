@@ -147,8 +147,9 @@ def _belong_together(some: Sequence[Chain], others: Sequence[Chain]) -> bool:
     if one.first_bad.is_after(other.first_bad) or other.first_bad.is_after(one.first_bad):
         return False
     fewer, more = sorted((_families(one), _families(other)), key=len)
-    # In a crowd, some tests fail only on some platforms.
-    if fewer == more or (fewer < more and len(some) + len(others) >= _CROWD):
+    # In a crowd, some tests fail only on some platforms. So do some of a checker's findings.
+    is_crowd = len(some) + len(others) >= _CROWD or any(chain[0].cause.further for chain in (*some, *others))
+    if fewer == more or (fewer < more and is_crowd):
         return True
     in_one_step = one.sample.run_id == other.sample.run_id and one.step == other.step
     return in_one_step and fail_alike(one.sample.job, one.cause, other.sample.job, other.cause)
@@ -192,8 +193,10 @@ def _incident(repository: str, branch: str, chains: Sequence[Chain], now: dateti
     )
 
 
-def _prominence(episode: Episode) -> tuple[bool, int, int, int, str]:
-    return episode.ending is not None, -episode.first_bad.seq, -len(episode.jobs), episode.rank, episode.key
+def _prominence(episode: Episode) -> tuple[bool, bool, int, int, int, str]:
+    is_over = episode.ending is not None
+    is_unseen = not is_over and all(each.progress is Progress.HIDDEN for each in episode.affected)
+    return is_over, is_unseen, -episode.first_bad.seq, -len(episode.jobs), episode.rank, episode.key
 
 
 def _moment(point: Point) -> tuple[int, datetime, int]:

@@ -24,7 +24,7 @@ def summarise(
     """`judge` gives a cause's verdict, its evidence and its incident, from the results that show it."""
     following = {result.job_id for result in consequences(standing, attempt)}
     failed = [r for r in standing if r.outcome is Outcome.FAILED and r.job_id not in following]
-    causes = _with_siblings_merged(_with_crowds_merged(_judged(failed, judge)))
+    causes = _with_siblings_merged(_with_crowds_merged(_with_findings_merged(_judged(failed, judge))))
     warnings: Counter[str] = Counter(attempt.green_warnings if attempt else {})
     for result in standing:
         warnings.update(result.warnings)
@@ -91,6 +91,20 @@ def _run_cause(
         evidence=evidence,
         incident_id=incident_id,
     )
+
+
+def _with_findings_merged(causes: Sequence[RunCause]) -> list[RunCause]:
+    """A checker's first finding stands for its later ones, unless they have another verdict."""
+    shown: list[RunCause] = []
+    for found in sorted(causes, key=lambda found: found.cause.further):
+        if not found.cause.further or not any(_stands_for(first, found) for first in shown):
+            shown.append(found)
+    return shown
+
+
+def _stands_for(first: RunCause, later: RunCause) -> bool:
+    is_alike = (first.verdict, first.cause.category) == (later.verdict, later.cause.category)
+    return is_alike and set(later.jobs) <= set(first.jobs)
 
 
 def _with_crowds_merged(causes: Sequence[RunCause]) -> list[RunCause]:
