@@ -14,11 +14,11 @@ import click
 
 from whyred.diagnosis.result import Annotation, Diagnosis, FailedStep
 from whyred.errors import BadInput, WhyredError
+from whyred_cli.target import DEFAULT_CONFIG_FILE
 
 if TYPE_CHECKING:
     from whyred.diagnosis.custom import UserRules
 
-DEFAULT_CONFIG = Path("whyred.toml")
 _CHUNK_BYTES = 1 << 19
 _REASONS = {FileNotFoundError: "no such file", IsADirectoryError: "it is a folder"}
 _FAILURE_FIELDS = (
@@ -104,11 +104,11 @@ def _explain(
 
 
 def load_user_rules(config: Path | None) -> "UserRules | None":
-    if config is None and not DEFAULT_CONFIG.exists():
+    if config is None and not DEFAULT_CONFIG_FILE.exists():
         return None
     from whyred.config import load_config
 
-    return load_config(config or DEFAULT_CONFIG).diagnosis.compiled()
+    return load_config(config or DEFAULT_CONFIG_FILE).diagnosis.compiled()
 
 
 def _tune_memory() -> None:

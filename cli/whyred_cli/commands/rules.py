@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from whyred.errors import BadInput, WhyredError
-from whyred_cli.commands.explain import DEFAULT_CONFIG, config_option, load_user_rules
+from whyred_cli.commands.explain import config_option, load_user_rules
+from whyred_cli.target import DEFAULT_CONFIG_FILE
 
 
 @click.group("rules")
@@ -20,7 +21,7 @@ def check_examples(config: Path | None) -> None:
     """Check each of your rules against its examples."""
     user_rules = load_user_rules(config)
     if user_rules is None:
-        raise BadInput(f"there is no {DEFAULT_CONFIG} here; name the file with --config")
+        raise BadInput(f"there is no {DEFAULT_CONFIG_FILE} here; name the file with --config")
     problems = user_rules.wrong_examples()
     problems += [
         f"rule {rule.id!r} has no example under `matches`" for rule, _ in user_rules.rules if not rule.matches
