@@ -44,7 +44,9 @@ def questions(world, ids):
 
 def test_every_answer_fits_80_columns_and_says_how_fresh_it_is(world, questions):
     for question in questions:
-        result = world.ask(*question, env={"COLUMNS": "80"})
+        # By variable: a suggested command would repeat the option's long path, and is never broken.
+        settings = {"COLUMNS": "80", "WHYRED_STATE": str(world.state)}
+        result = CliRunner().invoke(main, list(map(str, question)), env=settings)
         lines = result.stdout.splitlines()
         assert result.exit_code == 0, question
         assert [line for line in lines if len(line) > 80 and "https://github" not in line] == []
@@ -188,7 +190,7 @@ def test_an_ended_incident_takes_a_note_and_nothing_else(own_world, ids):
 
 
 def test_a_suggested_command_can_be_pasted(world, tmp_path):
-    status = world.copy(tmp_path / "two words").ask("status").stdout
+    status = world.copy(tmp_path / "two words").ask("status", env={"COLUMNS": "60"}).stdout
     suggested = shlex.split(re.search(r"For the whole story: whyred (.*)", status)[1])
     answer = CliRunner().invoke(main, suggested)
     assert answer.exit_code == 0

@@ -45,7 +45,8 @@ def test_a_broken_branch_lists_its_open_incidents_and_streaks(reader, world):
 def test_passes_on_the_newest_commit_do_not_contradict_a_broken_branch(tmp_path, last):
     lint = {"lint": Result()}
     played(after(PASSING | lint, FAILING | lint, FAILING | lint, last | lint), tmp_path)
-    assert ("without testing what is broken" in check(tmp_path).stdout) == (last is not FAILING)
+    words = " ".join(check(tmp_path).stdout.split())
+    assert ("without testing what is broken" in words) == (last is not FAILING)
 
 
 @pytest.mark.parametrize(

@@ -57,8 +57,8 @@ def print_page(elements: page.Page, console: Console | None = None) -> None:
             if previous and _stands_apart(previous, element):
                 console.print()
             for drawn in _drawn(element, console):
-                # The terminal itself wraps an address, so that it can be copied whole.
-                console.print(drawn, soft_wrap=_is_address(element))
+                # The terminal itself wraps an address or a command, so that it can be copied whole.
+                console.print(drawn, soft_wrap=_is_for_copying(element))
             previous = element
     # Tables pad their last column.
     text = "".join(f"{line.rstrip(' ')}\n" for line in captured.get().split("\n")[:-1])
@@ -78,10 +78,11 @@ def _stands_apart(previous: page.Element, element: page.Element) -> bool:
     return not (isinstance(previous, page.Aside) and isinstance(element, page.Aside))
 
 
-def _is_address(element: page.Element) -> bool:
-    return (
-        isinstance(element, page.Aside) and len(element.line) == 1 and isinstance(element.line[0], page.Text)
-    )
+def _is_for_copying(element: page.Element) -> bool:
+    match element:
+        case page.Aside([page.Text()] | [*_, page.Command()]):
+            return True
+    return False
 
 
 def _hanging(text: RichText, indent: int, console: Console) -> Iterator[RenderableType]:
