@@ -48,9 +48,18 @@ def test_a_wholly_lost_run_is_found_in_time_and_once(history, watch, minutes):
     assert sum(tick.report.missed for tick in run.ticks) == 2
 
 
-def test_one_lost_job_is_found_although_its_runs_webhook_came(history, watch):
+def test_a_failed_run_that_is_all_there_is_listed_once(watch):
+    history = History()
+    history.step({"test": failed(ROUNDING, minutes=1), "lint": Result(minutes=1)})
+    with watch(history) as run:
+        run.run()
+        assert sum(count for route, count in run.github.requests.items() if route.endswith("/jobs")) == 1
+
+
+@pytest.mark.parametrize("other", [Result(), failed(ROUNDING)])
+def test_one_lost_job_is_found_although_its_runs_webhook_came(history, watch, other):
     history.push()
-    attempt = history.run(CI, {"test": Result(lost=True), "lint": Result()})
+    attempt = history.run(CI, {"test": Result(lost=True), "lint": other})
     with watch(history) as run:
         run.run()
     assert sent_job_ids(run) == [attempt["jobs"]["test"]["id"]]

@@ -1,5 +1,6 @@
 """Compares one run with what is stored of it, and delivers the difference."""
 
+from collections import Counter
 from datetime import datetime, timedelta
 
 from whyred.github.errors import Gone, NotFound
@@ -7,6 +8,7 @@ from whyred.github.payloads import Json
 from whyred.messages.deliveries import JobCompleted
 from whyred.messages.from_github import job_completed, run_updated
 from whyred.model.base import Model
+from whyred.model.run import Attempt
 from whyred.storage.collection import Collection
 from whyred.storage.store import padded
 from whyred_functions.reconcile.cursor import EVERY_OTHER_TICK, GRACE, Unfinished
@@ -65,14 +67,23 @@ def _is_over(run: Json) -> bool:
 
 def _verify_attempt(turn: Turn, run: Json, history: bool) -> None:
     workspace = turn.workspace
-    jobs = [] if run.get("conclusion") == "skipped" else _missing_jobs(turn, run)
-    is_stored = workspace.store.attempts().get(padded(run["id"], run.get("run_attempt", 1))) is not None
-    if history and (jobs or not is_stored) and not turn.is_holding:
+    stored = workspace.store.attempts().get(padded(run["id"], run.get("run_attempt", 1)))
+    is_whole = run.get("conclusion") == "skipped" or (stored and _has_every_result(turn, stored))
+    jobs = [] if is_whole else _missing_jobs(turn, run)
+    if history and (jobs or not stored) and not turn.is_holding:
         _hold(turn, HOLD_AFTER_SENDING)
     _deliver_jobs(turn, jobs, history)
-    if not is_stored:
+    if not stored:
         turn.budget.charge(1)
         turn.deliver(run_updated(run, workspace.envelope), history=history)
+
+
+def _has_every_result(turn: Turn, attempt: Attempt) -> bool:
+    """`download` lists the jobs of a watched run that failed, so GitHub need not be asked again."""
+    if not attempt.jobs:
+        return False
+    results = turn.workspace.store.results(attempt.run.sha).query(padded(attempt.run.id, attempt.number))
+    return Counter(job.name for job in attempt.jobs) <= Counter(result.name for result in results)
 
 
 def _follow(turn: Turn, run: Json) -> None:

@@ -68,7 +68,8 @@ class Cursor(Progress):
 
 def stored_cursor(workspace: Workspace) -> Cursor | None:
     stored = _cursors(workspace).get(_KEY)
-    return stored and stored.model_copy(deep=True)  # readers share decoded documents, and this one changes
+    # A deep copy, made quickly: readers share decoded documents, and this one changes.
+    return stored and Cursor.model_validate(stored.model_dump())
 
 
 def load_cursor(workspace: Workspace) -> Cursor:

@@ -22,7 +22,7 @@ KEEP_INCIDENTS = timedelta(days=400)
 
 def padded(*numbers: int) -> str:
     """A sort key that orders as its numbers do."""
-    return "#".join(f"{number:015}" for number in numbers)
+    return "#".join([f"{number:015}" for number in numbers])
 
 
 class Counter(Model):
