@@ -32,13 +32,12 @@ def target_options(command: Command) -> Command:
     return state(stack(command))
 
 
-def given_target() -> list[str]:
-    """The options that say where this command looks, quoted, for a command that it suggests."""
+def suggested_command(arguments: str) -> str:
+    """Ready to paste: with the options that told the present command where to look."""
     context = click.get_current_context(silent=True)
     given = context.params if context else {}
-    return [
-        f"--{name} {shlex.quote(str(given[name]))}" for name in ("state", "stack", "repo") if given.get(name)
-    ]
+    names = [name for name in ("state", "stack", "repo") if given.get(name)]
+    return " ".join(["whyred", arguments, *(f"--{name} {shlex.quote(str(given[name]))}" for name in names)])
 
 
 def choose_target(state: Path | str | None, stack: str | None) -> Path | str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from whyred.errors import WhyredError
-from whyred_cli.target import given_target
+from whyred_cli.target import suggested_command
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -91,7 +91,7 @@ def _print_github(session: "Replay", console: "Console") -> None:
 
 def _next_steps(state: Path | None) -> str:
     if state:
-        return " ".join(["Ask more: whyred incidents", *given_target()])
+        return f"Ask more: {suggested_command('incidents')}"
     return (
         "Next:\n"
         "  whyred demo --serve       opens the dashboard\n"

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from typing import Any
 
 from whyred.wording import listed, one_line, plural, short
 from whyred_cli.replay import Progress, Report
+from whyred_cli.target import suggested_command
 from whyred_functions.runtime.telemetry import logger
 
 _MOST_LISTED = 20
@@ -67,7 +67,7 @@ def _lines(report: Report, state: Path | None) -> Iterator[tuple[str, str]]:
         yield "", f"Chaos: {', '.join(counts)}."
     yield from (("yellow", line) for line in _troubles(report))
     if state:
-        yield "dim", f"Ask more with: whyred status --state {shlex.quote(str(state))}"
+        yield "dim", f"Ask more with: {suggested_command('status')}"
 
 
 def _incident(incident: dict[str, Any]) -> list[tuple[str, str]]:

@@ -17,7 +17,7 @@ from rich.text import Text as RichText
 from whyred.queries.pages import elements as page
 from whyred.queries.pages.elements import Tone
 from whyred.redaction import plain_text
-from whyred_cli.target import given_target
+from whyred_cli.target import suggested_command
 
 _STYLES = {
     Tone.PLAIN: "",
@@ -172,7 +172,7 @@ def _line(line: page.Line, style: str = "") -> RichText:
             case page.Person(name):
                 drawn.append(_safe(re.sub(r"^<@(\w+)>$", r"Slack user \1", name)), "bold")
             case page.Command(arguments):
-                drawn.append(_safe(" ".join(["whyred", arguments, *given_target()])), "cyan")
+                drawn.append(_safe(suggested_command(arguments)), "cyan")
     return drawn
 
 
