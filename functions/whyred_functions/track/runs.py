@@ -107,13 +107,11 @@ class RunFacts:
         return {cause.signature for result in standing for cause in result.causes}
 
     def _families_with(self, cause: Cause) -> int:
-        showing = (r for r in self.results if any(each.signature == cause.signature for each in r.causes))
-        return len({shard_of(result.name).family for result in showing})
+        return len({shard_of(result.name).family for result in self.results if result.failed_with(cause)})
 
     def failures_with(self, cause: Cause, job_name: str) -> int:
         """In how many attempts a job failed with a cause."""
-        own = (result for result in self.results if result.name == job_name)
-        return sum(any(each.signature == cause.signature for each in result.causes) for result in own)
+        return sum(result.failed_with(cause) for result in self.results if result.name == job_name)
 
     def _passed_on_base(self, family: str) -> bool:
         if self.seq is None:

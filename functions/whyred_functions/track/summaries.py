@@ -113,7 +113,7 @@ class _Judging:
                 for r in self._store.results(run.sha).query(padded(run.id))
                 if family_key(r.workflow_id, r.name) == family
             ]
-            if not any(each.signature == cause.signature for result in own for each in result.causes):
+            if not any(result.failed_with(cause) for result in own):
                 break
             failures += 1
         return failures

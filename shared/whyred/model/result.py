@@ -81,6 +81,9 @@ class Result(Model):
     def ref(self) -> JobRef:
         return JobRef(job=self.job, job_id=self.job_id, run_id=self.run_id)
 
+    def failed_with(self, cause: Cause) -> bool:
+        return any(each.signature == cause.signature for each in self.causes)
+
 
 class PlacedResult(Result):
     seq: int  # of its commit on the branch
