@@ -24,6 +24,14 @@ def delay_of(message):
     return message.at - datetime.fromisoformat(message.body["job"]["completed_at"])
 
 
+def lost_rerun(history, attempt, *, minutes):
+    delivered = len(history.deliveries)
+    rerun = history.rerun(attempt, {"test": Result(minutes=minutes)})
+    for delivery in history.deliveries[delivered:]:
+        delivery["lost"] = True
+    return rerun
+
+
 def test_nothing_is_sent_when_every_webhook_came(history, watch):
     history.step({"test": failed(ROUNDING), "lint": Result()})
     history.push()
@@ -82,10 +90,7 @@ def test_a_lost_rerun_of_an_old_run_is_found_without_its_copies(history, watch, 
     first = history.run(CI, {"test": failed(ROUNDING), "lint": Result()})
     first_over = history.now + timedelta(minutes=24)
     history.wait(hours * 60)
-    delivered = len(history.deliveries)
-    second = history.rerun(first, {"test": Result(minutes=1)})
-    for delivery in history.deliveries[delivered:]:
-        delivery["lost"] = True
+    second = lost_rerun(history, first, minutes=1)
     with watch(history) as run:
         run.run_until(first_over)
         run.clock.now = max(first_over, history.now - timedelta(hours=1))
@@ -107,10 +112,7 @@ def test_a_lost_rerun_is_found_in_time_behind_more_runs_than_a_sweep_reads(
     history.wait(60)
     first_over = history.now
     history.wait(48 * 60 + offset)
-    delivered = len(history.deliveries)
-    second = history.rerun(first, {"test": Result(minutes=6)})
-    for delivery in history.deliveries[delivered:]:
-        delivery["lost"] = True
+    second = lost_rerun(history, first, minutes=6)
     with watch(history) as run:
         run.run_until(first_over)
         run.clock.now = first_over + timedelta(hours=47)
