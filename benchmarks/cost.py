@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks import cost_model as model
 from benchmarks.scale_history import Load, large_history
 from benchmarks.scale_meter import metered_replay
-from whyred.storage.ports import QueueName
+from whyred.ports.storage import QueueName
 
 SIZES = (1_000, 100_000, 1_000_000)  # jobs a day
 MOST_DOLLARS_A_MILLION = 15

@@ -17,7 +17,7 @@ from random import Random
 from tests.support.failures import pytest_assertion
 from tests.support.history import CI, History, Result, failed
 from tests.support.pipeline import DEFAULT_CONFIG, pipeline
-from whyred_functions.notify.reruns import reruns as reruns_of
+from whyred.experiments.service.reruns import reruns as reruns_of
 
 JOBS = ("unit (ubuntu)", "unit (macos)", "api (ubuntu)", "ui (windows)", "cli (ubuntu)", "db (ubuntu)")
 FLAKES = 16

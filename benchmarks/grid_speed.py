@@ -15,9 +15,9 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.query_history import NOW, REPOSITORY, write_history
-from whyred import access
 from whyred.config import Config
-from whyred.storage.ports import SecretName
+from whyred.oncall import access
+from whyred.ports.storage import SecretName
 from whyred_cli.host.http import LOOPBACK, serve_dashboard
 from whyred_cli.host.services import EmbeddedServices, SettableClock
 

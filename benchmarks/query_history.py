@@ -4,12 +4,12 @@ import hashlib
 from datetime import UTC, datetime, timedelta
 
 from whyred.clock import timestamp
+from whyred.incidents.families import family_key, family_name
 from whyred.model.family import Family, Point
 from whyred.model.incident import Affected, Ending, Incident, IncidentRef, Progress
 from whyred.model.repository import Branch, PlacedCommit, Repository, Served
 from whyred.model.result import Cause, Outcome, Result
-from whyred.storage.store import Store, padded, served_repositories
-from whyred.triage.families import family_key, family_name
+from whyred.store.partitions import Store, padded, served_repositories
 
 NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)
 REPOSITORY = Repository(name="acme/widgets", default_branch="main", url="https://github.com/acme/widgets")

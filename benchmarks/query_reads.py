@@ -12,11 +12,11 @@ import time
 from pathlib import Path
 
 from benchmarks.query_history import NOW, REPOSITORY, write_history
-from whyred import access
-from whyred.queries.grid import grid
-from whyred.queries.reader import open_reader
-from whyred.queries.status import status
-from whyred.storage.ports import SecretName
+from whyred.oncall import access
+from whyred.oncall.questions.grid import grid
+from whyred.oncall.questions.reader import open_reader
+from whyred.oncall.questions.status import status
+from whyred.ports.storage import SecretName
 from whyred_cli.host.events import url_event
 from whyred_cli.host.services import EmbeddedServices, SettableClock
 from whyred_functions.api.handler import handler

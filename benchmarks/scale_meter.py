@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from contextlib import contextmanager
 from dataclasses import replace
 
-from whyred.storage.limits import FIFO_QUEUES, item_size, utf8_size
+from whyred.ports.limits import FIFO_QUEUES, item_size, utf8_size
+from whyred.telemetry import logger
 from whyred_cli.replay import open_replay
-from whyred_functions.runtime.telemetry import logger
 
 _NO_LIMITS = {"calls_per_hour": 1_000_000, "writes_per_minute": None, "writes_per_hour": None}
 

@@ -15,8 +15,8 @@ from whyred.errors import BadInput, WhyredError
 from whyred_cli.target import open_target, target_options
 
 if TYPE_CHECKING:
-    from whyred.queries.pages.elements import Page
-    from whyred.queries.reader import Reader
+    from whyred.oncall.pages.elements import Page
+    from whyred.oncall.questions.reader import Reader
     from whyred_functions.runtime.services import Services
 
 Found = TypeVar("Found")
@@ -40,8 +40,8 @@ class Asking:
 
     def readers(self, about: str = "") -> list["Reader"]:
         """Of the repository in a pasted address, else of the one named, else of all."""
-        from whyred.github.addresses import parse_address
-        from whyred.queries.reader import open_readers
+        from whyred.addresses import parse_address
+        from whyred.oncall.questions.reader import open_readers
 
         services = self.services
         named = about if parse_address(about) else self.repo
@@ -49,7 +49,7 @@ class Asking:
 
     def reader(self, about: str = "") -> "Reader":
         """Among several repositories, the one that the working directory is a clone of."""
-        from whyred.queries.reader import only_reader
+        from whyred.oncall.questions.reader import only_reader
 
         readers = self.readers(about)
         if len(readers) > 1 and (clone := _cloned_repository()):
@@ -58,7 +58,7 @@ class Asking:
 
     def find(self, question: Callable[["Reader", str], Found], text: str) -> Found:
         """Asks each repository, for an id that says itself where it belongs."""
-        from whyred.queries.reader import ask_each
+        from whyred.oncall.questions.reader import ask_each
 
         return ask_each(self.readers(text), lambda reader: question(reader, text))
 
@@ -136,7 +136,7 @@ def completing(choices: Callable[["Reader"], Iterable[tuple[str, str]]]) -> Comp
 
 
 def _incident_choices(reader: "Reader") -> Iterable[tuple[str, str]]:
-    from whyred.queries.incidents import index_rows
+    from whyred.oncall.questions.incidents import index_rows
 
     return [
         (row.id, f"{row.ending or 'open'}: {row.cause.line or ''}") for row in index_rows(reader, most=50)
@@ -153,7 +153,7 @@ def _is_inert(value: str) -> bool:
 
 
 def _cloned_repository() -> str | None:
-    from whyred.github.addresses import parse_address
+    from whyred.addresses import parse_address
 
     try:
         origin = subprocess.run(

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from whyred import access
-from whyred.storage.ports import SecretName
+from whyred.oncall import access
+from whyred.ports.storage import SecretName
 from whyred.wording import duration
 from whyred_cli.host.http import serve_dashboard
 from whyred_cli.host.services import LocalServices, SettableClock

@@ -7,7 +7,7 @@ import click
 
 from whyred.diagnosis.engine import Considered
 from whyred.diagnosis.result import Diagnosis, Failure
-from whyred.redaction import plain_text
+from whyred.logs.redaction import plain_text
 
 MAX_LISTED = 10
 _EXCERPT_WIDTH = 240

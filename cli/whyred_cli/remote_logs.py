@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from whyred.adapters.github.payloads import FAILED, Json
+from whyred.adapters.github.repository import RepositoryApi
+from whyred.addresses import parse_address
 from whyred.category import Category
 from whyred.diagnosis.interruptions import interruption_category
 from whyred.diagnosis.result import Annotation, FailedStep
 from whyred.errors import BadInput, WhyredError
-from whyred.github.addresses import parse_address
-from whyred.github.errors import Gone, NotFound, Refused
-from whyred.github.payloads import FAILED, Json
-from whyred.github.repository import Repository
-from whyred.redaction import plain_text
+from whyred.logs.redaction import plain_text
+from whyred.ports.refusals import Gone, NotFound, Refused
 from whyred_cli.recording.login import sign_in
 from whyred_cli.recording.runs import is_copy, read_annotations
 
@@ -41,14 +41,14 @@ def failed_job_logs(address: str) -> Iterator[RemoteLog]:
     return _of_run(repository, run)
 
 
-def _of_job(repository: Repository, job: Json) -> Iterator[RemoteLog]:
+def _of_job(repository: RepositoryApi, job: Json) -> Iterator[RemoteLog]:
     if job["status"] != "completed":
         raise WhyredError(f"{_name(job)} is still running; GitHub gives its log when it ends")
     job = _original(repository, job)
     return iter([_fetch(repository, job, _annotations(repository, job))])
 
 
-def _of_run(repository: Repository, run: Json) -> Iterator[RemoteLog]:
+def _of_run(repository: RepositoryApi, run: Json) -> Iterator[RemoteLog]:
     listed = repository.jobs(run["id"], run["run_attempt"])
     found = False
     for copy_or_job in listed:
@@ -67,7 +67,7 @@ def _of_run(repository: Repository, run: Json) -> Iterator[RemoteLog]:
         raise WhyredError(f"No job of this run has failed ({run['conclusion'] or 'it is still running'})")
 
 
-def _original(repository: Repository, job: Json) -> Json:
+def _original(repository: RepositoryApi, job: Json) -> Json:
     """A job copied into a re-run has no log of its own."""
     while is_copy(job):
         earlier = repository.jobs(job["run_id"], job["run_attempt"] - 1)
@@ -80,14 +80,14 @@ def _original(repository: Repository, job: Json) -> Json:
     return job
 
 
-def _annotations(repository: Repository, job: Json) -> tuple[Annotation, ...]:
+def _annotations(repository: RepositoryApi, job: Json) -> tuple[Annotation, ...]:
     try:
         return read_annotations(repository.annotations(job["id"]))
     except Refused:  # fine-grained tokens cannot read checks
         return ()
 
 
-def _fetch(repository: Repository, job: Json, annotations: tuple[Annotation, ...]) -> RemoteLog:
+def _fetch(repository: RepositoryApi, job: Json, annotations: tuple[Annotation, ...]) -> RemoteLog:
     try:
         chunks = repository.log(job["id"])
     except (NotFound, Gone):

@@ -10,18 +10,18 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from whyred.adapters.github.payloads import field
 from whyred.clock import Clock, system_clock
 from whyred.config import parse_config
 from whyred.errors import BadInput
-from whyred.github.payloads import field
-from whyred.storage.ports import QueueName, SecretName
-from whyred.storage.stored_config import write_config
+from whyred.ports.storage import QueueName, SecretName
+from whyred.store.stored_config import write_config
 from whyred_cli.host.chaos import ChaosHost
 from whyred_cli.host.events import webhook_event
 from whyred_cli.host.host import Host, Timeline
 from whyred_cli.host.replay_config import ConfigSource, config_text, pointed_at
 from whyred_cli.host.services import EmbeddedServices, LocalServices, SettableClock
-from whyred_cli.host.state import Note, claim, session_key_of, write_note
+from whyred_cli.host.state import StateNote, claim, session_key_of, write_note
 from whyred_cli.recording import Delivery, Recording
 from whyred_cli.recording.folder import repository_name
 from whyred_cli.standins.github import GitHubStandIn
@@ -62,7 +62,7 @@ class Replay:
         if isinstance(self.host, ChaosHost):
             self.timeline.run_until_idle(_LONGEST_RECOVERY)
         if self._state:  # other commands may read it from now on, although this one stays open
-            write_note(self._state, Note("replay", self.clock()))
+            write_note(self._state, StateNote("replay", self.clock()))
         return self
 
     def run_for(self, **span: float) -> None:
@@ -96,7 +96,7 @@ class Replay:
             )
 
     def report(self) -> Report:
-        from whyred.queries.report import state_report
+        from whyred.oncall.questions.report import state_report
 
         services, deliveries = self.services, self.recording.deliveries
         report = state_report(services.table, self.clock, services.config) | {
@@ -178,7 +178,7 @@ def _store(backend: str, state: Path | None, clock: Clock) -> Iterator[LocalServ
         with claim(state, "replay"), closing(EmbeddedServices(state, clock, durable=False)) as embedded:
             embedded.secrets[SecretName.API] = {"session_key": session_key_of(state)}
             yield embedded
-            write_note(state, Note("replay", clock()))
+            write_note(state, StateNote("replay", clock()))
     else:
         with (
             tempfile.TemporaryDirectory(prefix="whyred-") as scratch,

@@ -10,9 +10,9 @@ from rich.padding import Padding
 from rich.panel import Panel
 from rich.text import Text
 
-from whyred.redaction import plain_text
+from whyred.logs.redaction import plain_text
 from whyred.wording import duration, plural
-from whyred_functions.api.message_preview import Span, spans
+from whyred_functions.api.message_preview import TextRun, spans
 
 Json = Mapping[str, Any]
 
@@ -81,7 +81,7 @@ def _element(element: Json, now: datetime, style: str = "") -> Text:
     return Text(plain_text(element.get("text", "")), style=style)
 
 
-def _styled(parts: Iterable[Span], style: str) -> Text:
+def _styled(parts: Iterable[TextRun], style: str) -> Text:
     text = Text(style=style)
     for span in parts:
         shown = plain_text(span.text.replace("\u2060", ""))

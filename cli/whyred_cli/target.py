@@ -66,8 +66,8 @@ def open_target(state: Path | str | None, stack: str | None) -> "EmbeddedService
 
 
 def open_stack(name: str, clients: Callable[[str], Any] | None = None) -> "AwsServices":
-    from whyred.storage.aws import Clients
-    from whyred.storage.ports import QueueName, SecretName
+    from whyred.adapters.aws.clients import Clients
+    from whyred.ports.storage import QueueName, SecretName
     from whyred_functions.runtime.aws import AwsServices, Resources
 
     clients = clients or Clients()
@@ -89,7 +89,7 @@ def open_stack(name: str, clients: Callable[[str], Any] | None = None) -> "AwsSe
 
 def stack_outputs(name: str, clients: Callable[[str], Any] | None = None) -> Mapping[str, str]:
     """Among them `WebhookUrl` and `DashboardUrl`."""
-    from whyred.storage.aws import AwsRefused, Clients, aws_errors
+    from whyred.adapters.aws.clients import AwsRefused, Clients, aws_errors
 
     client = (clients or Clients())("cloudformation")
     try:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
-from whyred.redaction import plain_text
+from whyred.logs.redaction import plain_text
 from whyred.wording import one_line
 
 MAX_BODY = 60_000  # GitHub refuses a body over 65,536 characters; the rest is room for a marker

@@ -37,7 +37,7 @@ def pytest_configure(config: "pytest.Config") -> None:
     if source is None and (configured := config.getini("whyred_quarantine")):
         source = configured if "://" in configured else str(config.rootpath / configured)
     if source:
-        from whyred.quarantine.pytest_hooks import QuarantinePlugin
+        from whyred.flakes.quarantine.pytest_hooks import QuarantinePlugin
 
         plugin = QuarantinePlugin.load(config, source, os.environ.get("WHYRED_TOKEN"))
         config.pluginmanager.register(plugin, "whyred-quarantine")

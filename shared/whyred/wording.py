@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from whyred.category import Category
-from whyred.redaction import plain_text
+from whyred.logs.redaction import plain_text
 
 if TYPE_CHECKING:
     from whyred.model.incident import Episode, Incident, Suspect

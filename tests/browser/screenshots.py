@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tests.browser.chromium import chromium
-from whyred import access
+from whyred.oncall import access
 from whyred_cli.browse import keep_slack_messages
 from whyred_cli.host.http import serve_dashboard
 from whyred_cli.replay import open_replay

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from whyred.diagnosis import reading, retention
+from whyred.diagnosis import retention
 from whyred.diagnosis.engine import diagnose
-from whyred.diagnosis.layout import OMISSION_MARKER
 from whyred.diagnosis.result import FailedStep
 from whyred.errors import BadInput
+from whyred.logs import blocks as reading
+from whyred.logs.steps import OMISSION_MARKER
 
 CAUSE = "src/cart.cc:3:9: error: ‘total’ was not declared in this scope"
 OTHER = "tax.py:1:1: F821 Undefined name `rate`"

@@ -3,16 +3,16 @@ import pytest
 from tests.support.flaky import ERROR, TEST, after_each_fault, cause_for, sighting, store_flake, writes
 from tests.support.history import History
 from tests.support.pipeline import DEFAULT_CONFIG, bare_workspace, take_messages
+from whyred.flakes.quarantine.export import quarantine_list
+from whyred.flakes.service.flaky_issues import show_flake, show_quarantine
+from whyred.flakes.service.quarantine_tally import observe
 from whyred.messages.notices import FlakeChanged, QuarantineChanged
 from whyred.messages.work import SettleDue
 from whyred.model.flake import Sign
 from whyred.model.repository import Branch
 from whyred.model.result import Outcome, Result
-from whyred.quarantine.export import quarantine_list
-from whyred.storage.ports import QueueName
-from whyred.storage.store import padded
-from whyred_functions.notify.flaky_issues import show_flake, show_quarantine
-from whyred_functions.runtime.quarantine_tally import observe
+from whyred.ports.storage import QueueName
+from whyred.store.partitions import padded
 
 
 @pytest.fixture

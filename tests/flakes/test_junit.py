@@ -9,11 +9,12 @@ from whyred.category import Category
 from whyred.diagnosis.engine import diagnose
 from whyred.diagnosis.result import Diagnosis, Failure
 from whyred.errors import BadInput
-from whyred.junit import archives, reports
-from whyred.junit.archives import read_archive
-from whyred.junit.attribution import Job, named_owner, uploads_in
-from whyred.junit.merging import passes_of, with_report
-from whyred.junit.reports import read_report
+from whyred.flakes.reports import archives
+from whyred.flakes.reports import reading as reports
+from whyred.flakes.reports.archives import read_archive
+from whyred.flakes.reports.attribution import Job, named_owner, uploads_in
+from whyred.flakes.reports.merging import passes_of, with_report
+from whyred.flakes.reports.reading import read_report
 
 GRADLE = """<testsuite name="com.acme.CartTest" timestamp="2026-03-02T09:00:00" hostname="runner">
   <testcase name="syncs()" classname="com.acme.CartTest">

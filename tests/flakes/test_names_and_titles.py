@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whyred.quarantine.names import covers, is_same_test
-from whyred.quarantine.outcomes import EXCUSED, PASSED, excused_tests
-from whyred.quarantine.platforms import Platforms, applies_to, describe_problem, read_platforms
-from whyred.quarantine.titles import disabling_title, is_quarantine_title, subject_of
+from whyred.flakes.quarantine.names import covers, is_same_test
+from whyred.flakes.quarantine.outcomes import EXCUSED, PASSED, excused_tests
+from whyred.flakes.quarantine.platforms import Platforms, applies_to, describe_problem, read_platforms
+from whyred.flakes.quarantine.titles import disabling_title, is_quarantine_title, subject_of
 
 
 @pytest.mark.parametrize(

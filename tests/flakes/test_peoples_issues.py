@@ -6,15 +6,15 @@ import pytest
 from tests.support.flaky import TEST, Killed, Mortal, store_flake, writes
 from tests.support.history import History
 from tests.support.pipeline import bare_workspace, take_messages
+from whyred.adapters.github.messages import issue_changed
+from whyred.flakes.quarantine.export import quarantine_list
+from whyred.flakes.quarantine.issues import after_change
+from whyred.flakes.service.flaky_issues import show_flake, show_quarantine
+from whyred.flakes.service.quarantine_issues import record_issue
 from whyred.messages.deliveries import IssuePayload
-from whyred.messages.from_github import issue_changed
 from whyred.messages.notices import FlakeChanged, Notice, QuarantineChanged
-from whyred.quarantine.export import quarantine_list
-from whyred.quarantine.issues import after_change
-from whyred.storage.ports import QueueName
-from whyred_functions.notify.flaky_issues import show_flake, show_quarantine
-from whyred_functions.runtime.workspace import Workspace
-from whyred_functions.track.quarantine_issues import record_issue
+from whyred.pipeline.workspace import Workspace
+from whyred.ports.storage import QueueName
 
 TITLE = f"DISABLED {TEST}"
 OPENED = ("opened", {"title": TITLE})

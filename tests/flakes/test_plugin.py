@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.flaky import run_pytest
 from whyred.errors import BadInput
-from whyred.quarantine.known_errors import is_known
-from whyred.quarantine.listing import Entry, fetch, parse_list, shown_source
+from whyred.flakes.quarantine.known_errors import is_known
+from whyred.flakes.quarantine.listing import ListedTest, fetch, parse_list, shown_source
 
 TESTS = """
 import os, subprocess, sys, unittest, pytest
@@ -110,7 +110,7 @@ def test_it_does_nothing_unless_asked(project):
 
 def test_it_imports_nothing_but_the_standard_library():
     script = (
-        "import sys, pytest; before = set(sys.modules); import whyred.quarantine.pytest_hooks;"
+        "import sys, pytest; before = set(sys.modules); import whyred.flakes.quarantine.pytest_hooks;"
         "print({name.split('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "{'whyred'}"
@@ -149,7 +149,7 @@ def test_a_refusal_is_named(server):
 
 
 def test_a_token_is_never_sent_in_the_clear_to_another_machine(server, monkeypatch):
-    monkeypatch.setattr("whyred.quarantine.listing._LOOPBACK", ())
+    monkeypatch.setattr("whyred.flakes.quarantine.listing._LOOPBACK", ())
     with pytest.raises(BadInput, match="https only"):
         fetch(f"{server.url}/list", "t0ken")
     assert server.seen == []
@@ -177,13 +177,13 @@ def test_a_malformed_list_is_refused_whole(text, says):
 
 
 def test_a_known_error_that_was_only_printed_excuses_no_other():
-    entry = Entry("t", reasons=("ValueError: busy",))
+    entry = ListedTest("t", reasons=("ValueError: busy",))
     printed = 'Traceback (most recent call last):\n  File "a.py", line 1\nValueError: busy\n'
     assert is_known(entry, ["RuntimeError: Process 1 exited with error code 10"], printed)
     assert not is_known(entry, ["KeyError: 'rank'"], printed)
 
 
 def test_an_error_that_pytest_cut_short_is_known_by_its_beginning():
-    entry = Entry("t", reasons=("ConnectionError: the broker clo...",))
+    entry = ListedTest("t", reasons=("ConnectionError: the broker clo...",))
     assert is_known(entry, ["ConnectionError: the broker closed the channel"])
     assert not is_known(entry, ["ConnectionError: no route to host"])

@@ -10,9 +10,9 @@ import pytest
 from tests.support.history import History
 from tests.support.pipeline import bare_workspace
 from whyred.errors import WhyredError
+from whyred.flakes.quarantine.export import quarantine_list
 from whyred.model.run import Scope
-from whyred.quarantine.export import quarantine_list
-from whyred.storage.ports import Item
+from whyred.ports.storage import Item
 
 V1 = Path(__file__).parent / "v1"
 EXPECTED = json.loads((V1 / "expected.json").read_text())

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from tests.support.stack import INFRA, grants, load_template
-from whyred.storage.ports import QueueName, SecretName
-from whyred_functions.download.jobs import LOG_PATIENCE
-from whyred_functions.reconcile.budget import TICKS_PER_HOUR
+from whyred.ingest.jobs import LOG_PATIENCE
+from whyred.ports.storage import QueueName, SecretName
+from whyred.reconcile.budget import TICKS_PER_HOUR
 
 ROOT = INFRA.parent
 TEMPLATE, MONITORING = load_template(), load_template("monitoring.yaml")

@@ -2,9 +2,9 @@ from tests.support import failures
 from tests.support.history import CI, History, Result, failed
 from tests.support.history_jobs import EXIT_1
 from tests.support.pipeline import pipeline, replay_history
-from whyred.diagnosis.layout import OMISSION_MARKER
-from whyred.storage.logs import log_key, read_compressed, write_compressed
-from whyred_functions.runtime.job_logs import HeadAndTail
+from whyred.logs.service.compressed import log_key, read_compressed, write_compressed
+from whyred.logs.service.job_logs import HeadAndTail
+from whyred.logs.steps import OMISSION_MARKER
 
 
 def one_run(result):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from tests.support.history import History
 from tests.support.pipeline import bare_workspace, take_messages
-from whyred.storage.ports import QueueName, SecretName
+from whyred.ports.storage import QueueName, SecretName
 from whyred_functions.download.handler import Incoming as ForDownload
 from whyred_functions.track.handler import Incoming as ForTrack
 

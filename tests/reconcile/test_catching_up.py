@@ -5,11 +5,11 @@ import pytest
 from tests.support.failures import import_error, pytest_assertion
 from tests.support.history import CI, History, Result, failed, write_recording
 from tests.support.reconciling import job_ids, sent, sent_job_ids, troubles
+from whyred.alerts.service.backfill import is_backfilling
 from whyred.model.repository import Repository, Served
-from whyred.storage.ports import SecretName
-from whyred.storage.store import served_repositories
-from whyred_functions.reconcile.tick import reconcile
-from whyred_functions.runtime.backfill import is_backfilling
+from whyred.ports.storage import SecretName
+from whyred.reconcile.tick import reconcile
+from whyred.store.partitions import served_repositories
 
 ROUNDING, PATHS = pytest_assertion("ledger", "test_rounding"), import_error("paths", "resolve_home")
 CONFIG = '[[repositories]]\nname = "*"\n[slack]\nchannel = "#ci"\n[limits]\n'

@@ -5,8 +5,8 @@ import pytest
 from tests.support.failures import pytest_assertion
 from tests.support.history import CI, History, Result, failed
 from tests.support.reconciling import job_ids, sent, sent_job_ids, troubles
-from whyred.storage.store import padded
-from whyred_functions.reconcile import runs
+from whyred.reconcile import runs
+from whyred.store.partitions import padded
 
 ROUNDING = pytest_assertion("ledger", "test_rounding")
 GREEN = {"test": Result(), "lint": Result()}

@@ -9,14 +9,13 @@ from urllib.parse import quote, urlsplit
 from tests.support import failures
 from tests.support.history import CI, History, Result, Workflow, cancelled, failed, skipped
 from tests.support.pipeline import pipeline
-from whyred import access
-from whyred.queries import flakes, incidents
-from whyred.queries.reader import open_reader
+from whyred.oncall import access, actions
+from whyred.oncall.questions import flakes, incidents
+from whyred.oncall.questions.reader import open_reader
 from whyred_cli.browse import keep_slack_messages
 from whyred_cli.host.events import url_event
 from whyred_cli.host.state import open_state
 from whyred_functions.api.handler import handler
-from whyred_functions.runtime import actions
 from whyred_functions.runtime.services import use_services
 
 HOST = "ci.example.com"

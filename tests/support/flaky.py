@@ -17,8 +17,8 @@ from whyred.diagnosis.signature import test_failure_signature
 from whyred.errors import TryLater
 from whyred.model.flake import Flake, Sighting, Sign
 from whyred.model.result import Cause, JobRef
+from whyred.pipeline.workspace import Workspace
 from whyred_cli.standins.faults import Kind
-from whyred_functions.runtime.workspace import Workspace
 
 TEST = "tests/test_queue.py::test_drain"
 ERROR = "AssertionError: queue not drained"

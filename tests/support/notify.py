@@ -11,7 +11,7 @@ from whyred.model.family import Point
 from whyred.model.incident import Affected, Incident, Investigation, Suspect
 from whyred.model.repository import Repository
 from whyred.model.result import Cause, JobRef
-from whyred.slack.incident_view import IncidentView
+from whyred.oncall.incident_view import IncidentView
 from whyred_cli.slack_preview import message_lines
 from whyred_functions.notify.handler import notify
 

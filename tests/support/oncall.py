@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from tests.support import failures
 from tests.support.history import CI, History, Result, Workflow, cancelled, failed
 from tests.support.pipeline import pipeline
-from whyred.queries.reader import open_reader
+from whyred.oncall.questions.reader import open_reader
 from whyred_cli.main import main
 
 NIGHTLY = Workflow(12, "Nightly")

@@ -17,14 +17,14 @@ from contextlib import contextmanager
 from pydantic import TypeAdapter
 
 from tests.support.history import History
-from whyred.github.payloads import field
-from whyred.messages.from_github import repository_of
-from whyred.storage.ports import QueueName
+from whyred.adapters.github.messages import repository_of
+from whyred.adapters.github.payloads import field
+from whyred.pipeline.workspace import Workspace
+from whyred.ports.storage import QueueName
 from whyred_cli.host.replay_config import DEFAULT as DEFAULT_CONFIG
 from whyred_cli.recording.folder import repository_name
 from whyred_cli.replay import open_replay
 from whyred_functions.runtime.services import use_services
-from whyred_functions.runtime.workspace import Workspace
 
 __all__ = ["DEFAULT_CONFIG", "bare_workspace", "pipeline", "replay_history", "take_messages"]
 

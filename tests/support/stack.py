@@ -90,7 +90,9 @@ def stack_on_moto(folder, monkeypatch):
     recording = Recording.open(history.write(folder / "recording"))
     BackendDict.reset()
     own = {"cloudformation": OneStack(_create_resources())}
-    monkeypatch.setattr("whyred.storage.aws.Clients", lambda: lambda name: own.get(name) or moto_client(name))
+    monkeypatch.setattr(
+        "whyred.adapters.aws.clients.Clients", lambda: lambda name: own.get(name) or moto_client(name)
+    )
     with (
         GitHubStandIn(recording, system_clock) as github,
         SlackStandIn(system_clock, ["#ci", "#infra"]) as slack,

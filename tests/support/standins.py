@@ -3,8 +3,8 @@
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from whyred.github.auth import TokenAuth
-from whyred.github.client import GitHub
+from whyred.adapters.github.auth import TokenAuth
+from whyred.adapters.github.client import GitHub
 from whyred_cli.host.services import SettableClock
 from whyred_cli.recording import Recording
 from whyred_cli.standins.github import GitHubStandIn

@@ -7,10 +7,10 @@ infrastructure failure, a small letter is a failed test, and a capital is a buil
 from datetime import UTC, datetime, timedelta
 
 from whyred.category import Category
+from whyred.incidents.family_state import derive_family
 from whyred.model.family import FamilyState
 from whyred.model.repository import Branch
 from whyred.model.result import Cause, Outcome, PlacedResult, Step
-from whyred.triage.family_state import derive_family
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
 BRANCH = Branch(name="main", head="head", head_seq=1000, last_seq=1000)

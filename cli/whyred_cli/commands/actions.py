@@ -11,8 +11,8 @@ from whyred_cli.target import catch_up
 
 if TYPE_CHECKING:
     from whyred.model.incident import Incident
-    from whyred.queries.pages.elements import Line
-    from whyred_functions.runtime.workspace import Workspace
+    from whyred.oncall.pages.elements import Line
+    from whyred.pipeline.workspace import Workspace
 
 
 def _login() -> str:
@@ -39,7 +39,7 @@ _by = click.option(
 @asking_options()
 def ack_command(asking: Asking, incident: str, undo: bool, by: str) -> None:
     """Take an incident, so others know you are on it."""
-    from whyred_functions.runtime import actions
+    from whyred.oncall import actions
 
     workspace, found = _open(asking, incident)
     _report(asking, found, actions.release(workspace, found) if undo else actions.take(workspace, found, by))
@@ -59,8 +59,8 @@ def snooze_command(
 
     LENGTH is such as 30m or 2d; without it, 4 hours. A new cause is still announced.
     """
-    from whyred.queries.names import parse_span
-    from whyred_functions.runtime import actions
+    from whyred.oncall import actions
+    from whyred.oncall.questions.names import parse_span
 
     asked = " ".join(length) or for_length
     if undo and asked:
@@ -82,7 +82,7 @@ def close_command(asking: Asking, incident: str, reason: tuple[str, ...], by: st
 
     REASON is kept as a note.
     """
-    from whyred_functions.runtime import actions
+    from whyred.oncall import actions
 
     workspace, found = _open(asking, incident)
     done = actions.close(workspace, found, by, " ".join(reason))
@@ -97,23 +97,23 @@ def close_command(asking: Asking, incident: str, reason: tuple[str, ...], by: st
 @asking_options()
 def note_command(asking: Asking, incident: str, text: tuple[str, ...], by: str) -> None:
     """Add a note to an incident's timeline."""
-    from whyred_functions.runtime import actions
+    from whyred.oncall import actions
 
     workspace, found = _open(asking, incident)
     _report(asking, found, actions.note(workspace, found, by, " ".join(text)))
 
 
 def _open(asking: Asking, text: str) -> tuple["Workspace", "Incident"]:
-    from whyred_functions.runtime.actions import open_incident
+    from whyred.oncall.actions import open_incident
 
     return open_incident(asking.services, asking.readers(), text)
 
 
 def _report(asking: Asking, incident: "Incident", done: "Line") -> None:
-    from whyred.queries.incidents import find_incident, with_handling
-    from whyred.queries.pages.incidents import done_page
-    from whyred.queries.reader import open_reader
-    from whyred.queries.report import handled_entry
+    from whyred.oncall.pages.incidents import done_page
+    from whyred.oncall.questions.incidents import find_incident, with_handling
+    from whyred.oncall.questions.reader import open_reader
+    from whyred.oncall.questions.report import handled_entry
 
     services = asking.services
     reader = open_reader(services.table, services.clock, services.config, incident.repository)

@@ -42,7 +42,7 @@ def push(file: Path, stack_name: str) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print every setting, with the defaults, as JSON.")
 def show(stack_name: str, as_json: bool) -> None:
     """Print the configuration that is in force."""
-    from whyred.storage.stored_config import read_stored_config
+    from whyred.store.stored_config import read_stored_config
     from whyred_cli.operations.stack import Stack
 
     stack = Stack(stack_name)

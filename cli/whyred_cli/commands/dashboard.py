@@ -10,7 +10,7 @@ from whyred.errors import BadInput, WhyredError
 from whyred_cli.target import choose_target, open_target, stack_outputs, target_options
 
 if TYPE_CHECKING:
-    from whyred.access import Tokens
+    from whyred.oncall.access import Tokens
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -33,7 +33,7 @@ def dashboard_command(
         return
     if url and not url.startswith(("https://", "http://")):
         raise BadInput(f"--url must begin with https:// or http://, which {url!r} does not")
-    from whyred import access
+    from whyred.oncall import access
     from whyred.wording import duration
     from whyred_cli.browse import serve_until_stopped, show_link, user_name
     from whyred_cli.host.services import LocalServices
@@ -62,7 +62,7 @@ def create_command(
     name: str, quarantine_only: bool, state: Path | None, stack: str | None, as_json: bool
 ) -> None:
     """Make a token and print it, once."""
-    from whyred.access import TokenScope
+    from whyred.oncall.access import TokenScope
     from whyred_cli.browse import user_name
 
     scope = TokenScope.QUARANTINE if quarantine_only else TokenScope.READ
@@ -101,7 +101,7 @@ def revoke_command(name: str, state: Path | None, stack: str | None, as_json: bo
 
 
 def _tokens(state: Path | None, stack: str | None) -> "Tokens":
-    from whyred.access import Tokens
+    from whyred.oncall.access import Tokens
 
     if not state and not stack:  # they may also stand before `token`
         state, stack = click.get_current_context().obj

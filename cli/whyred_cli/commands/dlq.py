@@ -9,8 +9,8 @@ import click
 
 from whyred.clock import timestamp
 from whyred.errors import WhyredError
-from whyred.storage.ports import QueueName
-from whyred.storage.receiving import Broker, DeadLetter
+from whyred.ports.receiving import Broker, DeadLetter
+from whyred.ports.storage import QueueName
 from whyred_cli.target import catch_up, open_target, target_options
 
 _SHORT_ID = 8  # characters of SQS's UUIDs

@@ -19,7 +19,7 @@ from whyred_cli.asking import (
 )
 
 if TYPE_CHECKING:
-    from whyred.queries.reader import Reader
+    from whyred.oncall.questions.reader import Reader
 
 _ENDINGS = ("fixed", "removed", "disabled", "stale", "closed", "withdrawn")
 
@@ -44,8 +44,8 @@ def _limit(most: int) -> Decorator:
 
 def _job_words(reader: "Reader") -> Iterable[tuple[str, str]]:
     """A name's words joined by hyphens find it too, and need no quoting."""
-    from whyred.queries.jobs import families_of
-    from whyred.queries.names import words_of
+    from whyred.oncall.questions.jobs import families_of
+    from whyred.oncall.questions.names import words_of
 
     families = families_of(reader, reader.branch_name())
     return [("-".join(words_of(family.name)), family.name) for family in families if not family.renamed_to]
@@ -62,8 +62,8 @@ def _commits(reader: "Reader") -> Iterable[tuple[str, str]]:
 @asking_options()
 def status_command(asking: Asking, branch: str | None, check: bool) -> None:
     """Is the branch broken, and by what?"""
-    from whyred.queries.pages.status import status_page
-    from whyred.queries.status import Health, statuses_of
+    from whyred.oncall.pages.status import status_page
+    from whyred.oncall.questions.status import Health, statuses_of
     from whyred_cli.printing.status import status_json
 
     readers = asking.readers()
@@ -99,10 +99,10 @@ def incidents_command(
     **wanted: Any,
 ) -> None:
     """List incidents, newest first."""
-    from whyred.queries.incidents import IncidentFilter, list_incidents
-    from whyred.queries.names import parse_since
-    from whyred.queries.pages.incidents import incidents_page
-    from whyred.queries.report import handled_entry
+    from whyred.oncall.pages.incidents import incidents_page
+    from whyred.oncall.questions.incidents import IncidentFilter, list_incidents
+    from whyred.oncall.questions.names import parse_since
+    from whyred.oncall.questions.report import handled_entry
 
     if only_open and (only_ended or ending):
         raise BadInput("an incident is either open or has ended: leave out one of the options")
@@ -124,8 +124,8 @@ def incident_command(asking: Asking, incident: str) -> None:
 
     The start of its ID is enough.
     """
-    from whyred.queries.incidents import incident_story
-    from whyred.queries.pages.incidents import incident_page
+    from whyred.oncall.pages.incidents import incident_page
+    from whyred.oncall.questions.incidents import incident_story
 
     asking.show(asking.find(incident_story, incident), incident_page)
 
@@ -140,8 +140,8 @@ def job_command(asking: Asking, name: tuple[str, ...], branch: str | None, limit
 
     NAME is some words of its name, in any letter case, its address on GitHub, or a failed job's id.
     """
-    from whyred.queries.jobs import job_history
-    from whyred.queries.pages.history import job_page
+    from whyred.oncall.pages.history import job_page
+    from whyred.oncall.questions.jobs import job_history
 
     text = " ".join(name)
     asking.show(job_history(asking.reader(text), text, branch, limit=limit), job_page)
@@ -155,8 +155,8 @@ def commit_command(asking: Asking, sha: str) -> None:
 
     SHA may be short, an address on GitHub, or a watched branch for its newest commit.
     """
-    from whyred.queries.pages.runs import commit_page
-    from whyred.queries.runs import commit_answer
+    from whyred.oncall.pages.runs import commit_page
+    from whyred.oncall.questions.runs import commit_answer
 
     asking.show(asking.find(commit_answer, sha), commit_page)
 
@@ -170,8 +170,8 @@ def run_command(asking: Asking, run: str, attempt: int | None) -> None:
 
     ID may be the run's address on GitHub.
     """
-    from whyred.queries.pages.runs import run_page
-    from whyred.queries.runs import run_answer
+    from whyred.oncall.pages.runs import run_page
+    from whyred.oncall.questions.runs import run_answer
 
     asking.show(asking.find(lambda reader, text: run_answer(reader, text, attempt), run), run_page)
 
@@ -184,8 +184,8 @@ def pr_command(asking: Asking, number: str) -> None:
 
     NUMBER may be its address on GitHub.
     """
-    from whyred.queries.pages.runs import pull_page
-    from whyred.queries.runs import pull_answer
+    from whyred.oncall.pages.runs import pull_page
+    from whyred.oncall.questions.runs import pull_answer
 
     asking.show(pull_answer(asking.reader(number), number), pull_page)
 
@@ -199,8 +199,8 @@ def flaky_command(asking: Asking, name: tuple[str, ...], limit: int) -> None:
 
     NAME is part of a test's name, or a flake's key.
     """
-    from whyred.queries.flakes import flake_history, ranked_flakes
-    from whyred.queries.pages.history import flake_page, flakes_page
+    from whyred.oncall.pages.history import flake_page, flakes_page
+    from whyred.oncall.questions.flakes import flake_history, ranked_flakes
 
     if name:
         asking.show(flake_history(asking.reader(), " ".join(name)), flake_page)
@@ -217,8 +217,8 @@ def search_command(asking: Asking, text: tuple[str, ...], limit: int) -> None:
 
     TEXT is words of an error, a test or a file, or a pasted error.
     """
-    from whyred.queries.pages.history import search_page
-    from whyred.queries.search import search
+    from whyred.oncall.pages.history import search_page
+    from whyred.oncall.questions.search import search
 
     asking.show(search(asking.reader(), " ".join(text), limit=limit), search_page)
 
@@ -232,8 +232,8 @@ def log_command(asking: Asking, job_id: str, excerpt: bool) -> None:
 
     JOB_ID may be the job's address on GitHub.
     """
-    from whyred.queries.logs import job_log, log_lines
-    from whyred.queries.pages.history import log_page
+    from whyred.oncall.pages.history import log_page
+    from whyred.oncall.questions.logs import job_log, log_lines
     from whyred_cli.printing.data import print_json_with_text, print_lines
 
     log = asking.find(job_log, job_id)
@@ -253,9 +253,9 @@ def log_command(asking: Asking, job_id: str, excerpt: bool) -> None:
 @asking_options()
 def summary_command(asking: Asking, since: str, branch: str | None) -> None:
     """Show what to hand over."""
-    from whyred.queries.names import parse_since
-    from whyred.queries.pages.summary import summary_page
-    from whyred.queries.summary import summary
+    from whyred.oncall.pages.summary import summary_page
+    from whyred.oncall.questions.names import parse_since
+    from whyred.oncall.questions.summary import summary
 
     reader = asking.reader()
     asking.show(summary(reader, parse_since(since, reader.now), branch), summary_page)

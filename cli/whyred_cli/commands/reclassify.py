@@ -46,9 +46,9 @@ def reclassify_command(
     Incidents follow the new diagnoses, and their Slack messages with them.
     """
     from whyred.messages.work import EvidenceStored
-    from whyred.queries.names import parse_since
-    from whyred.storage.ports import QueueName
-    from whyred.storage.stored_config import write_config
+    from whyred.oncall.questions.names import parse_since
+    from whyred.ports.storage import QueueName
+    from whyred.store.stored_config import write_config
     from whyred.wording import plural
     from whyred_cli.host.state import config_for_state
 
@@ -87,7 +87,7 @@ def reclassify_command(
 
 def _repositories(services: "Services", glob: str | None) -> "list[Repository]":
     from whyred.globs import matches_any
-    from whyred.storage.store import served_repositories
+    from whyred.store.partitions import served_repositories
 
     known = [served.repository for served in served_repositories(services.table, services.clock).query()]
     chosen = [
@@ -101,7 +101,7 @@ def _repositories(services: "Services", glob: str | None) -> "list[Repository]":
 
 def _evidence(services: "Services", repository: "Repository", start: datetime | None) -> "Iterator[Evidence]":
     """Newest first, a page at a time."""
-    from whyred.storage.store import Store, padded
+    from whyred.store.partitions import Store, padded
 
     diagnoses, last = Store(services.table, services.clock, repository.name).diagnoses(), None
     while page := [found.evidence for found in diagnoses.query(last=last, descending=True, limit=_PAGE)]:

@@ -31,7 +31,7 @@ def set_secret(context: click.Context, kind: str, app_id: str | None, stack_name
     Tokens and keys are tried first. After webhook and slack-signing, the secret before is accepted too
     until `whyred secrets retire`.
     """
-    from whyred.storage.ports import SecretName
+    from whyred.ports.storage import SecretName
     from whyred_cli.operations import credentials
     from whyred_cli.operations.prompts import read_secret
     from whyred_cli.operations.stack import Stack

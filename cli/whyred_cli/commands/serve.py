@@ -39,11 +39,11 @@ def serve_command(state: Path, config: Path | None, address: str, port: int) -> 
       SLACK_SIGNING_SECRET                   (for Slack's commands and buttons)
     """
     from whyred.errors import BadInput
-    from whyred.storage.ports import SecretName
+    from whyred.ports.storage import SecretName
+    from whyred.telemetry import logger
     from whyred_cli.host.daemon import served_state, workers
     from whyred_cli.host.environment import secrets_from
     from whyred_cli.host.http import WEBHOOK_PATH, serve_webhooks_and_dashboard
-    from whyred_functions.runtime.telemetry import logger
 
     if not address.strip():  # an unset variable in a script must not open every interface
         raise BadInput("--host is empty; give 0.0.0.0 to listen on every address")

@@ -49,7 +49,7 @@ def setup_command(
     Writes a first whyred.toml, creates the GitHub App, prints the Slack app's manifest and stores the
     secrets. Run again, it does only what is left.
     """
-    from whyred.github.addresses import api_url_of
+    from whyred.addresses import api_url_of
     from whyred_cli.operations import setup
     from whyred_cli.operations.stack import Stack
 

@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-from whyred.storage.ports import QueueName
+from whyred.ports.storage import QueueName
 from whyred_cli.host.host import Host, Timeline
 from whyred_cli.host.services import EmbeddedServices, SettableClock
-from whyred_cli.host.state import InUse, Note, hosting, write_note
+from whyred_cli.host.state import InUse, StateNote, hosting, write_note
 
 _DERIVING = (QueueName.CLASSIFY, QueueName.TRACK)
 _LONGEST_WAIT = timedelta(minutes=2)
@@ -21,7 +21,7 @@ def catch_up_state(services: EmbeddedServices) -> bool:
                 Timeline(
                     host, clock, queues=(QueueName.DOWNLOAD, *_DERIVING), reconcile=False
                 ).run_until_idle(_LONGEST_WAIT)
-                write_note(services.folder, Note("replay", clock()))
+                write_note(services.folder, StateNote("replay", clock()))
             else:
                 host.drain(_DERIVING)
     except InUse:

@@ -6,8 +6,8 @@ from random import Random
 from typing import Any, cast
 
 from whyred.errors import TryLater
-from whyred.storage.limits import FIFO_QUEUES, MAX_DELAY_SECONDS
-from whyred.storage.ports import QueueName
+from whyred.ports.limits import FIFO_QUEUES, MAX_DELAY_SECONDS
+from whyred.ports.storage import QueueName
 from whyred_cli.host.events import Event
 from whyred_cli.host.host import Host
 from whyred_cli.host.services import LocalServices

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from whyred.clock import system_clock
 from whyred.errors import BadInput
-from whyred.storage.ports import QueueName, SecretName
-from whyred.storage.store import KEEP_RESULTS
-from whyred.storage.stored_config import write_config
+from whyred.ports.storage import QueueName, SecretName
+from whyred.store.partitions import KEEP_RESULTS
+from whyred.store.stored_config import write_config
+from whyred.telemetry import logger
 from whyred_cli.host.host import Host
 from whyred_cli.host.services import EmbeddedServices
 from whyred_cli.host.state import claim, config_for_state, session_key_of
 from whyred_cli.host.wiring import FUNCTIONS, RECONCILE_EVERY, handler_of
 from whyred_cli.target import DEFAULT_CONFIG_FILE
-from whyred_functions.runtime.telemetry import logger
 
 _WORKERS = {QueueName.DOWNLOAD: 4}  # they wait on the network; other queues get one each
 _IDLE_SECONDS = 0.2  # another process may have queued work, so idle workers poll

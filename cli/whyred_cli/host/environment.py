@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from whyred.errors import BadInput
-from whyred.storage.ports import SecretName
-from whyred.text_files import encoding_of
+from whyred.logs.decoding import encoding_of
+from whyred.ports.storage import SecretName
 
 _MAX_KEY_BYTES = 64 * 1024
 _VARIABLES = {

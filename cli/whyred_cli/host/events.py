@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import Any
 
 from whyred.clock import timestamp
-from whyred.storage.ports import QueueName
-from whyred.storage.receiving import Received
+from whyred.ports.receiving import Received
+from whyred.ports.storage import QueueName
 from whyred_cli.json_bytes import json_bytes
 
 Event = dict[str, Any]

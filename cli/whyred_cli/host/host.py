@@ -4,12 +4,12 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Any
 
-from whyred.storage.ports import QueueName
+from whyred.ports.storage import QueueName
+from whyred.telemetry import logger
 from whyred_cli.host.events import Context, Event, scheduled_event, sqs_event
 from whyred_cli.host.services import LocalServices, SettableClock
 from whyred_cli.host.wiring import RECONCILE_EVERY, TRIGGERS, handler_of
 from whyred_functions.runtime.services import Services, use_services
-from whyred_functions.runtime.telemetry import logger
 
 _MOST_ERRORS_KEPT = 100
 

@@ -12,10 +12,10 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 
 from whyred.errors import WhyredError
+from whyred.telemetry import correlate, logger
 from whyred_cli.host.events import Context, url_event
 from whyred_cli.host.wiring import handler_of
 from whyred_functions.runtime.services import Services, use_services
-from whyred_functions.runtime.telemetry import correlate, logger
 
 LOOPBACK = "127.0.0.1"
 WEBHOOK_PATH = "/webhook"

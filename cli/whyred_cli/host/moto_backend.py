@@ -16,13 +16,13 @@ from botocore.config import Config
 from moto.core.base_backend import BackendDict
 from moto.core.botocore_stubber import BotocoreStubber
 
+from whyred.adapters.aws.dynamodb import DynamoTable
+from whyred.adapters.aws.s3 import S3Blobs
+from whyred.adapters.aws.sqs import SqsQueues
 from whyred.clock import Clock
-from whyred.storage.dynamodb import DynamoTable
-from whyred.storage.limits import FIFO_QUEUES, MAX_MESSAGE_BYTES
-from whyred.storage.ports import QueueName
-from whyred.storage.receiving import MAX_RECEIVES, Received
-from whyred.storage.s3 import S3Blobs
-from whyred.storage.sqs import SqsQueues
+from whyred.ports.limits import FIFO_QUEUES, MAX_MESSAGE_BYTES
+from whyred.ports.receiving import MAX_RECEIVES, Received
+from whyred.ports.storage import QueueName
 from whyred_cli.host.services import LocalServices
 
 REGION = "us-east-1"

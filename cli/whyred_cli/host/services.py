@@ -5,15 +5,15 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Protocol
 
+from whyred.adapters.connections import WithClients
+from whyred.adapters.local.files import FileBlobs
+from whyred.adapters.local.sqlite import Database, SqliteTable
+from whyred.adapters.local.sqlite_queues import SqliteQueues
 from whyred.clock import Clock
 from whyred.config import Config
-from whyred.storage.files import FileBlobs
-from whyred.storage.ports import Blobs, QueueName, SecretName, Table
-from whyred.storage.receiving import Broker
-from whyred.storage.sqlite import Database, SqliteTable
-from whyred.storage.sqlite_queues import SqliteQueues
-from whyred.storage.stored_config import read_config
-from whyred_functions.runtime.clients import WithClients
+from whyred.ports.receiving import Broker
+from whyred.ports.storage import Blobs, QueueName, SecretName, Table
+from whyred.store.stored_config import read_config
 
 DATABASE, BLOBS = "whyred.db", "blobs"
 

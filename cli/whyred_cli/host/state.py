@@ -15,7 +15,7 @@ from whyred.clock import system_clock
 from whyred.config import parse_config
 from whyred.config.reading import read_config_text
 from whyred.errors import BadInput, WhyredError
-from whyred.storage.ports import SecretName
+from whyred.ports.storage import SecretName
 from whyred_cli.host.services import BLOBS, DATABASE, EmbeddedServices, SettableClock
 
 VERSION = 1
@@ -30,19 +30,21 @@ class InUse(WhyredError):
     pass
 
 
-class Note(NamedTuple):
+class StateNote(NamedTuple):
     owner: Owner
     clock: datetime | None = None  # where a finished replay stopped; its state is read as of then
 
 
-def read_note(folder: Path) -> Note | None:
+def read_note(folder: Path) -> StateNote | None:
     try:
         stored = json.loads((folder / _NOTE).read_bytes())
         if stored["version"] != VERSION:
             raise BadInput(
                 f"{folder} has format {stored['version']!r}, and this whyred reads {VERSION}: upgrade"
             )
-        return Note(stored["owner"], datetime.fromisoformat(stored["clock"]) if stored["clock"] else None)
+        return StateNote(
+            stored["owner"], datetime.fromisoformat(stored["clock"]) if stored["clock"] else None
+        )
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
@@ -51,7 +53,7 @@ def read_note(folder: Path) -> Note | None:
         raise BadInput(f"{folder / _NOTE} is damaged, or is not whyred's") from None
 
 
-def write_note(folder: Path, note: Note) -> None:
+def write_note(folder: Path, note: StateNote) -> None:
     stored = {"version": VERSION, "owner": note.owner, "clock": note.clock and note.clock.isoformat()}
     (folder / _NEXT_NOTE).write_text(json.dumps(stored) + "\n")
     (folder / _NEXT_NOTE).replace(folder / _NOTE)
@@ -62,7 +64,7 @@ def claim(folder: Path, owner: Owner) -> Iterator[None]:
     """Makes the directory this command's while the block runs. A replay replaces an earlier replay."""
     _check_claim(folder, owner)
     with hosting(folder):
-        write_note(folder, Note(owner))
+        write_note(folder, StateNote(owner))
         if owner == "replay":
             shutil.rmtree(folder / BLOBS, ignore_errors=True)
             for name in _STORE:

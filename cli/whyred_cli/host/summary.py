@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from whyred.telemetry import logger
 from whyred.wording import listed, one_line, plural, short
 from whyred_cli.replay import Progress, Report
 from whyred_cli.target import suggested_command
-from whyred_functions.runtime.telemetry import logger
 
 _MOST_LISTED = 20
 _NO_CAUSE = "(no cause in the log)"

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import cache
 from typing import Any, NamedTuple
 
-from whyred.storage.ports import QueueName
+from whyred.ports.storage import QueueName
 
 FUNCTIONS = ("intake", *QueueName, "reconcile", "api")
 RECONCILE_EVERY = timedelta(minutes=5)

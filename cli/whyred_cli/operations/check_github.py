@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
 
+from whyred.adapters.github.auth import is_app
+from whyred.adapters.github.client import GitHub
+from whyred.adapters.github.payloads import Json
 from whyred.config import Config
-from whyred.github.auth import is_app
-from whyred.github.client import GitHub
-from whyred.github.payloads import Json
-from whyred.storage.ports import SecretName
+from whyred.ports.storage import SecretName
 from whyred_cli.operations.credentials import exact_repositories
 from whyred_cli.operations.findings import Finding, attempt, fault, ok, warning
 from whyred_cli.operations.manifests import EVENTS, features_of, github_permissions

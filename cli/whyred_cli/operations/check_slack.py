@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from whyred.slack.client import Slack
-from whyred.storage.ports import SecretName
+from whyred.adapters.slack.client import Slack
+from whyred.ports.storage import SecretName
 from whyred_cli.operations.findings import Finding, attempt, fault, ok, warning
 from whyred_cli.operations.manifests import SLACK_SCOPES
 from whyred_cli.operations.stack import Stack

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from whyred.github.auth import is_app
-from whyred.storage.aws import aws_errors
-from whyred.storage.ports import QueueName, SecretName
-from whyred.storage.store import served_repositories
-from whyred.storage.stored_config import read_stored_config
+from whyred.adapters.aws.clients import aws_errors
+from whyred.adapters.github.auth import is_app
+from whyred.pipeline.workspace import Workspace
+from whyred.ports.storage import QueueName, SecretName
+from whyred.reconcile.cursor import stored_cursor
+from whyred.store.partitions import served_repositories
+from whyred.store.stored_config import read_stored_config
 from whyred.wording import duration, plural
 from whyred_cli.operations.configuration import cautions
 from whyred_cli.operations.credentials import exact_repositories
 from whyred_cli.operations.findings import Finding, fault, ok, warning
 from whyred_cli.operations.stack import Stack
-from whyred_functions.reconcile.cursor import stored_cursor
-from whyred_functions.runtime.workspace import Workspace
 
 QUIET = timedelta(days=3)
 RECONCILE_LATE = timedelta(minutes=30)

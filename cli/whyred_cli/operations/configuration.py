@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable, Sequence
 
+from whyred.addresses import PUBLIC_API
 from whyred.config import Config, parse_config
-from whyred.github.addresses import PUBLIC_API
-from whyred.storage.stored_config import write_config
+from whyred.store.stored_config import write_config
 from whyred_cli.operations.manifests import FEATURES
 from whyred_cli.operations.stack import Stack
 

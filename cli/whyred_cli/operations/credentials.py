@@ -8,12 +8,12 @@ import hmac
 import secrets
 import time
 
+from whyred.adapters.aws.secrets_manager import FRESH_FOR
+from whyred.adapters.github.auth import is_app
+from whyred.adapters.slack.client import Slack
 from whyred.errors import BadInput, WhyredError
-from whyred.github.auth import is_app
 from whyred.globs import is_glob
-from whyred.slack.client import Slack
-from whyred.storage.ports import SecretName
-from whyred.storage.secrets_manager import FRESH_FOR
+from whyred.ports.storage import SecretName
 from whyred_cli.operations.stack import Stack
 
 # The secret that holds each checked credential, its key, and its predecessor's key.

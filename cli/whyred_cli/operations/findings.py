@@ -7,7 +7,7 @@ from typing import NamedTuple
 from whyred.errors import TryLater, WhyredError
 
 
-class Health(StrEnum):
+class CheckState(StrEnum):
     OK = "ok"
     WARNING = "warning"
     FAULT = "fault"
@@ -15,21 +15,21 @@ class Health(StrEnum):
 
 class Finding(NamedTuple):
     check: str
-    health: Health
+    health: CheckState
     detail: str
     mend: str | None = None
 
 
 def ok(check: str, detail: str) -> Finding:
-    return Finding(check, Health.OK, detail)
+    return Finding(check, CheckState.OK, detail)
 
 
 def warning(check: str, detail: str, mend: str) -> Finding:
-    return Finding(check, Health.WARNING, detail, mend)
+    return Finding(check, CheckState.WARNING, detail, mend)
 
 
 def fault(check: str, detail: str, mend: str) -> Finding:
-    return Finding(check, Health.FAULT, detail, mend)
+    return Finding(check, CheckState.FAULT, detail, mend)
 
 
 def attempt(check: str, look: Callable[[], Iterable[Finding]], mend: str) -> Iterator[Finding]:

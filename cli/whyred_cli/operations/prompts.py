@@ -5,7 +5,7 @@ import sys
 import click
 
 from whyred.errors import BadInput
-from whyred.text_files import encoding_of
+from whyred.logs.decoding import encoding_of
 
 MAX_BYTES = 32 * 1024  # half of what Secrets Manager holds
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
+from whyred.adapters.github.auth import TokenAuth
+from whyred.adapters.github.client import GitHub
+from whyred.adapters.slack.client import SlackRefused
+from whyred.addresses import web_url_of
 from whyred.config import Config, parse_config
 from whyred.config.reading import read_config_text
 from whyred.errors import BadInput
-from whyred.github.addresses import web_url_of
-from whyred.github.auth import TokenAuth
-from whyred.github.client import GitHub
 from whyred.globs import is_glob
-from whyred.slack.client import SlackRefused
-from whyred.storage.ports import SecretName
+from whyred.ports.storage import SecretName
 from whyred_cli.operations import credentials
 from whyred_cli.operations.app_flow import await_code, new_app_url
 from whyred_cli.operations.configuration import first_config, push_config

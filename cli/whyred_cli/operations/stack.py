@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping
 from functools import cached_property
 
+from whyred.adapters.aws.clients import aws_errors
+from whyred.adapters.aws.secrets_manager import ManagedSecrets
+from whyred.adapters.github.auth import auth_of
+from whyred.adapters.github.client import GitHub
 from whyred.errors import BadInput
-from whyred.github.auth import auth_of
-from whyred.github.client import GitHub
-from whyred.storage.aws import aws_errors
-from whyred.storage.ports import SecretName
-from whyred.storage.secrets_manager import ManagedSecrets
+from whyred.ports.storage import SecretName
 from whyred_cli.target import open_stack, stack_outputs
 
 

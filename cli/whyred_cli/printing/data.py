@@ -10,11 +10,11 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from whyred.queries.flakes import FlakeHistory, FlakeList
-from whyred.queries.incidents import IncidentList
-from whyred.queries.jobs import JobHistory
-from whyred.queries.search import SearchAnswer
-from whyred.redaction import plain_text
+from whyred.logs.redaction import plain_text
+from whyred.oncall.questions.flakes import FlakeHistory, FlakeList
+from whyred.oncall.questions.incidents import IncidentList
+from whyred.oncall.questions.jobs import JobHistory
+from whyred.oncall.questions.search import SearchAnswer
 
 Listed = IncidentList | JobHistory | FlakeList | FlakeHistory | SearchAnswer
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from rich.console import Console
 
-from whyred.queries.pages.status import status_page
-from whyred.queries.reader import open_readers
-from whyred.queries.report import incident_entry, streak_entry
-from whyred.queries.status import Health, Status, statuses
+from whyred.oncall.pages.status import status_page
+from whyred.oncall.questions.reader import open_readers
+from whyred.oncall.questions.report import incident_entry, streak_entry
+from whyred.oncall.questions.status import Health, Status, statuses
 from whyred_cli.printing.terminal import print_page
 from whyred_functions.runtime.services import Services
 

@@ -14,9 +14,9 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text as RichText
 
-from whyred.queries.pages import elements as page
-from whyred.queries.pages.elements import Tone
-from whyred.redaction import plain_text
+from whyred.logs.redaction import plain_text
+from whyred.oncall.pages import elements as page
+from whyred.oncall.pages.elements import Tone
 from whyred_cli.target import suggested_command
 
 _STYLES = {

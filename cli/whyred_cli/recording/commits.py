@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 
-from whyred.github.payloads import MERGE_QUEUE, Json, field
+from whyred.adapters.github.payloads import MERGE_QUEUE, Json, field
 from whyred_cli.recording.folder import read_json
-from whyred_cli.recording.runs import Attempt, is_on_branch
+from whyred_cli.recording.runs import RecordedAttempt, is_on_branch
 from whyred_cli.recording.session import PROGRESS, Session, cleaned
 
 NO_COMMIT = "0" * 40
@@ -16,14 +16,16 @@ EARLIER_COMMITS = 100
 
 
 @dataclass(frozen=True)
-class Push:
+class RecordedPush:
     run: Json  # the first that it started
     before: str
     forced: bool
     commits: list[Json]
 
 
-def record_pushes(session: Session, attempts: list[Attempt], default_branch: str) -> list[Push]:
+def record_pushes(
+    session: Session, attempts: list[RecordedAttempt], default_branch: str
+) -> list[RecordedPush]:
     """Of the default branch, and of others on which something failed."""
     on_branch = [attempt for attempt in attempts if is_on_branch(attempt.run)]
     wanted = {default_branch, *(attempt.run["head_branch"] for attempt in on_branch if attempt.has_trouble)}
@@ -45,7 +47,7 @@ def record_pushes(session: Session, attempts: list[Attempt], default_branch: str
     return pushes
 
 
-def record_pull_requests(session: Session, attempts: list[Attempt]) -> None:
+def record_pull_requests(session: Session, attempts: list[RecordedAttempt]) -> None:
     """Those on which something failed, with the way from each failed commit back to its base."""
     by_head: defaultdict[tuple[str, str], list[Json]] = defaultdict(list)
     for run in (attempt.run for attempt in attempts if attempt.has_trouble):
@@ -73,14 +75,14 @@ def _moves(runs: list[Json]) -> list[tuple[str | None, Json]]:
     return moves
 
 
-def _push(session: Session, before: str | None, run: Json) -> Push:
+def _push(session: Session, before: str | None, run: Json) -> RecordedPush:
     after = run["head_sha"]
     if before and (comparison := _compare(session, before, after)):
-        return Push(run, before, comparison["status"] != "ahead", comparison["commits"])
+        return RecordedPush(run, before, comparison["status"] != "ahead", comparison["commits"])
     # The first push, or one whose predecessor GitHub no longer has.
     commit = _record_commit(session, after, with_pull=False)
     parent = next((parent["sha"] for parent in (commit or {}).get("parents", [])), NO_COMMIT)
-    return Push(run, before or parent, before is not None, [commit] if commit else [])
+    return RecordedPush(run, before or parent, before is not None, [commit] if commit else [])
 
 
 def _compare(session: Session, base: str, head: str) -> Json | None:

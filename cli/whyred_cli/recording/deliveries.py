@@ -8,9 +8,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from whyred.adapters.github.payloads import Json
 from whyred.errors import BadInput
-from whyred.github.payloads import Json
-from whyred.text_files import encoding_of
+from whyred.logs.decoding import encoding_of
 
 MAX_LINE_CHARACTERS = 32 * 1024 * 1024  # GitHub sends no payload over 25 MB
 BATCH_LINES = 200

@@ -11,12 +11,12 @@ from fnmatch import fnmatch
 from functools import partial
 from typing import IO
 
+from whyred.adapters.github.payloads import FAILED, Json
 from whyred.category import Category
 from whyred.diagnosis.interruptions import interruption_category
-from whyred.github.payloads import FAILED, Json
-from whyred.redaction import redact_stream
-from whyred.triage.families import family_key
-from whyred_cli.recording.runs import Attempt, is_copy, is_on_branch, read_annotations
+from whyred.incidents.families import family_key
+from whyred.logs.redaction import redact_stream
+from whyred_cli.recording.runs import RecordedAttempt, is_copy, is_on_branch, read_annotations
 from whyred_cli.recording.session import PROGRESS, Session
 
 GREEN_ANNOTATIONS_PER_RUN = 30
@@ -24,7 +24,7 @@ MAX_ARTIFACT_BYTES = 50 * 1024 * 1024
 MAX_UNPACKED_BYTES = 10 * MAX_ARTIFACT_BYTES
 
 
-def record_failures(session: Session, attempts: list[Attempt], default_branch: str) -> None:
+def record_failures(session: Session, attempts: list[RecordedAttempt], default_branch: str) -> None:
     stopped = [
         job for each in attempts for job in _own_jobs(each) if job["conclusion"] in (*FAILED, "cancelled")
     ]
@@ -43,7 +43,7 @@ def record_failures(session: Session, attempts: list[Attempt], default_branch: s
     session.each("Warnings", warned, partial(_record_annotations, session))
 
 
-def record_test_reports(session: Session, attempts: list[Attempt], globs: Sequence[str]) -> None:
+def record_test_reports(session: Session, attempts: list[RecordedAttempt], globs: Sequence[str]) -> None:
     def record(run_id: int) -> None:
         for artifact in session.if_allowed("artifacts", lambda: session.repository.artifacts(run_id)) or []:
             name = f"artifacts/{run_id}/" + re.sub(r"[/\\\x00]", "_", artifact["name"])[:200] + ".zip"
@@ -55,11 +55,11 @@ def record_test_reports(session: Session, attempts: list[Attempt], globs: Sequen
     session.each("Test reports", sorted({attempt.run["id"] for attempt in attempts}), record)
 
 
-def _own_jobs(attempt: Attempt) -> list[Json]:
+def _own_jobs(attempt: RecordedAttempt) -> list[Json]:
     return [job for job in attempt.jobs if not is_copy(job)]
 
 
-def _greens_beside(failed: set[int], attempts: list[Attempt], default_branch: str) -> set[int]:
+def _greens_beside(failed: set[int], attempts: list[RecordedAttempt], default_branch: str) -> set[int]:
     """Of each family, the green result before a failure (what changed?) and after it (did the test pass?)."""
     last_green: dict[tuple[str, str], list[int]] = {}
     red: set[tuple[str, str]] = set()

@@ -7,8 +7,8 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
+from whyred.adapters.github.payloads import Json, field
 from whyred.errors import BadInput
-from whyred.github.payloads import Json, field
 from whyred_cli.recording.deliveries import Delivery, read_deliveries
 
 VERSION = 1

@@ -7,10 +7,10 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
+from whyred.addresses import check_repository_name, parse_address
 from whyred.clock import system_clock
 from whyred.errors import WhyredError
-from whyred.github.addresses import check_repository_name, parse_address
-from whyred.redaction import plain_text
+from whyred.logs.redaction import plain_text
 from whyred_cli.recording.login import sign_in
 from whyred_cli.recording.recorder import Recorded, record
 from whyred_cli.recording.session import Listener

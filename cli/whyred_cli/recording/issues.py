@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 from itertools import islice
 
-from whyred.github.payloads import Json, field
+from whyred.adapters.github.payloads import Json, field
 from whyred_cli.recording.session import Session, cleaned
 
 SWITCHES = ("DISABLED ", "UNSTABLE ")

@@ -5,11 +5,11 @@ import shutil
 import subprocess
 from urllib.parse import urlsplit
 
+from whyred.adapters.github.auth import TokenAuth
+from whyred.adapters.github.client import GitHub
+from whyred.addresses import PUBLIC_API, PUBLIC_WEB, api_url_of, web_url_of
 from whyred.clock import system_clock
 from whyred.errors import BadInput
-from whyred.github.addresses import PUBLIC_API, PUBLIC_WEB, api_url_of, web_url_of
-from whyred.github.auth import TokenAuth
-from whyred.github.client import GitHub
 
 GH_TIMEOUT_SECONDS = 20
 

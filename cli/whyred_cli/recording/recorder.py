@@ -6,11 +6,11 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from whyred.adapters.github.client import GitHub
+from whyred.adapters.github.payloads import FAILED, Json
 from whyred.clock import timestamp
 from whyred.errors import BadInput, WhyredError
-from whyred.github.client import GitHub
-from whyred.github.errors import NotFound, Refused
-from whyred.github.payloads import FAILED, Json
+from whyred.ports.refusals import NotFound, Refused
 from whyred_cli.recording import webhooks
 from whyred_cli.recording.commits import record_pull_requests, record_pushes
 from whyred_cli.recording.evidence import record_failures, record_test_reports

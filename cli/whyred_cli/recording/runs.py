@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from whyred.adapters.github.payloads import FAILED, Json, field
 from whyred.diagnosis.result import Annotation
-from whyred.github.payloads import FAILED, Json, field
-from whyred.redaction import plain_text
+from whyred.logs.redaction import plain_text
 from whyred_cli.recording.session import PROGRESS, Session, cleaned
 
 
 @dataclass(frozen=True)
-class Attempt:
+class RecordedAttempt:
     run: Json
     jobs: list[Json]
 
@@ -46,7 +46,9 @@ def read_annotations(listed: Iterable[Json]) -> tuple[Annotation, ...]:
     )
 
 
-def record_runs(session: Session, since: datetime, until: datetime, branch: str | None) -> list[Attempt]:
+def record_runs(
+    session: Session, since: datetime, until: datetime, branch: str | None
+) -> list[RecordedAttempt]:
     """Oldest run first."""
     listed: dict[int, Json] = {}
 
@@ -64,13 +66,13 @@ def record_runs(session: Session, since: datetime, until: datetime, branch: str 
     return [attempt for of_run in attempts for attempt in of_run]
 
 
-def _attempts(session: Session, latest: Json) -> list[Attempt]:
+def _attempts(session: Session, latest: Json) -> list[RecordedAttempt]:
     last = latest.get("run_attempt", 1)
     found = (_attempt(session, latest["id"], n, latest if n == last else None) for n in range(1, last + 1))
     return [attempt for attempt in found if attempt]
 
 
-def _attempt(session: Session, run_id: int, number: int, listed: Json | None) -> Attempt | None:
+def _attempt(session: Session, run_id: int, number: int, listed: Json | None) -> RecordedAttempt | None:
     def fetch() -> Json:
         run = listed or session.patiently(lambda: session.repository.run(run_id, number))
         return {"run": run, "jobs": session.repository.jobs(run_id, number)}
@@ -79,4 +81,4 @@ def _attempt(session: Session, run_id: int, number: int, listed: Json | None) ->
         body = cleaned(session.if_allowed("jobs", fetch))
     else:
         body = session.kept(f"{PROGRESS}/attempts/{run_id}-{number}.json", "jobs", fetch)
-    return Attempt(**body) if body else None
+    return RecordedAttempt(**body) if body else None

@@ -10,10 +10,10 @@ from io import BufferedWriter
 from pathlib import Path
 from typing import Any, TypeVar
 
+from whyred.adapters.github.repository import RepositoryApi
 from whyred.errors import BadInput, TryLater, WhyredError
-from whyred.github.errors import RateLimited, Refused
-from whyred.github.repository import Repository
-from whyred.redaction import redact
+from whyred.logs.redaction import redact
+from whyred.ports.refusals import RateLimited, Refused
 from whyred_cli.recording.folder import read_json
 
 Item = TypeVar("Item")
@@ -55,7 +55,7 @@ class Listener:
 class Session:
     def __init__(
         self,
-        repository: Repository,
+        repository: RepositoryApi,
         folder: Path,
         listener: Listener,
         sleep: Callable[[float], object] | None,

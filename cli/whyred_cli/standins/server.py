@@ -27,7 +27,7 @@ MAX_REQUEST_BYTES = 16 * 1024 * 1024
 
 
 @dataclass(frozen=True)
-class Request:
+class StandInRequest:
     method: str
     path: str  # still percent-encoded
     query: dict[str, str]
@@ -42,16 +42,16 @@ class Request:
 
 
 @dataclass
-class Response:
+class StandInResponse:
     status: int
     body: bytes | Iterator[bytes] = b""
     headers: dict[str, str] = field(default_factory=dict)
     cut_short: bool = False
 
 
-def json_response(body: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+def json_response(body: object, status: int = 200, headers: dict[str, str] | None = None) -> StandInResponse:
     content_type = {"Content-Type": "application/json; charset=utf-8"}
-    return Response(status, json_bytes(body), content_type | (headers or {}))
+    return StandInResponse(status, json_bytes(body), content_type | (headers or {}))
 
 
 class StandIn(ABC):
@@ -96,7 +96,7 @@ class StandIn(ABC):
         if self._error and error is None:
             raise self._error
 
-    def respond(self, request: Request) -> Response | None:
+    def respond(self, request: StandInRequest) -> StandInResponse | None:
         """None drops the connection."""
         with self._lock:
             is_write = self._is_write(request)
@@ -104,25 +104,27 @@ class StandIn(ABC):
             if fault and fault.kind is Kind.RATE_LIMIT:
                 return self._rate_limited(fault.retry_after)
             if fault and fault.kind is Kind.SERVER_ERROR:
-                return Response(503, b"<html>Service unavailable</html>", {"Content-Type": "text/html"})
+                return StandInResponse(
+                    503, b"<html>Service unavailable</html>", {"Content-Type": "text/html"}
+                )
             try:
                 response = self._answer(request)
             except Exception as error:
                 self._error = self._error or error
-                return Response(500)
+                return StandInResponse(500)
             if fault and fault.kind is Kind.ERROR_AFTER_WRITE:
-                return Response(502)
+                return StandInResponse(502)
             response.cut_short = fault is not None
             return None if fault and is_write else response
 
     @abstractmethod
-    def _answer(self, request: Request) -> Response: ...
+    def _answer(self, request: StandInRequest) -> StandInResponse: ...
 
     @abstractmethod
-    def _is_write(self, request: Request) -> bool: ...
+    def _is_write(self, request: StandInRequest) -> bool: ...
 
     @abstractmethod
-    def _rate_limited(self, seconds: int) -> Response: ...
+    def _rate_limited(self, seconds: int) -> StandInResponse: ...
 
     def _accept(self) -> None:
         while True:
@@ -155,7 +157,9 @@ class _Handler(BaseHTTPRequestHandler):
             return
         path, _, query = self.path.partition("?")
         body = self.rfile.read(int(length))
-        request = Request(self.command, path, dict(parse_qsl(query)), self.headers, body, self.server.clock())
+        request = StandInRequest(
+            self.command, path, dict(parse_qsl(query)), self.headers, body, self.server.clock()
+        )
         response = self.server.respond(request)
         if response is None or response.cut_short:
             self.close_connection = True
@@ -167,7 +171,7 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_: Any) -> None:
         pass
 
-    def _write(self, response: Response) -> None:
+    def _write(self, response: StandInResponse) -> None:
         body = response.body
         lines = [f"HTTP/1.1 {response.status} {HTTPStatus(response.status).phrase}"]
         lines += [f"{name}: {value}" for name, value in response.headers.items()]

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from urllib.parse import parse_qsl
 
+from whyred.adapters.slack.client import CHANNEL_ID
 from whyred.clock import Clock, timestamp
 from whyred.hashing import short_hash
-from whyred.slack.client import CHANNEL_ID
 from whyred_cli.standins.faults import Faults
-from whyred_cli.standins.server import Json, Request, Response, StandIn, json_response
+from whyred_cli.standins.server import Json, StandIn, StandInRequest, StandInResponse, json_response
 from whyred_cli.standins.slack_blocks import MAX_TOTAL_CHARACTERS, block_faults, total_characters
 
 POST_BURST = 5
@@ -103,13 +103,13 @@ class SlackStandIn(StandIn):
         for channel in self._channels.values():
             channel.messages.pop(ts, None)
 
-    def _is_write(self, request: Request) -> bool:
+    def _is_write(self, request: StandInRequest) -> bool:
         return request.path.endswith(("/chat.postMessage", "/chat.update", self._webhook_path))
 
-    def _rate_limited(self, seconds: int) -> Response:
+    def _rate_limited(self, seconds: int) -> StandInResponse:
         return json_response({"ok": False, "error": "ratelimited"}, 429, {"Retry-After": str(seconds)})
 
-    def _answer(self, request: Request) -> Response:
+    def _answer(self, request: StandInRequest) -> StandInResponse:
         is_webhook = request.path.startswith("/services/")
         method = WEBHOOK_METHOD if is_webhook else request.path.removeprefix("/api").lstrip("/")
         self.requests[method] += 1
@@ -120,13 +120,13 @@ class SlackStandIn(StandIn):
             return self._rate_limited(throttled.seconds)
         except _NotOk as refusal:
             if is_webhook:
-                return Response(404 if refusal.error == "no_service" else 400, refusal.error.encode())
+                return StandInResponse(404 if refusal.error == "no_service" else 400, refusal.error.encode())
             return json_response({"ok": False, "error": refusal.error, **refusal.more})
         if self._is_write(request):
             self.writes.append({"at": timestamp(request.now), "method": method, "body": args})
         return response
 
-    def _call(self, method: str, request: Request, args: Json) -> Response:
+    def _call(self, method: str, request: StandInRequest, args: Json) -> StandInResponse:
         if method not in self._methods:
             raise _NotOk("unknown_method")
         if request.token != self.token:
@@ -134,11 +134,11 @@ class SlackStandIn(StandIn):
         answer = self._methods[method](args, request.now)
         return json_response({"ok": True, **answer}, headers={"x-oauth-scopes": SCOPES})
 
-    def _webhook(self, request: Request, args: Json) -> Response:
+    def _webhook(self, request: StandInRequest, args: Json) -> StandInResponse:
         if request.path != self._webhook_path:
             raise _NotOk("no_service")
         self._post({**args, "channel": self._add_channel(WEBHOOK_CHANNEL).id}, request.now)
-        return Response(200, b"ok", {"Content-Type": "text/html"})
+        return StandInResponse(200, b"ok", {"Content-Type": "text/html"})
 
     def _post(self, args: Json, now: datetime) -> Json:
         channel = self._writable(self._by_name_or_id(str(args.get("channel", ""))))
@@ -228,7 +228,7 @@ def _id_of(name_or_id: str) -> str:
     return "C" + short_hash(name_or_id.removeprefix("#").lower(), 10).upper()
 
 
-def _arguments(request: Request) -> Json:
+def _arguments(request: StandInRequest) -> Json:
     try:
         if "json" in request.headers.get("Content-Type", ""):
             return {**request.query, **json.loads(request.body)}

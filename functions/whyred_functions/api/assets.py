@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from whyred.hashing import short_hash
-from whyred.queries.names import NotFound
+from whyred.oncall.questions.names import NothingNamed
 from whyred_functions.api.exchange import Response
 from whyred_functions.api.routing import Call, Needs, Parameters, Routes
 
@@ -24,7 +24,7 @@ class Asset(Parameters):
 @ROUTES.add("/assets/{file}", Needs.NOTHING)
 def asset(call: Call, asked: Asset) -> Response:
     if asked.file not in _ASSETS:
-        raise NotFound("There is no such file")
+        raise NothingNamed("There is no such file")
     forever = {"cache-control": "public, max-age=31536000, immutable"}
     return Response(_text(asked.file), _ASSETS[asked.file][0], headers=forever)
 

@@ -8,8 +8,8 @@ from math import ceil
 
 from whyred import wording
 from whyred.category import Category
-from whyred.queries.flakes import FlakeHistory
-from whyred.queries.trends import Day
+from whyred.oncall.questions.flakes import FlakeHistory
+from whyred.oncall.questions.trends import Day
 
 _FILL = 0.66  # of a day's slot
 _SMALLEST_SHARE = 0.02  # a small value must not look like none

@@ -3,16 +3,16 @@
 from http import HTTPStatus
 from typing import Any
 
-from whyred.access import NoSessionKey
 from whyred.errors import BadInput, TryLater, WhyredError
-from whyred.queries.names import NotFound
-from whyred.redaction import plain_text
+from whyred.logs.redaction import plain_text
+from whyred.oncall.access import NoSessionKey
+from whyred.oncall.questions.names import NothingNamed
+from whyred.telemetry import logger
 from whyred_functions.api import assets, guard, json_api, pages
 from whyred_functions.api.exchange import Refusal, Request, Response, json_response
 from whyred_functions.api.rendering import render
 from whyred_functions.api.routing import Call, Needs, route_for
 from whyred_functions.runtime.services import Services
-from whyred_functions.runtime.telemetry import logger
 
 ROUTES = (*assets.ROUTES, *guard.ROUTES, *json_api.ROUTES, *pages.ROUTES)
 
@@ -40,7 +40,7 @@ def _refusal_for(error: Exception) -> Refusal:
     match error:
         case Refusal():
             return error
-        case NotFound():
+        case NothingNamed():
             return Refusal(HTTPStatus.NOT_FOUND, str(error))
         case BadInput():
             return Refusal(HTTPStatus.BAD_REQUEST, str(error))

@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from whyred import wording
 from whyred.model.incident import Incident
 from whyred.model.result import Cause
-from whyred.queries.grid import Cell, Grid, Row, Shade
+from whyred.oncall.questions.grid import Cell, Grid, Row, Shade
 
 # Keeps a page that is all red under Lambda's limit on an answer.
 MOST_CELLS = 15_000
@@ -23,7 +23,7 @@ class GridPage(Grid):
 
 
 @dataclass(frozen=True)
-class Mark:
+class GridMark:
     letter: str
     colour: int
     cause: Cause
@@ -53,7 +53,7 @@ def cause_key(cell: Cell) -> str | None:
     return cell.incident_id or (cell.cause.signature if cell.cause and not cell.cause.generic else None)
 
 
-def marks(grid: Grid) -> dict[str, Mark]:
+def marks(grid: Grid) -> dict[str, GridMark]:
     """By `cause_key`: open incidents, then ended ones, then other causes that show more than once."""
     keyed = [(cause_key(cell), cell) for row in grid.rows if row.failures for cell in row.cells if cell]
     counts = Counter(key for key, _ in keyed if key)
@@ -64,10 +64,10 @@ def marks(grid: Grid) -> dict[str, Mark]:
         incident = incidents.get(key)
         return (bool(incident.ending), -incident.began.seq) if incident else (2, -counts[key])
 
-    def mark(index: int, key: str) -> Mark:
+    def mark(index: int, key: str) -> GridMark:
         incident, (cause, job_id) = incidents.get(key), samples[key]
         title = wording.incident_title(incident, 120) if incident else cause_title(cause)
-        return Mark(_LETTERS[index], index % COLOURS, cause, title, counts[key], incident, job_id)
+        return GridMark(_LETTERS[index], index % COLOURS, cause, title, counts[key], incident, job_id)
 
     marked = sorted((key for key in samples if key in incidents or counts[key] > 1), key=rank)
     return {key: mark(index, key) for index, key in enumerate(marked[: len(_LETTERS)])}

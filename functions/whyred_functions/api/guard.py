@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from http import HTTPStatus
 from urllib.parse import quote, unquote
 
-from whyred import access
+from whyred.oncall import access
 from whyred_functions.api.exchange import Refusal, Request, Response, redirect
 from whyred_functions.api.routing import Call, Needs, Parameters, Routes
 from whyred_functions.runtime.services import Services

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, RootModel
 
+from whyred.flakes.quarantine.export import quarantine_list
 from whyred.model.base import Model
 from whyred.model.repository import Repository
-from whyred.quarantine.export import quarantine_list
-from whyred.queries import flakes, incidents, jobs, logs, runs, search, status, summary, trends
-from whyred.queries.names import parse_since
-from whyred.queries.reader import Freshness, open_readers
+from whyred.oncall.questions import flakes, incidents, jobs, logs, runs, search, status, summary, trends
+from whyred.oncall.questions.names import parse_since
+from whyred.oncall.questions.reader import Freshness, open_readers
 from whyred_functions.api import questions
 from whyred_functions.api.exchange import Response, json_response
 from whyred_functions.api.grid_view import GridPage, grid_page

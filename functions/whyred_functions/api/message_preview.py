@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from whyred.clock import Clock
 from whyred.model.base import Model
-from whyred.storage.collection import Collection
-from whyred.storage.ports import Table
-from whyred.storage.store import padded
+from whyred.ports.storage import Table
+from whyred.store.collection import Collection
+from whyred.store.partitions import padded
 
 PAGE = 20
 
@@ -46,11 +46,11 @@ class _Size(Model):
     threads: int
 
 
-class Span(NamedTuple):
+class TextRun(NamedTuple):
     kind: str  # text, code, pre, quote, link, mention, bold, italic or struck
     text: str = ""
     url: str = ""
-    inner: tuple["Span", ...] = ()
+    inner: tuple["TextRun", ...] = ()
 
 
 class Preview:
@@ -75,30 +75,30 @@ class Preview:
         return self._threads.query(last=padded(last), descending=True, limit=PAGE) if last >= 0 else []
 
 
-def spans(mrkdwn: str) -> Iterator[Span]:
+def spans(mrkdwn: str) -> Iterator[TextRun]:
     end = 0
     for found in _MARKUP.finditer(mrkdwn):
         if found.start() > end:
-            yield Span("text", _unescaped(mrkdwn[end : found.start()]))
+            yield TextRun("text", _unescaped(mrkdwn[end : found.start()]))
         end = found.end()
         if found["sign"]:
-            yield Span(_STYLES[found["sign"]], inner=tuple(spans(found["inner"])))
+            yield TextRun(_STYLES[found["sign"]], inner=tuple(spans(found["inner"])))
         elif found["quote"]:
-            yield Span("quote", inner=tuple(spans(found["quote"].lstrip("> "))))
+            yield TextRun("quote", inner=tuple(spans(found["quote"].lstrip("> "))))
         elif found["target"]:
             yield _reference(_unescaped(found["target"]), _unescaped(found["label"] or ""))
         else:
-            yield Span("pre" if found["pre"] else "code", _unescaped(found["pre"] or found["code"]))
+            yield TextRun("pre" if found["pre"] else "code", _unescaped(found["pre"] or found["code"]))
     if end < len(mrkdwn):
-        yield Span("text", _unescaped(mrkdwn[end:]))
+        yield TextRun("text", _unescaped(mrkdwn[end:]))
 
 
-def _reference(target: str, label: str) -> Span:
+def _reference(target: str, label: str) -> TextRun:
     if target.startswith(("https://", "http://")):
-        return Span("link", label or target, target)
+        return TextRun("link", label or target, target)
     if target.startswith(("@", "!")) and not target.startswith("!date^"):
-        return Span("mention", label or "@" + target[1:].removeprefix("subteam^"))
-    return Span("text", label or target)
+        return TextRun("mention", label or "@" + target[1:].removeprefix("subteam^"))
+    return TextRun("text", label or target)
 
 
 def _unescaped(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from whyred.model.base import Model
-from whyred_functions.api.routing import Route
+from whyred_functions.api.routing import Endpoint
 
 _SCHEMAS = "#/components/schemas/"
 _ERRORS = {
@@ -27,7 +27,7 @@ class Error(Model):
     error: str
 
 
-def describe(routes: Sequence[Route]) -> dict[str, Any]:
+def describe(routes: Sequence[Endpoint]) -> dict[str, Any]:
     mode: JsonSchemaMode = "serialization"
     models: list[type[Any]] = [Error, *(route.returns for route in routes)]
     answers = [(model, mode) for model in models]
@@ -60,7 +60,7 @@ def _json(description: str, schema: dict[str, Any]) -> dict[str, Any]:
     return {"description": description, "content": {"application/json": {"schema": schema}}}
 
 
-def _parameters(route: Route) -> list[dict[str, Any]]:
+def _parameters(route: Endpoint) -> list[dict[str, Any]]:
     fields = route.parameters.model_json_schema(ref_template=_SCHEMAS + "{model}")
     described = []
     for name, field in fields.get("properties", {}).items():

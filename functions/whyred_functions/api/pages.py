@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
+from whyred.addresses import parse_address
 from whyred.category import Category
-from whyred.github.addresses import parse_address
-from whyred.queries import flakes, incidents, jobs, logs, runs, search, status, trends
-from whyred.queries.names import NotFound
-from whyred.queries.reader import Reader, open_readers
+from whyred.oncall.questions import flakes, incidents, jobs, logs, runs, search, status, trends
+from whyred.oncall.questions.names import NothingNamed
+from whyred.oncall.questions.reader import Reader, open_readers
 from whyred_functions.api import charts, grid_view, message_preview, questions
 from whyred_functions.api.exchange import Response, redirect
 from whyred_functions.api.rendering import Links, marked_line, render
@@ -123,7 +123,7 @@ def log_page(call: Call, asked: questions.AboutLog) -> Response:
     log = logs.job_log(reader, str(asked.job_id))
     try:
         page = logs.log_page(call.services.blobs, log, first=asked.first, count=asked.count)
-    except NotFound as gone:
+    except NothingNamed as gone:
         return _page("log", call, asked, reader, answer=log, missing=str(gone))
     causes = {failure.line_number for failure in log.failures}
     lines = [
@@ -149,7 +149,7 @@ def commit_page(call: Call, asked: questions.AboutCommit) -> Response:
     reader = asked.reader(call)
     try:
         answer = runs.commit_answer(reader, asked.sha)
-    except NotFound:
+    except NothingNamed:
         # A suspect can come from a merged branch, where no job ran on it.
         if not re.fullmatch("[0-9a-f]{40,64}", asked.sha):
             raise

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from whyred.addresses import check_repository_name
 from whyred.category import Category
-from whyred.github.addresses import check_repository_name
-from whyred.queries import flakes, grid, incidents, jobs, logs, search, trends
-from whyred.queries.names import parse_since
-from whyred.queries.reader import Reader, only_reader, open_readers
+from whyred.oncall.questions import flakes, grid, incidents, jobs, logs, search, trends
+from whyred.oncall.questions.names import parse_since
+from whyred.oncall.questions.reader import Reader, only_reader, open_readers
 from whyred_functions.api.routing import Call, Parameters
 
 

@@ -25,7 +25,7 @@ _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _RUNNER_MARK = re.compile(r"##\[(group|endgroup|error|warning|command|notice|debug)\]")
 
 
-class Line(NamedTuple):
+class ShownLine(NamedTuple):
     number: int | None
     text: str
     kind: str  # "cause", one of the runner's marks, or nothing
@@ -53,13 +53,13 @@ def render(template: str, **context: Any) -> str:
     return _environment().get_template(template).render(context)
 
 
-def marked_line(number: int | None, text: str, is_cause: bool) -> Line:
+def marked_line(number: int | None, text: str, is_cause: bool) -> ShownLine:
     mark = _RUNNER_MARK.match(text)
     kind = "cause" if is_cause else mark[1] if mark else ""
-    return Line(number, text[mark.end() :] if mark else text, kind)
+    return ShownLine(number, text[mark.end() :] if mark else text, kind)
 
 
-def excerpt_of(failure: Failure | None, incident: Incident | None = None) -> list[Line]:
+def excerpt_of(failure: Failure | None, incident: Incident | None = None) -> list[ShownLine]:
     """Numbered while the log's diagnosis is kept. An incident keeps the text for longer."""
     if failure and failure.excerpt and failure.excerpt_lines:
         numbered = enumerate(failure.excerpt_lines, failure.excerpt[0])

@@ -40,7 +40,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Route:
+class Endpoint:
     method: str
     path: str  # with a `{name}` for each parameter
     needs: Needs
@@ -77,7 +77,7 @@ class Route:
 Answer = TypeVar("Answer", bound=Callable[[Call, Any], Response | BaseModel])
 
 
-class Routes(list[Route]):
+class Routes(list[Endpoint]):
     def add(
         self,
         path: str,
@@ -90,13 +90,13 @@ class Routes(list[Route]):
 
         def register(answer: Answer) -> Answer:
             types = answer.__annotations__
-            self.append(Route(method, path, needs, types["asked"], answer, describes or types["return"]))
+            self.append(Endpoint(method, path, needs, types["asked"], answer, describes or types["return"]))
             return answer
 
         return register
 
 
-def route_for(routes: Iterable[Route], request: Request) -> Route | Refusal:
+def route_for(routes: Iterable[Endpoint], request: Request) -> Endpoint | Refusal:
     """The refusal is returned, because only a caller who is signed in may learn of it."""
     matching = [route for route in routes if route.pattern.fullmatch(request.path)]
     method = "GET" if request.method == "HEAD" else request.method

@@ -5,14 +5,15 @@ from urllib.parse import urlsplit
 import urllib3
 from pydantic import Field, ValidationError
 
+from whyred import telemetry
+from whyred.adapters.slack.markup import SlackMessage
+from whyred.adapters.slack.pages import error_message, page_message
 from whyred.config.schema import SlackSettings
 from whyred.errors import WhyredError
 from whyred.model.base import Model
-from whyred.queries.pages.incidents import done_page
-from whyred.queries.reader import open_readers
-from whyred.slack.markup import Message
-from whyred.slack.pages import error_message, page_message
-from whyred_functions.runtime import actions, telemetry
+from whyred.oncall import actions
+from whyred.oncall.pages.incidents import done_page
+from whyred.oncall.questions.reader import open_readers
 from whyred_functions.runtime.services import Services
 
 _ACTIONS = {"take": actions.take, "snooze": actions.snooze, "rerun": actions.rerun, "close": actions.close}
@@ -48,7 +49,7 @@ def press(payload: str, services: Services) -> bool:
     return True
 
 
-def _act(pressed: _Pressed, by: str, services: Services) -> Message:
+def _act(pressed: _Pressed, by: str, services: Services) -> SlackMessage:
     repository, _, incident_id = pressed.value.partition(" ")
     try:
         readers = open_readers(services.table, services.clock, services.config, repository, exactly=True)
@@ -58,7 +59,7 @@ def _act(pressed: _Pressed, by: str, services: Services) -> Message:
         return error_message(error)
 
 
-def _tell_presser(url: str, message: Message, slack: SlackSettings) -> None:
+def _tell_presser(url: str, message: SlackMessage, slack: SlackSettings) -> None:
     """Slack ignores the body of the answer to a press. The deed is done, so a failure here is only logged."""
     api = urlsplit(slack.api_url)
     if not url.startswith((f"{api.scheme}://{api.netloc}/", f"{api.scheme}://hooks.{api.netloc}/")):

@@ -7,25 +7,24 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args
 
-from whyred import access
+from whyred.adapters.slack import markup
+from whyred.adapters.slack.incident_message import incident_message
+from whyred.adapters.slack.markup import SlackMessage
+from whyred.adapters.slack.pages import error_message, page_message
+from whyred.addresses import parse_address
 from whyred.errors import BadInput, WhyredError
-from whyred.github.addresses import parse_address
-from whyred.queries import flakes, incidents, jobs, logs, runs, search, status, summary
-from whyred.queries.names import parse_since, parse_span
-from whyred.queries.pages import history as history_pages
-from whyred.queries.pages import incidents as incident_pages
-from whyred.queries.pages import runs as run_pages
-from whyred.queries.pages.elements import Aside, Command, Entry, Line, Page, Text
-from whyred.queries.pages.status import status_page
-from whyred.queries.pages.summary import summary_page
-from whyred.queries.reader import Reader, ask_each, only_reader, open_readers
-from whyred.slack import markup
-from whyred.slack.incident_message import incident_message
-from whyred.slack.incident_view import IncidentView
-from whyred.slack.markup import Message
-from whyred.slack.pages import error_message, page_message
+from whyred.oncall import access, actions
+from whyred.oncall.incident_view import IncidentView
+from whyred.oncall.pages import history as history_pages
+from whyred.oncall.pages import incidents as incident_pages
+from whyred.oncall.pages import runs as run_pages
+from whyred.oncall.pages.elements import Aside, Command, Entry, Line, Page, Text
+from whyred.oncall.pages.status import status_page
+from whyred.oncall.pages.summary import summary_page
+from whyred.oncall.questions import flakes, incidents, jobs, logs, runs, search, status, summary
+from whyred.oncall.questions.names import parse_since, parse_span
+from whyred.oncall.questions.reader import Reader, ask_each, only_reader, open_readers
 from whyred.wording import duration
-from whyred_functions.runtime import actions
 from whyred_functions.runtime.services import Services
 
 _LISTED = 10
@@ -70,7 +69,7 @@ def answer(form: Mapping[str, str], dashboard_url: str, services: Services) -> d
             near = get_close_matches(verb[:50], _VERBS, n=1) or ["help"]
             raise BadInput(f"whyred does not know {verb[:50]!r}. Try /whyred {near[0]}")
         drawn = _VERBS[verb][2](Asked(services, rest, options, f"<@{form['user_id']}>", dashboard_url))
-        message = drawn if isinstance(drawn, Message) else page_message(drawn)
+        message = drawn if isinstance(drawn, SlackMessage) else page_message(drawn)
     except WhyredError as error:
         message, shared = error_message(error), False
     return {
@@ -128,7 +127,7 @@ def _incidents(asked: Asked) -> Page:
     return incident_pages.incidents_page(found)
 
 
-def _incident(asked: Asked) -> Message:
+def _incident(asked: Asked) -> SlackMessage:
     story = asked.find(incidents.incident_story)
     incident, now = story.incident, story.freshness.asked_at
     can_rerun = asked.services.config.github.reruns
@@ -179,7 +178,7 @@ def _acting(verb: str) -> Callable[[Asked], Page]:
     return act
 
 
-def _dashboard(asked: Asked) -> Message:
+def _dashboard(asked: Asked) -> SlackMessage:
     key = access.session_key(asked.services.secrets)
     url = access.sign_in_link(asked.dashboard_url, key, asked.user.strip("<@>"), asked.services.clock())
     lifetime = duration(access.LINK_LIFETIME)
@@ -196,7 +195,7 @@ def _help(asked: Asked) -> Page:
     )
 
 
-_VERBS: dict[str, tuple[str, str, Callable[[Asked], Page | Message]]] = {
+_VERBS: dict[str, tuple[str, str, Callable[[Asked], Page | SlackMessage]]] = {
     "status": ("[BRANCH]", "Is it broken, and by what?", _status),
     "incidents": ("[open|ended]", "The newest incidents", _incidents),
     "incident": ("ID", "Its error, suspects and timeline", _incident),

@@ -9,8 +9,8 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qsl
 
-from whyred.storage.ports import SecretName
-from whyred_functions.runtime import telemetry
+from whyred import telemetry
+from whyred.ports.storage import SecretName
 from whyred_functions.runtime.services import Services
 
 MAX_BODY_BYTES = 1 << 20  # a button press carries the whole message that it was in

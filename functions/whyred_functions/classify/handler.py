@@ -1,10 +1,10 @@
+from whyred.ingest.classification import classify_job
 from whyred.messages.sending import send_to_track
 from whyred.messages.work import EvidenceStored, ResultFound
-from whyred.storage.ports import QueueName
-from whyred_functions.classify.classification import classify_job
+from whyred.pipeline.workspace import Workspace
+from whyred.ports.storage import QueueName
 from whyred_functions.runtime.batch import sqs_handler
 from whyred_functions.runtime.services import Services
-from whyred_functions.runtime.workspace import Workspace
 
 
 def classify(message: EvidenceStored, services: Services) -> None:

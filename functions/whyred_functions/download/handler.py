@@ -2,18 +2,18 @@ from typing import Annotated
 
 from pydantic import Field
 
+from whyred.ingest.attempts import handle_run
+from whyred.ingest.jobs import handle_job
+from whyred.ingest.runs import note_activity
 from whyred.messages.deliveries import BranchPushed, IssueChanged, JobCompleted, RunUpdated
 from whyred.messages.sending import send_to_track
 from whyred.messages.work import SettleDue
 from whyred.model.run import Scope
-from whyred.storage.ports import QueueName
-from whyred_functions.download.attempts import handle_run
-from whyred_functions.download.jobs import handle_job
-from whyred_functions.download.runs import note_activity
+from whyred.pipeline.workspace import Workspace
+from whyred.ports.storage import QueueName
+from whyred.telemetry import logger
 from whyred_functions.runtime.batch import sqs_handler
 from whyred_functions.runtime.services import Services
-from whyred_functions.runtime.telemetry import logger
-from whyred_functions.runtime.workspace import Workspace
 
 Incoming = Annotated[
     JobCompleted | RunUpdated | BranchPushed | IssueChanged | SettleDue, Field(discriminator="kind")

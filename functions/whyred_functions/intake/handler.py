@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
+from whyred.adapters.github.events import message_for
+from whyred.adapters.github.webhooks import Refusal, read_webhook
 from whyred.errors import TryLater
-from whyred.storage.ports import QueueName
-from whyred_functions.intake.events import message_for
-from whyred_functions.intake.request import Refusal, read_webhook
+from whyred.ports.storage import QueueName
+from whyred.telemetry import correlate, logger
 from whyred_functions.runtime.services import current_services
-from whyred_functions.runtime.telemetry import correlate, logger
 
 
 def handler(event: dict[str, Any], context: object) -> dict[str, Any]:

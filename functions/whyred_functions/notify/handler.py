@@ -2,21 +2,21 @@
 
 from typing import assert_never
 
-from whyred.github.errors import Refused
+from whyred.adapters.slack.client import SlackRefused
+from whyred.alerts.service.branch_issues import show_branch
+from whyred.alerts.service.channel_posts import count_refusal
+from whyred.alerts.service.digest import send_digest
+from whyred.alerts.service.threads import show_incident
+from whyred.experiments.service.reruns import rerun
+from whyred.flakes.service.flaky_issues import show_flake, show_quarantine
 from whyred.messages import notices
-from whyred.slack.client import SlackRefused
-from whyred.storage.ports import QueueName
-from whyred_functions.notify.branch_issues import show_branch
-from whyred_functions.notify.digest import send_digest
-from whyred_functions.notify.flaky_issues import show_flake, show_quarantine
-from whyred_functions.notify.incidents import show_incident
-from whyred_functions.notify.pull_comments import show_pull
-from whyred_functions.notify.reruns import rerun
-from whyred_functions.notify.slack_writes import count_refusal
+from whyred.pipeline.workspace import Workspace
+from whyred.ports.refusals import Refused
+from whyred.ports.storage import QueueName
+from whyred.telemetry import logger, metrics
+from whyred.verdicts.service.pull_comments import show_pull
 from whyred_functions.runtime.batch import sqs_handler
 from whyred_functions.runtime.services import Services
-from whyred_functions.runtime.telemetry import logger, metrics
-from whyred_functions.runtime.workspace import Workspace
 
 
 def notify(notice: notices.Notice, services: Services) -> None:

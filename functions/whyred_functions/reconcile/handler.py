@@ -4,9 +4,9 @@ from typing import Any
 from aws_lambda_powertools.metrics import MetricUnit
 
 from whyred.errors import WhyredError
-from whyred_functions.reconcile.tick import reconcile
+from whyred.reconcile.tick import reconcile
+from whyred.telemetry import logger, metrics
 from whyred_functions.runtime.services import current_services
-from whyred_functions.runtime.telemetry import logger, metrics
 
 # Enough for a slow call to GitHub to end, and for the cursors to be saved.
 SPARE_MILLISECONDS = 60_000

@@ -6,15 +6,15 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from whyred.adapters.aws.clients import Clients
+from whyred.adapters.aws.dynamodb import DynamoTable
+from whyred.adapters.aws.s3 import S3Blobs
+from whyred.adapters.aws.secrets_manager import ManagedSecrets
+from whyred.adapters.aws.sqs import SqsQueues
+from whyred.adapters.connections import WithClients
 from whyred.clock import Clock, system_clock
 from whyred.errors import WhyredError
-from whyred.storage.aws import Clients
-from whyred.storage.dynamodb import DynamoTable
-from whyred.storage.ports import QueueName, SecretName
-from whyred.storage.s3 import S3Blobs
-from whyred.storage.secrets_manager import ManagedSecrets
-from whyred.storage.sqs import SqsQueues
-from whyred_functions.runtime.clients import WithClients
+from whyred.ports.storage import QueueName, SecretName
 
 if TYPE_CHECKING:
     from whyred.config import Config
@@ -63,7 +63,7 @@ class AwsServices(WithClients):
     def config(self) -> "Config":
         now = self.clock()
         if self._config is None or now - self._config[0] >= KEEP_CONFIG_FOR:
-            from whyred.storage.stored_config import read_config
+            from whyred.store.stored_config import read_config
 
             self._config = now, read_config(self.table, self.clock)
         return self._config[1]

@@ -13,11 +13,11 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from pydantic import TypeAdapter, ValidationError
 
 from whyred.errors import TryLater, WhyredError
-from whyred.storage.limits import FIFO_QUEUES
-from whyred.storage.ports import QueueName
+from whyred.ports.limits import FIFO_QUEUES
+from whyred.ports.storage import QueueName
+from whyred.telemetry import correlate, logger, metrics
 from whyred_functions.runtime.retries import LONGEST_BACKOFF, Tries, backoff
 from whyred_functions.runtime.services import Services, current_services
-from whyred_functions.runtime.telemetry import correlate, logger, metrics
 
 Work = Callable[[Any, Services], None]
 Handler = Callable[[dict[str, Any], Any], PartialItemFailureResponse]
@@ -130,7 +130,7 @@ def _summary(error: Exception) -> str:
 def _detail(error: Exception) -> str:
     if isinstance(error, WhyredError | ValidationError):
         return ""
-    from whyred.redaction import redact
+    from whyred.logs.redaction import redact
 
     return f": {redact(str(error)[:2000])[:500]}"
 

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from whyred.errors import TryLater, WhyredError
 from whyred.model.base import Model
-from whyred.storage.collection import Collection
-from whyred.storage.ports import QueueName
+from whyred.ports.storage import QueueName
+from whyred.store.collection import Collection
 from whyred_functions.runtime.services import Services
 
 QUICK_RETRIES = (2, 5, 15)  # seconds after each error; the next error buries the message

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Protocol
 
 from whyred.clock import Clock
-from whyred.storage.ports import Blobs, Queue, Secrets, Table
+from whyred.ports.storage import Blobs, Queue, Secrets, Table
 
 if TYPE_CHECKING:
+    from whyred.adapters.github.client import GitHub
+    from whyred.adapters.slack.client import Slack
     from whyred.config import Config
-    from whyred.github.client import GitHub
-    from whyred.slack.client import Slack
 
 
 class Services(Protocol):

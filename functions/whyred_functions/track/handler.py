@@ -2,15 +2,15 @@ from typing import Annotated
 
 from pydantic import Field
 
+from whyred.flakes.service.quarantine_issues import record_issue
+from whyred.incidents.service.recording import record_attempt, record_push, record_result
 from whyred.messages.deliveries import BranchPushed, IssueChanged
 from whyred.messages.work import AttemptFinished, ResultFound, SettleDue
-from whyred.storage.ports import QueueName
+from whyred.pipeline.settling import settle
+from whyred.pipeline.workspace import Workspace
+from whyred.ports.storage import QueueName
 from whyred_functions.runtime.batch import sqs_handler
 from whyred_functions.runtime.services import Services
-from whyred_functions.runtime.workspace import Workspace
-from whyred_functions.track.quarantine_issues import record_issue
-from whyred_functions.track.recording import record_attempt, record_push, record_result
-from whyred_functions.track.settling import settle
 
 Incoming = Annotated[
     ResultFound | AttemptFinished | BranchPushed | IssueChanged | SettleDue, Field(discriminator="kind")

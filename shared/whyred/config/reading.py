@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from whyred.config.schema import Config
 from whyred.errors import BadInput
-from whyred.text_files import encoding_of
+from whyred.logs.decoding import encoding_of
 
 MAX_BYTES = 256 * 1024
 _MOST_PROBLEMS = 10

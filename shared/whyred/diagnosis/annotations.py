@@ -7,7 +7,6 @@ from whyred.category import Category
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.failures import describe, is_vague, one_line
 from whyred.diagnosis.interruptions import PRECEDENCE, VERDICTS
-from whyred.diagnosis.lines import Lines, read_line
 from whyred.diagnosis.purpose import subjects
 from whyred.diagnosis.ranking import rank
 from whyred.diagnosis.result import Annotation, Failure
@@ -15,6 +14,7 @@ from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import match_line, scan
 from whyred.diagnosis.selection import select
 from whyred.diagnosis.signature import line_signature
+from whyred.logs.lines import Lines, read_line
 
 MAX_ANNOTATIONS = 100
 

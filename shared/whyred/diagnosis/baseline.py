@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from whyred.diagnosis.ranking import Ranking
-from whyred.diagnosis.reading import read_blocks
 from whyred.diagnosis.rule import CERTAIN
+from whyred.logs.blocks import read_blocks
 
 MAX_COMPARED = 40
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from whyred.category import Category
 from whyred.diagnosis import evidence
-from whyred.diagnosis.frameworks.report import FailedTest, Report
-from whyred.diagnosis.lines import Lines
+from whyred.diagnosis.frameworks.report import FailedTest, RunnerOutput
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.places import ARROW, file_above, is_path
-from whyred.diagnosis.rule import CERTAIN, LAST_RESORT, LIKELY, SURE, WEAK, Message, Role, Rule
+from whyred.diagnosis.rule import CERTAIN, LAST_RESORT, LIKELY, SURE, WEAK, MessagePlace, Role, Rule
 from whyred.diagnosis.scanning import Hit, match_line
+from whyred.logs.lines import Lines
 
 MAX_RULE_HITS = 3000
 _FLOOD = 500  # past this many, a run of one rule's lines is not looked at singly
@@ -67,7 +67,7 @@ class Candidate:
 
 
 def rule_candidates(
-    report: Report, hits: list[Hit], *, tests_found: bool
+    report: RunnerOutput, hits: list[Hit], *, tests_found: bool
 ) -> tuple[list[Candidate], list[Hit]]:
     """The candidates that rules name, and the hits left for general evidence."""
     lines = report.lines
@@ -137,22 +137,22 @@ def _from_rule(lines: Lines, hit: Hit, rule: Rule, warnings: list[Hit]) -> Candi
         reasons["ends a traceback"] = 1.5
     if hit.line.level in ("annotated", "error") and weight >= WEAK:
         reasons[f"shown as {hit.line.level}"] = 1.0
-    last = min(hit.at + _HELP_LINES, len(lines) - 1) if rule.message is Message.PRECEDING else hit.at
+    last = min(hit.at + _HELP_LINES, len(lines) - 1) if rule.message is MessagePlace.PRECEDING else hit.at
     return Candidate(hit, at, rule, reasons, last, category=rule.category, weight=weight)
 
 
-def _message_of(lines: Lines, at: int, message: Message, warnings: list[Hit]) -> int:
-    if message is Message.BELOW:
+def _message_of(lines: Lines, at: int, message: MessagePlace, warnings: list[Hit]) -> int:
+    if message is MessagePlace.BELOW:
         return _message_below(lines, at)
-    if message is Message.IN_TABLE:
+    if message is MessagePlace.IN_TABLE:
         return next(
             (row for row, line in lines.filled(at + 1, at + 12) if _CODE_CELL.found_in(line.body)), at
         )
-    if message is Message.ABOVE:
+    if message is MessagePlace.ABOVE:
         return first_listed(lines, at)
-    if message is Message.PRECEDING:
+    if message is MessagePlace.PRECEDING:
         return next((above for above, _ in lines.filled(at - 1, at - 3)), at)
-    if message is Message.WARNING:
+    if message is MessagePlace.WARNING:
         at = first_warning(warnings, at)
         return at + (lines[at].body.endswith("arning:") and bool(lines[at + 1].body))
     return at
@@ -160,7 +160,7 @@ def _message_of(lines: Lines, at: int, message: Message, warnings: list[Hit]) ->
 
 def _doubts(lines: Lines, hit: Hit, rule: Rule, message_at: int) -> dict[str, float]:
     """What speaks against a rule's line here."""
-    if rule.message is Message.PRECEDING and message_at == hit.at:
+    if rule.message is MessagePlace.PRECEDING and message_at == hit.at:
         return {"no complaint comes before it": -rule.weight}
     if not LIKELY <= rule.weight < CERTAIN:
         return {}
@@ -205,7 +205,7 @@ def _message_below(lines: Lines, at: int) -> int:
         if below is None:
             break
         at, rule = below, match_line(below, lines[below]).rule
-        if rule is None or rule.message is not Message.BELOW:
+        if rule is None or rule.message is not MessagePlace.BELOW:
             break
     return at
 

@@ -5,7 +5,7 @@ from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.evidence import OF_A_FINDING
 from whyred.diagnosis.purpose import Purpose, subjects
 from whyred.diagnosis.ranking import Ranking
-from whyred.diagnosis.rule import CERTAIN, Message
+from whyred.diagnosis.rule import CERTAIN, MessagePlace
 from whyred.diagnosis.scanning import match_line
 
 _SHORT_STEP = 20  # lines
@@ -17,7 +17,7 @@ def category_of(candidate: Candidate, ranking: Ranking) -> Category:
         return Category.LINT
     if category is not Category.UNKNOWN:
         return category
-    if candidate.rule and candidate.rule.message is Message.BELOW:
+    if candidate.rule and candidate.rule.message is MessagePlace.BELOW:
         inner = match_line(candidate.at, lines[candidate.at]).rule
         if inner and inner.category is not Category.UNKNOWN:
             return inner.category

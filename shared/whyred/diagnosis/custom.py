@@ -8,9 +8,9 @@ from typing import Any
 import re2
 
 from whyred.category import Category
-from whyred.diagnosis.lines import Line, read_line
 from whyred.diagnosis.rule import CERTAIN, Rule
 from whyred.errors import BadInput
+from whyred.logs.lines import LogLine, read_line
 
 MAX_PATTERN_CHARACTERS = 2000
 
@@ -31,7 +31,7 @@ class UserPattern:
     def __init__(self, compiled: Any) -> None:
         self._compiled = compiled
 
-    def found_in(self, line: Line) -> bool:
+    def found_in(self, line: LogLine) -> bool:
         """Users see the line with its prefixes, and may anchor a pattern before or after them."""
         return any(self._compiled.search(text.encode()) for text in {line.text, line.body})
 
@@ -54,10 +54,10 @@ class UserRules:
     def __bool__(self) -> bool:
         return bool(self.rules or self.ignore)
 
-    def ignores(self, line: Line) -> bool:
+    def ignores(self, line: LogLine) -> bool:
         return any(pattern.found_in(line) for pattern in self.ignore)
 
-    def rule_for(self, line: Line) -> tuple[Rule, UserPattern] | None:
+    def rule_for(self, line: LogLine) -> tuple[Rule, UserPattern] | None:
         """Called for every line of a step, so all the rules are tried in one pass."""
         found = self._all.Match(line.text.encode()) or []
         if line.body != line.text:

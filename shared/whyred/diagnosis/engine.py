@@ -11,13 +11,13 @@ from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.failures import describe, one_line
 from whyred.diagnosis.findings import further_findings
 from whyred.diagnosis.gates import as_gate
-from whyred.diagnosis.layout import Splitter
 from whyred.diagnosis.ranking import Ranking, rank
-from whyred.diagnosis.reading import read_blocks, split_at_carriage_returns
 from whyred.diagnosis.result import Annotation, Diagnosis, FailedStep, Failure
 from whyred.diagnosis.rule import LIKELY
 from whyred.diagnosis.selection import select
 from whyred.diagnosis.steps import ReadStep, also_failed, failed_steps
+from whyred.logs.blocks import read_blocks, split_at_carriage_returns
+from whyred.logs.steps import Splitter
 
 MAX_FAILURES = 100
 EXCERPTS = 5  # failures that carry their excerpt's text

@@ -2,8 +2,8 @@
 
 from functools import cache, lru_cache
 
-from whyred.diagnosis.lines import Line
 from whyred.diagnosis.patterns import Matcher, alternatives, numbered_set
+from whyred.logs.lines import LogLine
 
 # A line with less evidence than this is never called the cause.
 ENOUGH = 0.9
@@ -126,7 +126,7 @@ OF_A_FINDING = (
 _LEVELS = {"annotated": 4.5, "error": 2.5, "red": 1.0, "warning": -1.5}
 
 
-def wording(line: Line) -> dict[str, float]:
+def wording(line: LogLine) -> dict[str, float]:
     """Each piece of evidence in the line, with its weight."""
     found = dict(_wording_of(line.body[:300]))
     if line.level in _LEVELS:

@@ -9,14 +9,14 @@ from whyred.category import Category
 from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.categories import category_of
 from whyred.diagnosis.frameworks.python import last_frame
-from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.passes import MAX_NAME_CHARACTERS
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.places import place_of
 from whyred.diagnosis.ranking import Ranking
 from whyred.diagnosis.result import Failure
 from whyred.diagnosis.signature import line_signature, repository_path, test_failure_signature
-from whyred.redaction import REDACTED, plain_text
+from whyred.logs.lines import Lines
+from whyred.logs.redaction import REDACTED, plain_text
 
 MAX_LINE_CHARACTERS = 1000
 MAX_EXCERPT_LINES = 40

@@ -2,10 +2,10 @@
 
 from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.evidence import UNDER_A_HEADING
-from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import NEAR_LINES, Hit, match_line
+from whyred.logs.lines import Lines
 
 _OF_ERRORS = Pattern(
     r"(?i)^\W*(?:\d+ )?(?:errors?|violations?|problems?|issues?|failures?)(?:\(s\))?(?: found)?(?::"

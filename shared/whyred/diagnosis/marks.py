@@ -7,7 +7,7 @@ from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import Hit
 
 
-class Marks:
+class Landmarks:
     def __init__(self, hits: list[Hit]) -> None:
         self._at: defaultdict[Role, list[int]] = defaultdict(list)
         for hit in hits:

@@ -7,10 +7,10 @@ from functools import cache
 from whyred.diagnosis.frameworks.compiled import junit_name
 from whyred.diagnosis.frameworks.outlines import TickedOutline, rspec_passes
 from whyred.diagnosis.frameworks.python import node_id, unittest_name
-from whyred.diagnosis.lines import read_line
 from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
-from whyred.diagnosis.reading import read_blocks
-from whyred.redaction import plain_text
+from whyred.logs.blocks import read_blocks
+from whyred.logs.lines import read_line
+from whyred.logs.redaction import plain_text
 
 MAX_PASSED_TESTS = 500_000
 MAX_NAME_CHARACTERS = 1000

@@ -2,9 +2,9 @@
 
 from itertools import takewhile
 
-from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import PLACE
+from whyred.logs.lines import Lines
 
 ARROW = Pattern(rf"^(?:--> |╭─\[|╭▸ |,-\[){PLACE}")
 

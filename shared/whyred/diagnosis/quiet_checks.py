@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from whyred.category import Category
 from whyred.diagnosis import evidence
 from whyred.diagnosis.candidates import Candidate, first_listed, first_warning
-from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.places import ARROW, is_path
 from whyred.diagnosis.purpose import OTHER_JOBS_RESULT, Purpose
 from whyred.diagnosis.rule import LIKELY, Role
 from whyred.diagnosis.scanning import CLOSING_LINES, Hit, match_line
+from whyred.logs.lines import Lines
 
 _SHORT_STEP = 80  # lines
 _NEAR = 100

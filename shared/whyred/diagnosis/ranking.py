@@ -8,15 +8,15 @@ from whyred.diagnosis import quiet_checks
 from whyred.diagnosis.candidates import Candidate, general_candidates, rule_candidates
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.frameworks.readers import failed_tests
-from whyred.diagnosis.frameworks.report import MAX_TESTS, FailedTest, Report
+from whyred.diagnosis.frameworks.report import MAX_TESTS, FailedTest, RunnerOutput
 from whyred.diagnosis.headings import headed_lists
-from whyred.diagnosis.lines import Lines
-from whyred.diagnosis.marks import Marks
+from whyred.diagnosis.marks import Landmarks
 from whyred.diagnosis.passes import passed_test
 from whyred.diagnosis.purpose import Purpose, purpose_of, subjects
-from whyred.diagnosis.rule import CERTAIN, LIKELY, SURE, WEAK, Message, Role
+from whyred.diagnosis.rule import CERTAIN, LIKELY, SURE, WEAK, MessagePlace, Role
 from whyred.diagnosis.scanning import scan
 from whyred.diagnosis.tolerated import reject_passed_sections, weigh_tolerated
+from whyred.logs.lines import Lines
 
 _FAILED_TEST = 12.0
 _NEARNESS = 4.0  # for the step's last line; half as much _HALF_DISTANCE lines above it
@@ -34,8 +34,8 @@ _SAME_TOOL = {"flake8": "ruff"}  # their concise formats differ only in some mes
 
 @dataclass
 class Ranking:
-    report: Report
-    marks: Marks
+    report: RunnerOutput
+    marks: Landmarks
     purpose: Purpose
     candidates: list[Candidate]
     recovered: list[Candidate]
@@ -44,7 +44,7 @@ class Ranking:
 
 def rank(lines: Lines, user_rules: UserRules | None, command: str = "", job: str = "") -> Ranking:
     hits = scan(lines, user_rules)
-    report, marks, purpose = Report(lines, hits), Marks(hits), purpose_of(command, job, hits)
+    report, marks, purpose = RunnerOutput(lines, hits), Landmarks(hits), purpose_of(command, job, hits)
     tests = failed_tests(report)
     failed: list[Candidate] = []
     recovered: list[Candidate] = []
@@ -83,7 +83,7 @@ def _test_candidate(test: FailedTest) -> Candidate:
     return Candidate(test.header, at, test.header.rule, reasons, last, test, Category.TEST, weight=SURE)
 
 
-def _passed_later(test: FailedTest, lines: Lines, marks: Marks) -> bool:
+def _passed_later(test: FailedTest, lines: Lines, marks: Landmarks) -> bool:
     """A pass counts only as a retry: under tox, the same test may pass in the next environment."""
     if test.flaky or marks.after(Role.RETRY, test.header.at) is None:
         return test.flaky
@@ -97,7 +97,7 @@ def _passed_later(test: FailedTest, lines: Lines, marks: Marks) -> bool:
     return not any("FAIL" in lines[at].body for at in mentions if at > (since or 0))
 
 
-def _whole_run_repeated(test: FailedTest, lines: Lines, marks: Marks) -> int | None:
+def _whole_run_repeated(test: FailedTest, lines: Lines, marks: Landmarks) -> int | None:
     """Where the last attempt begins, if a retrying action ran the test's command again to its end."""
     retry = marks.before(Role.RETRY, len(lines))
     if retry is None or not lines[retry].body.startswith("Attempt ") or test.header.at > retry:
@@ -107,7 +107,7 @@ def _whole_run_repeated(test: FailedTest, lines: Lines, marks: Marks) -> int | N
     )
 
 
-def _span_of(test: FailedTest, report: Report, marks: Marks) -> tuple[int, int]:
+def _span_of(test: FailedTest, report: RunnerOutput, marks: Landmarks) -> tuple[int, int]:
     first, last = sorted((test.header.at, test.header.at if test.message_at is None else test.message_at))
     end = marks.after(Role.TESTS_END, last)
     return first, end or min(
@@ -115,7 +115,7 @@ def _span_of(test: FailedTest, report: Report, marks: Marks) -> tuple[int, int]:
     )
 
 
-def _reject_test_output(candidates: list[Candidate], spans: list[tuple[int, int]], marks: Marks) -> None:
+def _reject_test_output(candidates: list[Candidate], spans: list[tuple[int, int]], marks: Landmarks) -> None:
     """Tests print errors on purpose, and a failed test's own error is reported with the test."""
     position = 0
     for candidate in candidates:
@@ -132,7 +132,7 @@ def _reject_test_output(candidates: list[Candidate], spans: list[tuple[int, int]
             candidate.rejected = "printed while tests ran" if spans else ""
 
 
-def _merge_cascades(candidates: list[Candidate], marks: Marks) -> list[Candidate]:
+def _merge_cascades(candidates: list[Candidate], marks: Landmarks) -> list[Candidate]:
     """A tool's findings up to its verdict are one failure, and the first of them stands for it."""
     merged: list[Candidate] = []
     firsts: dict[str, Candidate] = {}
@@ -158,14 +158,19 @@ def _merge_cascades(candidates: list[Candidate], marks: Marks) -> list[Candidate
 
 def _cascading_tool(candidate: Candidate) -> str:
     rule = candidate.rule
-    if rule is None or candidate.rejected or rule.message is Message.WITHIN or candidate.weight >= CERTAIN:
+    if (
+        rule is None
+        or candidate.rejected
+        or rule.message is MessagePlace.WITHIN
+        or candidate.weight >= CERTAIN
+    ):
         return ""
     if not candidate.sure:
         return rule.id if rule.cascades else ""
     return _SAME_TOOL.get(rule.id, rule.id) if candidate.category is Category.LINT else candidate.category
 
 
-def _weigh_dumps(candidates: list[Candidate], report: Report) -> None:
+def _weigh_dumps(candidates: list[Candidate], report: RunnerOutput) -> None:
     """A script that complains and then prints its servers' logs failed where it complained."""
     doubtful = [one for one in candidates if not one.sure and not one.rejected]
     for dump in report.hits("log-dump")[:_MAX_DUMPS]:
@@ -189,7 +194,7 @@ def _weigh_clusters(candidates: list[Candidate]) -> list[Candidate]:
     return candidates
 
 
-def _weigh_positions(candidates: list[Candidate], report: Report, marks: Marks) -> None:
+def _weigh_positions(candidates: list[Candidate], report: RunnerOutput, marks: Landmarks) -> None:
     lines, traced_exit = report.lines, report.before("traced-exit", len(report.lines))
     exited = traced_exit.at if traced_exit else len(lines)
     for candidate in candidates:
@@ -206,7 +211,9 @@ def _weigh_positions(candidates: list[Candidate], report: Report, marks: Marks) 
             candidate.reasons["printed after the script's exit"] = -_NEARNESS
 
 
-def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks, purpose: Purpose) -> None:
+def _prefer_root_causes(
+    candidates: list[Candidate], lines: Lines, marks: Landmarks, purpose: Purpose
+) -> None:
     sure = [one for one in candidates if one.sure][:_MAX_COMPARED]
     network = [one for one in candidates if one.hit.rule_id in _NETWORK_RULES]
     findings = [one for one in candidates if purpose.only_lints and one.hit.rule_id == "finding"]
@@ -215,7 +222,7 @@ def _prefer_root_causes(candidates: list[Candidate], lines: Lines, marks: Marks,
     for candidate in sure:
         if hooks and candidate.at < hooks[0].at and _in_a_hook(candidate, lines):
             candidate.rejected = "printed by a hook that passed"
-        elif candidate.rule and candidate.rule.message is Message.WITHIN:
+        elif candidate.rule and candidate.rule.message is MessagePlace.WITHIN:
             _prefer_inner_tool(candidate, sure)
         elif candidate.category is Category.DEPENDENCY:
             _prefer_network_error(candidate, network, lines, marks)
@@ -257,7 +264,9 @@ def _prefer_inner_tool(hook: Candidate, sure: list[Candidate]) -> None:
         hook.rejected = "the tool that it ran says more"
 
 
-def _prefer_network_error(candidate: Candidate, network: list[Candidate], lines: Lines, marks: Marks) -> None:
+def _prefer_network_error(
+    candidate: Candidate, network: list[Candidate], lines: Lines, marks: Landmarks
+) -> None:
     # Below, it counts only as an indented reason.
     near = [one for one in network if -8 * bool(one.hit.line.indent) < candidate.at - one.at < 15]
     retry = marks.before(Role.RETRY, candidate.at)

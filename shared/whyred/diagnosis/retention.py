@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterator
 
 from whyred.diagnosis.custom import UserRules
-from whyred.diagnosis.lines import Lines, Passage
 from whyred.diagnosis.rule import LIKELY, Role
 from whyred.diagnosis.scanning import Hit, scan
+from whyred.logs.lines import Lines, Passage
 
 # Sizes count a line as LINE_COST more than its bytes, which is about what reading it takes.
 LINE_COST = 64

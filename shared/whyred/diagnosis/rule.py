@@ -31,7 +31,7 @@ class Role(IntEnum):  # hashes faster than Enum
     NOISE = auto()  # looks like an error and is none
 
 
-class Message(Enum):
+class MessagePlace(Enum):
     """Where the words are that say what is wrong."""
 
     HERE = auto()
@@ -60,7 +60,7 @@ class Rule:
     category: Category = Category.UNKNOWN  # on a cause: judge by its wording and its step's command
     role: Role = Role.CAUSE
     weight: float = SURE
-    message: Message = Message.HERE
+    message: MessagePlace = MessagePlace.HERE
     summary: bool = False  # sums up or shows what another line may say better
     cascades: bool = False  # the first of a run stands for all, as for every sure rule
     located: bool = False  # counts only if a `--> file:line` follows, or the line itself names a file

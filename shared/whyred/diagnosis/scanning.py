@@ -4,10 +4,10 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 from whyred.diagnosis.custom import UserRules
-from whyred.diagnosis.lines import Line, Lines
 from whyred.diagnosis.rule import Role, Rule
 from whyred.diagnosis.rules.catalogue import first_match
 from whyred.diagnosis.rules.cues import ANYWHERE, NEAR_THE_END
+from whyred.logs.lines import Lines, LogLine
 
 CLOSING_LINES = 10  # read whether they have a cue or not
 NEAR_LINES = 120
@@ -21,7 +21,7 @@ class Fields(Protocol):
 
 class Hit(NamedTuple):
     at: int  # index into the step's lines
-    line: Line
+    line: LogLine
     rule: Rule | None = None
     pattern: Fields | None = None
 
@@ -66,5 +66,5 @@ def scan(lines: Lines, user_rules: UserRules | None = None, *, closing: int = CL
     return hits
 
 
-def match_line(at: int, line: Line) -> Hit:
+def match_line(at: int, line: LogLine) -> Hit:
     return Hit(at, line, *first_match(line.body))

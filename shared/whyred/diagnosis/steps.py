@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.categories import category_of
-from whyred.diagnosis.layout import Step
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.ranking import Ranking
 from whyred.diagnosis.result import FailedStep
+from whyred.logs.steps import LogStep
 
 MAX_STEPS = 4
 
@@ -25,16 +25,16 @@ _RUNS_MORE = re.compile(r"\$\((?!cat )|[^|]\| ")
 
 
 class ReadStep(NamedTuple):
-    step: Step
+    step: LogStep
     ranking: Ranking
     causes: list[Candidate]  # best first
 
 
-def failed_steps(steps: Iterable[Step], known: FailedStep | None) -> list[Step]:
+def failed_steps(steps: Iterable[LogStep], known: FailedStep | None) -> list[LogStep]:
     """The steps to read, in the order of the log. Empty if the log shows none."""
-    marked: list[Step] = []
-    named: list[Step] = []
-    ordinary: list[Step] = []  # the last two that are no upload or clean-up
+    marked: list[LogStep] = []
+    named: list[LogStep] = []
+    ordinary: list[LogStep] = []  # the last two that are no upload or clean-up
     passes = 0
     for step in steps:
         step.passes_before = passes
@@ -80,7 +80,7 @@ def also_failed(earlier: ReadStep, last: ReadStep) -> bool:
     return last.causes[0].rule is None or first is second
 
 
-def _add(steps: list[Step], step: Step) -> list[Step]:
+def _add(steps: list[LogStep], step: LogStep) -> list[LogStep]:
     if len(steps) < MAX_STEPS:
         return [*steps, step]
     if step.service != "github":
@@ -89,14 +89,14 @@ def _add(steps: list[Step], step: Step) -> list[Step]:
     return [*(one for one in steps if one is not weakest), step]
 
 
-def _is_named(step: Step, known: FailedStep) -> bool:
+def _is_named(step: LogStep, known: FailedStep) -> bool:
     time = step.last_error or step.started
     if known.started_at and time:
         return known.started_at[:19] <= time <= (known.completed_at or "9")[:19]
     return f"Run {step.title}".rstrip() == known.name
 
 
-def _strength(step: Step) -> int:
+def _strength(step: LogStep) -> int:
     """Problem matchers write `##[error]` into scripts that pass; an action has no other way to fail."""
     if step.last_error is None or step.exited:
         return 2 * step.exited
@@ -105,15 +105,15 @@ def _strength(step: Step) -> int:
     return 2 if step.output.ends_with_error() else 1
 
 
-def _rank(step: Step) -> tuple[bool, bool, int]:
+def _rank(step: LogStep) -> tuple[bool, bool, int]:
     return _strength(step) == 2 and not step.cleanup, not _is_aftermath(step), _strength(step)
 
 
-def _is_aftermath(step: Step) -> bool:
+def _is_aftermath(step: LogStep) -> bool:
     return _AFTERMATH.found_in(step.title)
 
 
-def only_reports(step: Step) -> bool:
+def only_reports(step: LogStep) -> bool:
     if step.command.startswith("actions/github-script@"):
         return "script: core.setFailed(" in step.command
     for body in map(str.strip, step.command.splitlines()):

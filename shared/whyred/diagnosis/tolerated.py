@@ -5,11 +5,11 @@ from collections import Counter
 
 from whyred.diagnosis import evidence
 from whyred.diagnosis.candidates import Candidate
-from whyred.diagnosis.frameworks.report import Report
-from whyred.diagnosis.lines import Lines
-from whyred.diagnosis.marks import Marks
+from whyred.diagnosis.frameworks.report import RunnerOutput
+from whyred.diagnosis.marks import Landmarks
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import CERTAIN, WEAK, Role
+from whyred.logs.lines import Lines
 
 _MAX_CHECKED = 12  # the best candidates; each check reads a few more lines
 _SUCCESS = Pattern(
@@ -21,7 +21,7 @@ _RED_SUMMARY = Pattern(
 )
 
 
-def weigh_tolerated(candidates: list[Candidate], report: Report, marks: Marks) -> None:
+def weigh_tolerated(candidates: list[Candidate], report: RunnerOutput, marks: Landmarks) -> None:
     lines = report.lines
     doubtful = [
         one for one in candidates if not one.sure and not one.rejected and one.hit.line.level != "annotated"
@@ -54,7 +54,7 @@ def weigh_tolerated(candidates: list[Candidate], report: Report, marks: Marks) -
         doubtful = [one for one in doubtful if one not in alike]
 
 
-def reject_passed_sections(candidates: list[Candidate], report: Report) -> None:
+def reject_passed_sections(candidates: list[Candidate], report: RunnerOutput) -> None:
     """Task runners fold each task's output under a heading that says how the task ended."""
     ends = list(report.lines.containing("group]")) if report.has("passed-section") else []
     for candidate in candidates if ends else ():
@@ -69,7 +69,7 @@ def _mark_down(candidate: Candidate, reason: str, by: float) -> None:
     candidate.weight = min(candidate.weight, WEAK)
 
 
-def _weigh_retry(candidate: Candidate, lines: Lines, marks: Marks) -> None:
+def _weigh_retry(candidate: Candidate, lines: Lines, marks: Landmarks) -> None:
     retry = marks.after(Role.RETRY, candidate.last)
     if retry is None or retry - candidate.last > 3 or marks.between(candidate.last, retry, Role.TESTS_START):
         return
@@ -81,23 +81,23 @@ def _weigh_retry(candidate: Candidate, lines: Lines, marks: Marks) -> None:
         candidate.rejected = "it was retried, and the step went on"
 
 
-def _ends_in_verdict(candidate: Candidate, marks: Marks) -> bool:
+def _ends_in_verdict(candidate: Candidate, marks: Landmarks) -> bool:
     return marks.between(candidate.hit.at, candidate.hit.at + 3, Role.WRAPPER)
 
 
-def _before_a_success(candidate: Candidate, marks: Marks) -> bool:
+def _before_a_success(candidate: Candidate, marks: Landmarks) -> bool:
     success = marks.after(Role.SUCCESS, candidate.last)
     return success is not None and not marks.between(candidate.last, success, Role.WRAPPER)
 
 
-def _before_green_summary(candidate: Candidate, lines: Lines, marks: Marks) -> bool:
+def _before_green_summary(candidate: Candidate, lines: Lines, marks: Landmarks) -> bool:
     summary = marks.after(Role.TESTS_END, candidate.hit.at)
     if summary is None or marks.between(candidate.hit.at, summary, Role.WRAPPER, Role.TESTS_START):
         return False
     return not any(_RED_SUMMARY.found_in(line.body) for _, line in lines.filled(summary, summary + 3))
 
 
-def _success_follows(candidate: Candidate, lines: Lines, marks: Marks) -> bool:
+def _success_follows(candidate: Candidate, lines: Lines, marks: Landmarks) -> bool:
     at = candidate.hit.at
     if candidate.hit.rule_id in ("import-error", "missing-module"):
         return False  # no program survives it, so the success is the next program's

@@ -57,7 +57,7 @@ class JobPayload(Model):
         return has_run and not self.steps and not self.labels and not self.runner_id
 
 
-class Named(Model):
+class RepositoryName(Model):
     full_name: str | None = None
 
 
@@ -90,7 +90,7 @@ class RunPayload(Model):
     conclusion: str | None = None
     head_branch: str | None = None
     head_sha: str
-    head_repository: Named | None = None
+    head_repository: RepositoryName | None = None
     pull_requests: tuple[PullPayload | None, ...] | None = None
     created_at: Moment
     updated_at: Moment

@@ -4,7 +4,7 @@ from whyred.hashing import short_hash
 from whyred.messages.base import Message
 from whyred.messages.notices import DigestDue, IncidentChanged, Notice
 from whyred.model.run import Scope
-from whyred.storage.ports import Queue, QueueName
+from whyred.ports.storage import Queue, QueueName
 
 
 def send_to_track(queue: Queue, message: Message, scope: Scope) -> None:

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from whyred.clock import timestamp
-from whyred_cli.standins.github.answers import ALWAYS, NEVER, Refusal
-from whyred_cli.standins.server import Json, Request
+from whyred_cli.standins.github.answers import ALWAYS, NEVER, ApiRefusal
+from whyred_cli.standins.server import Json, StandInRequest
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
@@ -40,28 +40,28 @@ class Credentials:
 
         return generate_private_key(public_exponent=65537, key_size=2048)
 
-    def installation_of(self, request: Request) -> int | None:
+    def installation_of(self, request: StandInRequest) -> int | None:
         """None for the plain token."""
         if not request.token:
-            raise Refusal(401, "Requires authentication")
+            raise ApiRefusal(401, "Requires authentication")
         installation, expires = self._tokens.get(request.token, (None, ALWAYS))
         if request.now >= expires:
-            raise Refusal(401, "Bad credentials")
+            raise ApiRefusal(401, "Bad credentials")
         return installation
 
-    def check_app(self, request: Request) -> None:
+    def check_app(self, request: StandInRequest) -> None:
         import jwt
 
         try:  # times are checked below, by the stand-in's clock
             key, token = self._key.public_key(), request.token or ""
             claims = jwt.decode(token, key, ["RS256"], {"verify_exp": False, "verify_iat": False})
         except jwt.PyJWTError as error:
-            raise Refusal(401, "A JSON web token could not be decoded") from error
+            raise ApiRefusal(401, "A JSON web token could not be decoded") from error
         now = request.now.timestamp()
         if str(claims.get("iss")) != str(APP_ID):
-            raise Refusal(401, "'Issuer' claim ('iss') names no App")
+            raise ApiRefusal(401, "'Issuer' claim ('iss') names no App")
         if not claims.get("iat", math.inf) <= now < claims.get("exp", 0) <= now + LONGEST_JWT_SECONDS:
-            raise Refusal(401, "The token is not valid now, or expires more than 10 minutes ahead")
+            raise ApiRefusal(401, "The token is not valid now, or expires more than 10 minutes ahead")
 
     def mint(self, installation: int, now: datetime) -> Json:
         token = f"standin-{APP_ID}-{secrets.token_hex(32)}"
@@ -98,7 +98,7 @@ class Quota:
             "X-RateLimit-Reset": str(int(self._reset.timestamp())),
         }
         if not allowed:
-            raise Refusal(403, "API rate limit exceeded", headers)
+            raise ApiRefusal(403, "API rate limit exceeded", headers)
         return headers
 
     def spend_write(self, now: datetime) -> None:
@@ -107,5 +107,5 @@ class Quota:
         for limit, window in ((self.writes_per_hour, HOUR), (self.writes_per_minute, MINUTE)):
             if limit and len(self._writes) >= limit and (lifts := self._writes[-limit] + window) > now:
                 wait = math.ceil((lifts - now).total_seconds())
-                raise Refusal(403, SECONDARY_LIMIT, {"Retry-After": str(wait)})
+                raise ApiRefusal(403, SECONDARY_LIMIT, {"Retry-After": str(wait)})
         self._writes.append(now)

@@ -13,22 +13,24 @@ ALWAYS = datetime.min.replace(tzinfo=UTC)
 NEVER = datetime.max.replace(tzinfo=UTC)
 
 
-class Refusal(Exception):
+class ApiRefusal(Exception):
     def __init__(self, status: int, message: str, headers: dict[str, str] | None = None, **more: Any) -> None:
         self.status, self.headers = status, headers or {}
         self.body = {"message": message, "status": str(status), **more}
 
 
-def not_found() -> Refusal:
-    return Refusal(404, "Not Found")
+def not_found() -> ApiRefusal:
+    return ApiRefusal(404, "Not Found")
 
 
-def invalid(field: str, message: str) -> Refusal:
-    return Refusal(422, "Validation Failed", errors=[{"code": "custom", "field": field, "message": message}])
+def invalid(field: str, message: str) -> ApiRefusal:
+    return ApiRefusal(
+        422, "Validation Failed", errors=[{"code": "custom", "field": field, "message": message}]
+    )
 
 
 @dataclass(frozen=True)
-class Listing:
+class PagedAnswer:
     """A list to be paged. Only the items of the page that was asked for are passed to `show`."""
 
     items: Sequence[Any]

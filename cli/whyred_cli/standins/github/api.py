@@ -16,9 +16,9 @@ from whyred_cli.recording import Delivery, Recording
 from whyred_cli.recording.folder import repository_name
 from whyred_cli.standins.faults import Faults
 from whyred_cli.standins.github.access import APP_ID, SECONDARY_LIMIT, Credentials, Quota
-from whyred_cli.standins.github.answers import Download, Listing, Refusal, not_found, user
-from whyred_cli.standins.github.routes import REPOSITORY_ROUTES, RecordedRepository, Route, find_route
-from whyred_cli.standins.server import Json, Request, Response, StandIn, json_response
+from whyred_cli.standins.github.answers import ApiRefusal, Download, PagedAnswer, not_found, user
+from whyred_cli.standins.github.routes import REPOSITORY_ROUTES, GitHubRoute, RecordedRepository, find_route
+from whyred_cli.standins.server import Json, StandIn, StandInRequest, StandInResponse, json_response
 
 ENTERPRISE_PREFIX = "/api/v3"
 STORAGE_PREFIX = "/storage/"
@@ -29,14 +29,14 @@ PERMISSIONS = dict.fromkeys(("actions", "issues", "pull_requests"), "write") | d
     ("checks", "contents", "metadata"), "read"
 )
 APP_ROUTES = [
-    Route("GET /app", "_app"),
-    Route("GET /app/hook/config", "_webhook"),
-    Route("PATCH /app/hook/config", "_webhook"),
-    Route("GET /app/installations", "_installations"),
-    Route("POST /app/installations/{installation}/access_tokens", "_access_token"),
-    Route("GET /repos/{name*}/installation", "_repository_installation"),
-    Route("GET /installation/repositories", "_installed_repositories"),
-    Route("POST /app-manifests/{code*}/conversions", "_convert_manifest"),
+    GitHubRoute("GET /app", "_app"),
+    GitHubRoute("GET /app/hook/config", "_webhook"),
+    GitHubRoute("PATCH /app/hook/config", "_webhook"),
+    GitHubRoute("GET /app/installations", "_installations"),
+    GitHubRoute("POST /app/installations/{installation}/access_tokens", "_access_token"),
+    GitHubRoute("GET /repos/{name*}/installation", "_repository_installation"),
+    GitHubRoute("GET /installation/repositories", "_installed_repositories"),
+    GitHubRoute("POST /app-manifests/{code*}/conversions", "_convert_manifest"),
 ]
 
 
@@ -90,20 +90,22 @@ class GitHubStandIn(StandIn):
     def _named(self, name: str | None) -> RecordedRepository:
         return self._repositories[name.lower()] if name else next(iter(self._repositories.values()))
 
-    def _is_write(self, request: Request) -> bool:
+    def _is_write(self, request: StandInRequest) -> bool:
         return request.method != "GET" and "/repos/" in request.path
 
-    def _rate_limited(self, seconds: int) -> Response:
+    def _rate_limited(self, seconds: int) -> StandInResponse:
         return json_response({"message": SECONDARY_LIMIT}, 429, {"Retry-After": str(seconds)})
 
-    def _answer(self, request: Request) -> Response:
+    def _answer(self, request: StandInRequest) -> StandInResponse:
         path = request.path.removeprefix(ENTERPRISE_PREFIX)
         if path.startswith(STORAGE_PREFIX):
             return self._from_storage(request, path)
         headers: dict[str, str] = {}
         try:
             if not request.headers.get("User-Agent"):
-                raise Refusal(403, "Request forbidden by administrative rules: it has no User-Agent header")
+                raise ApiRefusal(
+                    403, "Request forbidden by administrative rules: it has no User-Agent header"
+                )
             if within := IN_REPOSITORY.fullmatch(path):
                 installation = self._credentials.installation_of(request)
                 headers = self._quotas[installation].spend_call(request.now)
@@ -112,15 +114,19 @@ class GitHubStandIn(StandIn):
                 route, arguments = find_route(APP_ROUTES, request.method, path)
                 self.requests[route.name] += 1
                 response = self._render(request, route.target(self)(request, **arguments))
-        except Refusal as refusal:
+        except ApiRefusal as refusal:
             response = json_response(refusal.body, refusal.status, refusal.headers)
         response.headers |= headers
         return response
 
-    def _in_repository(self, request: Request, installation: int | None, name: str, path: str) -> Response:
+    def _in_repository(
+        self, request: StandInRequest, installation: int | None, name: str, path: str
+    ) -> StandInResponse:
         if name in self.renamed:
             moved = self._link(request, request.path.replace(name, self.renamed[name], 1))
-            raise Refusal(301 if request.method == "GET" else 307, "Moved Permanently", {"Location": moved})
+            raise ApiRefusal(
+                301 if request.method == "GET" else 307, "Moved Permanently", {"Location": moved}
+            )
         route, arguments = find_route(REPOSITORY_ROUTES, request.method, path or "/")
         self.requests[route.name] += 1
         repository = self._repositories.get(name.lower())
@@ -136,18 +142,20 @@ class GitHubStandIn(StandIn):
         self.writes.append({"at": timestamp(request.now), **write})
         return response
 
-    def _render(self, request: Request, answer: Response | Listing | Download | Json) -> Response:
-        if isinstance(answer, Response):
+    def _render(
+        self, request: StandInRequest, answer: StandInResponse | PagedAnswer | Download | Json
+    ) -> StandInResponse:
+        if isinstance(answer, StandInResponse):
             return answer
-        if isinstance(answer, Listing):
+        if isinstance(answer, PagedAnswer):
             return self._page(request, answer)
         if isinstance(answer, Download):
             path = STORAGE_PREFIX + secrets.token_hex(16)
             self._downloads[path] = answer, request.now + REDIRECT_LIFETIME
-            return Response(302, headers={"Location": self.url + path})
+            return StandInResponse(302, headers={"Location": self.url + path})
         return json_response(answer, 201 if request.method == "POST" else 200)
 
-    def _page(self, request: Request, listing: Listing) -> Response:
+    def _page(self, request: StandInRequest, listing: PagedAnswer) -> StandInResponse:
         size = min(_positive(request, "per_page") or 0, listing.max_size) or listing.default_size
         number = _positive(request, "page") or 1
         items = [listing.show(item) for item in listing.items[(number - 1) * size : number * size]]
@@ -157,10 +165,10 @@ class GitHubStandIn(StandIn):
         around = listing.around or {"total_count": len(listing.items)}
         return json_response({**around, listing.key: items} if listing.key else items, headers=headers)
 
-    def _link(self, request: Request, path: str, **query: str) -> str:
+    def _link(self, request: StandInRequest, path: str, **query: str) -> str:
         return f"{self.url}{path}?{urlencode(request.query | query)}".removesuffix("?")
 
-    def _from_storage(self, request: Request, path: str) -> Response:
+    def _from_storage(self, request: StandInRequest, path: str) -> StandInResponse:
         self.requests["GET storage"] += 1
         if "Authorization" in request.headers:
             return _storage_error(401, "InvalidAuthenticationInfo")
@@ -172,14 +180,14 @@ class GitHubStandIn(StandIn):
         chunks = _chunks(file, str(getattr(file, "name", path)))
         first = next(chunks, b"")
         if len(first) < CHUNK_BYTES:
-            return Response(200, b"".join([first, *chunks]))
-        return Response(200, (chunk for part in ([first], chunks) for chunk in part))
+            return StandInResponse(200, b"".join([first, *chunks]))
+        return StandInResponse(200, (chunk for part in ([first], chunks) for chunk in part))
 
-    def _app(self, request: Request) -> Json:
+    def _app(self, request: StandInRequest) -> Json:
         self._credentials.check_app(request)
         return self._app_body()
 
-    def _webhook(self, request: Request) -> Json:
+    def _webhook(self, request: StandInRequest) -> Json:
         self._credentials.check_app(request)
         changes = _json_body(request)
         self.webhook_url = changes.get("url", self.webhook_url)
@@ -202,30 +210,30 @@ class GitHubStandIn(StandIn):
         app = {"app_id": APP_ID, "app_slug": "whyred", "suspended_at": None}
         return {"id": repository.installation, "account": repository.body["owner"], **app, **granted}
 
-    def _installations(self, request: Request) -> Listing:
+    def _installations(self, request: StandInRequest) -> PagedAnswer:
         self._credentials.check_app(request)
         one_each = {repository.installation: repository for repository in self._repositories.values()}
-        return Listing(list(one_each.values()), show=self._installation_body)
+        return PagedAnswer(list(one_each.values()), show=self._installation_body)
 
-    def _repository_installation(self, request: Request, name: str) -> Json:
+    def _repository_installation(self, request: StandInRequest, name: str) -> Json:
         self._credentials.check_app(request)
         if (repository := self._repositories.get(self.renamed.get(name, name).lower())) is None:
             raise not_found()
         return self._installation_body(repository)
 
-    def _access_token(self, request: Request, installation: int) -> Json:
+    def _access_token(self, request: StandInRequest, installation: int) -> Json:
         self._credentials.check_app(request)
         if all(repository.installation != installation for repository in self._repositories.values()):
             raise not_found()
         return {**self._credentials.mint(installation, request.now), "permissions": self.permissions}
 
-    def _installed_repositories(self, request: Request) -> Listing:
+    def _installed_repositories(self, request: StandInRequest) -> PagedAnswer:
         if (installation := self._credentials.installation_of(request)) is None:
-            raise Refusal(403, "You must authenticate with an installation access token")
+            raise ApiRefusal(403, "You must authenticate with an installation access token")
         installed = [each.body for each in self._repositories.values() if each.installation == installation]
-        return Listing(installed, "repositories")
+        return PagedAnswer(installed, "repositories")
 
-    def _convert_manifest(self, _: Request, code: str) -> Json:
+    def _convert_manifest(self, _: StandInRequest, code: str) -> Json:
         if code in self._used_codes:
             raise not_found()
         self._used_codes.add(code)
@@ -248,21 +256,21 @@ def _read_repositories(recording: Recording) -> dict[str, RecordedRepository]:
         ) from error
 
 
-def _json_body(request: Request) -> Json:
+def _json_body(request: StandInRequest) -> Json:
     try:
         return {**json.loads(request.body or "{}")}
     except (ValueError, TypeError) as error:
-        raise Refusal(400, "Problems parsing JSON") from error
+        raise ApiRefusal(400, "Problems parsing JSON") from error
 
 
-def _positive(request: Request, key: str) -> int | None:
+def _positive(request: StandInRequest, key: str) -> int | None:
     text = request.query.get(key, "")
     return int(text) if text.isdecimal() else None
 
 
-def _storage_error(status: int, code: str) -> Response:
+def _storage_error(status: int, code: str) -> StandInResponse:
     body = f'<?xml version="1.0" encoding="utf-8"?><Error><Code>{code}</Code></Error>'
-    return Response(status, body.encode(), {"Content-Type": "application/xml"})
+    return StandInResponse(status, body.encode(), {"Content-Type": "application/xml"})
 
 
 def _chunks(file: BufferedIOBase, name: str) -> Iterator[bytes]:

@@ -42,7 +42,7 @@ def read_pushes(deliveries: Iterable[Delivery]) -> dict[str, list[Push]]:
     return {branch: _chained(list(pushes.values())) for branch, pushes in by_branch.items()}
 
 
-class Branch:
+class SimulatedBranch:
     def __init__(self, pushes: list[Push], runs: list[tuple[datetime, str]], graph: Graph) -> None:
         places: dict[str | None, tuple[int, int]] = {}
         for push in pushes:

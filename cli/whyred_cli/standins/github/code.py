@@ -8,16 +8,16 @@ from itertools import islice
 
 from whyred.clock import timestamp
 from whyred_cli.recording import Recording
-from whyred_cli.standins.github.answers import Listing, Refusal, not_found, user
-from whyred_cli.standins.github.history import History
-from whyred_cli.standins.server import Json, Request, Response
+from whyred_cli.standins.github.answers import ApiRefusal, PagedAnswer, not_found, user
+from whyred_cli.standins.github.history import RecordedHistory
+from whyred_cli.standins.server import Json, StandInRequest, StandInResponse
 
 MAX_FILES, FILES_PER_PAGE = 3000, 300
 UNPAGED_COMPARISON = 250
 
 
 class Code:
-    def __init__(self, recording: Recording, history: History, repository: Json) -> None:
+    def __init__(self, recording: Recording, history: RecordedHistory, repository: Json) -> None:
         self._recording, self._history, self._repository = recording, history, repository
         self._body = lru_cache(maxsize=512)(self._read_body)
 
@@ -39,30 +39,30 @@ class Code:
 
     def known_commit(self, ref: str, now: datetime) -> str:
         if (sha := self.resolve(ref, now)) is None:
-            raise Refusal(422, f"No commit found for SHA: {ref}")
+            raise ApiRefusal(422, f"No commit found for SHA: {ref}")
         return sha
 
-    def commit(self, request: Request, ref: str) -> Listing:
+    def commit(self, request: StandInRequest, ref: str) -> PagedAnswer:
         sha = self.known_commit(ref, request.now)
         body = self._body(sha)
         files = (body.get("files") or [])[:MAX_FILES]
-        return Listing(files, "files", around=body, default_size=FILES_PER_PAGE, max_size=FILES_PER_PAGE)
+        return PagedAnswer(files, "files", around=body, default_size=FILES_PER_PAGE, max_size=FILES_PER_PAGE)
 
-    def commits(self, request: Request) -> Listing:
+    def commits(self, request: StandInRequest) -> PagedAnswer:
         if (sha := self.resolve(request.query.get("sha", "HEAD"), request.now)) is None:
             raise not_found()
         page = request.query.get("page", "1")
         enough = 100 * (int(page) if page.isdecimal() else 1) + 1  # to fill the page and know of another
-        return Listing(list(islice(self._history.graph.ancestry(sha), enough)), show=self._summary)
+        return PagedAnswer(list(islice(self._history.graph.ancestry(sha), enough)), show=self._summary)
 
-    def compare(self, request: Request, basehead: str) -> Listing:
+    def compare(self, request: StandInRequest, basehead: str) -> PagedAnswer:
         base_ref, dots, head_ref = basehead.partition("...")
         base, head = self.resolve(base_ref, request.now), self.resolve(head_ref, request.now)
         if not dots or base is None or head is None:
             raise not_found()
         ahead, behind, merge_base = self._history.graph.difference(base, head)
         if merge_base is None:
-            raise Refusal(404, f"No common ancestor between {base_ref} and {head_ref}.")
+            raise ApiRefusal(404, f"No common ancestor between {base_ref} and {head_ref}.")
         around: Json = {
             "html_url": f"{self._repository['html_url']}/compare/{basehead}",
             "status": ("diverged" if behind else "ahead") if ahead else ("behind" if behind else "identical"),
@@ -75,22 +75,24 @@ class Code:
         if request.query.get("page", "1") == "1":
             around["files"] = self._changed_files(ahead[-UNPAGED_COMPARISON:])
         shown = ahead if request.query.keys() & {"page", "per_page"} else ahead[-UNPAGED_COMPARISON:]
-        return Listing(shown, "commits", self._summary, around, default_size=UNPAGED_COMPARISON)
+        return PagedAnswer(shown, "commits", self._summary, around, default_size=UNPAGED_COMPARISON)
 
-    def branch(self, request: Request, name: str) -> Json:
+    def branch(self, request: StandInRequest, name: str) -> Json:
         branch = self._history.branches.get(name)
         if branch is None or (sha := branch.head(request.now)) is None:
-            raise Refusal(404, "Branch not found")
+            raise ApiRefusal(404, "Branch not found")
         return {"name": name, "commit": self._summary(sha), "protected": False}
 
-    def content(self, request: Request, path: str) -> Response | Listing | Json:
+    def content(self, request: StandInRequest, path: str) -> StandInResponse | PagedAnswer | Json:
         if (found := self._recording.content(self._repository["full_name"], path)) is None:
             raise not_found()
         if found.is_dir():
-            return Listing([{"name": each.name, "path": f"{path}/{each.name}"} for each in found.iterdir()])
+            return PagedAnswer(
+                [{"name": each.name, "path": f"{path}/{each.name}"} for each in found.iterdir()]
+            )
         data = found.read_bytes()
         if ".raw" in request.headers.get("Accept", ""):
-            return Response(200, data, {"Content-Type": "application/vnd.github.raw+json"})
+            return StandInResponse(200, data, {"Content-Type": "application/vnd.github.raw+json"})
         encoded = {"encoding": "base64", "content": base64.encodebytes(data).decode()}
         return {"type": "file", "name": found.name, "path": path, "size": len(data), **encoded}
 

@@ -2,22 +2,22 @@
 
 from datetime import datetime
 
-from whyred.github.payloads import MERGE_QUEUE, field
+from whyred.adapters.github.payloads import MERGE_QUEUE, field
 from whyred_cli.recording import Delivery, Recording
 from whyred_cli.recording.runs import is_on_branch
 from whyred_cli.standins.github.answers import NEVER
-from whyred_cli.standins.github.branches import Branch, Push, read_pushes
+from whyred_cli.standins.github.branches import Push, SimulatedBranch, read_pushes
 from whyred_cli.standins.github.graph import Graph
-from whyred_cli.standins.github.timeline import Run
+from whyred_cli.standins.github.timeline import SimulatedRun
 from whyred_cli.standins.server import Json
 
 
-class History:
+class RecordedHistory:
     def __init__(
         self,
         recording: Recording,
         deliveries: list[Delivery],
-        runs: list[Run],
+        runs: list[SimulatedRun],
         pulls: list[Json],
         default: str,
     ) -> None:
@@ -38,7 +38,7 @@ class History:
             self._reveal(sha, at)
         self.graph = Graph(self._parents)
         self.branches = {
-            name: Branch(pushes.get(name, []), on_branch.get(name, []), self.graph)
+            name: SimulatedBranch(pushes.get(name, []), on_branch.get(name, []), self.graph)
             for name in {*pushes, *on_branch}
         }
 
@@ -78,7 +78,7 @@ class History:
             parent = sha
 
     def _learn_from_runs(
-        self, runs: list[Run], pulls: list[Json], default_branch: str
+        self, runs: list[SimulatedRun], pulls: list[Json], default_branch: str
     ) -> dict[str, list[tuple[datetime, str]]]:
         """Returns what the runs of each branch named, and when."""
         bases = {field(pull, "head", "sha"): field(pull, "base", "sha") for pull in pulls}

@@ -5,13 +5,21 @@ from collections import defaultdict, deque
 from datetime import datetime
 from typing import Any
 
+from whyred.adapters.github.payloads import field
 from whyred.clock import timestamp
-from whyred.github.payloads import field
 from whyred_cli.recording import Delivery
 from whyred_cli.recording.deliveries import parse_time
-from whyred_cli.standins.github.answers import ALWAYS, Listing, Refusal, invalid, not_found, number_for, user
+from whyred_cli.standins.github.answers import (
+    ALWAYS,
+    ApiRefusal,
+    PagedAnswer,
+    invalid,
+    not_found,
+    number_for,
+    user,
+)
 from whyred_cli.standins.github.pulls import Pulls
-from whyred_cli.standins.server import Json, Request
+from whyred_cli.standins.server import Json, StandInRequest
 
 BOT = user("whyred[bot]")
 LIMITS = {"title": 256, "body": 65_536, "label": 50}
@@ -39,14 +47,14 @@ class Issues:
         self.as_of(now)
         return list(self._comments[number].values())
 
-    def issue(self, request: Request, number: int) -> Json:
+    def issue(self, request: StandInRequest, number: int) -> Json:
         if number in self.as_of(request.now):
             return {**self._issues[number], "comments": len(self._comments[number])}
         if number in self._deleted:
-            raise Refusal(410, "This issue was deleted")
+            raise ApiRefusal(410, "This issue was deleted")
         return _as_issue(self._pulls.pull(request, number))
 
-    def issues(self, request: Request) -> Listing:
+    def issues(self, request: StandInRequest) -> PagedAnswer:
         query = request.query
         pulls = {number: _as_issue(pull) for number, pull in self._pulls.existing(request.now).items()}
         found = [
@@ -54,11 +62,11 @@ class Issues:
             for _, issue in sorted((pulls | self.as_of(request.now)).items(), reverse=True)
             if query.get("state", "open") in ("all", issue.get("state"))
         ]
-        return Listing(_updated_since(found, request))
+        return PagedAnswer(_updated_since(found, request))
 
-    def create(self, request: Request) -> Json:
+    def create(self, request: StandInRequest) -> Json:
         if self._repository.get("has_issues") is False:
-            raise Refusal(410, "Issues has been disabled in this repository.")
+            raise ApiRefusal(410, "Issues has been disabled in this repository.")
         fields = _checked(request, required="title")
         self._last_number = number = self._last_number + 1
         link = f"{self._repository['html_url']}/issues/{number}"
@@ -67,7 +75,7 @@ class Issues:
         self._issues[number] |= {"number": number, "state": "open", "locked": False}
         return self.issue(request, number)
 
-    def update(self, request: Request, number: int) -> Json:
+    def update(self, request: StandInRequest, number: int) -> Json:
         issue, fields, now = self.issue(request, number), _checked(request), timestamp(request.now)
         if fields.get("state", issue["state"]) != issue["state"]:
             closed = fields["state"] == "closed"
@@ -76,14 +84,14 @@ class Issues:
         self._issues[number] = {**issue, **fields, "updated_at": now}
         return self._issues[number]
 
-    def comments(self, request: Request, number: int) -> Listing:
+    def comments(self, request: StandInRequest, number: int) -> PagedAnswer:
         self.issue(request, number)
-        return Listing(_updated_since(self.comments_on(number, request.now), request))
+        return PagedAnswer(_updated_since(self.comments_on(number, request.now), request))
 
-    def create_comment(self, request: Request, number: int) -> Json:
+    def create_comment(self, request: StandInRequest, number: int) -> Json:
         issue, body = self.issue(request, number), _checked(request, required="body")["body"]
         if issue.get("locked"):
-            raise Refusal(403, "Unable to create comment because issue is locked.")
+            raise ApiRefusal(403, "Unable to create comment because issue is locked.")
         comment_id = 9_000_000_000 + len(self._issue_of_comment)
         link = f"{issue.get('html_url')}#issuecomment-{comment_id}"
         comment = {**_authored(comment_id, link, request.now), "body": body}
@@ -92,7 +100,7 @@ class Issues:
             self._issues[number]["updated_at"] = comment["updated_at"]
         return comment
 
-    def update_comment(self, request: Request, comment_id: int) -> Json:
+    def update_comment(self, request: StandInRequest, comment_id: int) -> Json:
         self.as_of(request.now)
         if (comment := self._comments[self._issue_of_comment.get(comment_id, 0)].get(comment_id)) is None:
             raise not_found()
@@ -152,13 +160,13 @@ def _authored(identifier: int, link: str, now: datetime) -> Json:
     return {"id": identifier, "html_url": link, "user": BOT, "author_association": "NONE", **times}
 
 
-def _updated_since(items: list[Json], request: Request) -> list[Json]:
+def _updated_since(items: list[Json], request: StandInRequest) -> list[Json]:
     if (since := parse_time(request.query["since"]) if "since" in request.query else ALWAYS) is None:
         raise invalid("since", "since is not an ISO 8601 time")
     return [item for item in items if (parse_time(item.get("updated_at")) or ALWAYS) >= since]
 
 
-def _checked(request: Request, required: str | None = None) -> Json:
+def _checked(request: StandInRequest, required: str | None = None) -> Json:
     given = json.loads(request.body or "{}")
     fields = {key: given[key] for key in ("title", "body", "state", "state_reason", "labels") if key in given}
     for key in ("title", "body"):

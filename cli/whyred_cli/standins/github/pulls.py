@@ -5,13 +5,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from whyred.github.payloads import MERGE_QUEUE, field
+from whyred.adapters.github.payloads import MERGE_QUEUE, field
 from whyred_cli.recording.deliveries import parse_time
-from whyred_cli.standins.github.answers import ALWAYS, NEVER, Listing, not_found
+from whyred_cli.standins.github.answers import ALWAYS, NEVER, PagedAnswer, not_found
 from whyred_cli.standins.github.code import Code
-from whyred_cli.standins.github.history import History
-from whyred_cli.standins.github.timeline import Run
-from whyred_cli.standins.server import Json, Request
+from whyred_cli.standins.github.history import RecordedHistory
+from whyred_cli.standins.github.timeline import SimulatedRun
+from whyred_cli.standins.server import Json, StandInRequest
 
 STILL_OPEN: Json = {"state": "open", "merged": False} | dict.fromkeys(
     ("merged_at", "closed_at", "merge_commit_sha")
@@ -37,7 +37,12 @@ class _Pull:
 
 class Pulls:
     def __init__(
-        self, files: dict[int, Json], runs: list[Run], history: History, code: Code, repository: Json
+        self,
+        files: dict[int, Json],
+        runs: list[SimulatedRun],
+        history: RecordedHistory,
+        code: Code,
+        repository: Json,
     ) -> None:
         self._code, self._repository = code, repository
         self._pulls = {number: _Pull(body, []) for number, body in files.items()}
@@ -61,29 +66,29 @@ class Pulls:
     def existing(self, now: datetime) -> dict[int, Json]:
         return {number: pull.as_of(now) for number, pull in self._pulls.items() if pull.begins <= now}
 
-    def pull(self, request: Request, number: int) -> Json:
+    def pull(self, request: StandInRequest, number: int) -> Json:
         if number not in self._pulls or self._pulls[number].begins > request.now:
             raise not_found()
         return self._pulls[number].as_of(request.now)
 
-    def pulls(self, request: Request) -> Listing:
+    def pulls(self, request: StandInRequest) -> PagedAnswer:
         owner, colon, branch = request.query.get("head", "").partition(":")
         if colon:
             found = _visible(self._by_head.get(f"{owner.lower()}:{branch}", []), request.now)
         else:  # GitHub ignores a `head` that has no owner
             found = [body for _, body in sorted(self.existing(request.now).items(), reverse=True)]
         state = request.query.get("state", "open")
-        return Listing([pull for pull in found if state in ("all", pull.get("state", "open"))])
+        return PagedAnswer([pull for pull in found if state in ("all", pull.get("state", "open"))])
 
-    def for_commit(self, request: Request, ref: str) -> Listing:
+    def for_commit(self, request: StandInRequest, ref: str) -> PagedAnswer:
         sha = self._code.known_commit(ref, request.now)
-        return Listing(_visible(self._by_commit.get(sha, []), request.now))
+        return PagedAnswer(_visible(self._by_commit.get(sha, []), request.now))
 
     def _label(self, repository: object, branch: object) -> str:
         full_name = str(field(repository, "full_name") or self._repository["full_name"])
         return f"{full_name.partition('/')[0].lower()}:{branch}"
 
-    def _add_unrecorded(self, run: Run) -> None:
+    def _add_unrecorded(self, run: SimulatedRun) -> None:
         listed = list(run.body.get("pull_requests") or [])
         if queued := MERGE_QUEUE.fullmatch(str(run.body.get("head_branch"))):
             listed.append(
@@ -100,7 +105,7 @@ class Pulls:
                 head = {"ref": run.body.get("head_branch"), "sha": run.body.get("head_sha")}
                 self._pulls[number] = _Pull({**body, "head": head, **entry}, [], begins=run.created)
 
-    def _pull_of(self, run: Run) -> _Pull | None:
+    def _pull_of(self, run: SimulatedRun) -> _Pull | None:
         candidates = self._by_head.get(
             self._label(run.body.get("head_repository"), run.body.get("head_branch")), []
         )
@@ -115,7 +120,7 @@ class Pulls:
             default=None,
         )
 
-    def _date(self, pull: _Pull, history: History) -> None:
+    def _date(self, pull: _Pull, history: RecordedHistory) -> None:
         body, head = pull.body, field(pull.body, "head", "sha")
         merge = body.get("merge_commit_sha")
         landed = history.known_from.get(merge or "")

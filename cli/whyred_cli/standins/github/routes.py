@@ -8,21 +8,21 @@ from operator import attrgetter
 from typing import Any
 from urllib.parse import unquote
 
-from whyred.github.payloads import field
+from whyred.adapters.github.payloads import field
 from whyred_cli.recording import Delivery, Recording
 from whyred_cli.standins.github.actions import Actions
 from whyred_cli.standins.github.answers import not_found, number_for, user
 from whyred_cli.standins.github.code import Code
-from whyred_cli.standins.github.history import History
+from whyred_cli.standins.github.history import RecordedHistory
 from whyred_cli.standins.github.issues import Issues
 from whyred_cli.standins.github.pulls import Pulls
 from whyred_cli.standins.github.timeline import read_timeline
-from whyred_cli.standins.server import Json, Request
+from whyred_cli.standins.server import Json, StandInRequest
 
 DEFAULT_INSTALLATION = 1
 
 
-class Route:
+class GitHubRoute:
     """In a template, `{name}` is a number and `{name*}` is any text."""
 
     def __init__(self, template: str, target: str) -> None:
@@ -41,7 +41,7 @@ class Route:
         }
 
 
-def find_route(routes: list[Route], method: str, path: str) -> tuple[Route, Json]:
+def find_route(routes: list[GitHubRoute], method: str, path: str) -> tuple[GitHubRoute, Json]:
     line = f"{method} {path}"
     for route in routes:
         if (arguments := route.match(line)) is not None:
@@ -50,36 +50,36 @@ def find_route(routes: list[Route], method: str, path: str) -> tuple[Route, Json
 
 
 REPOSITORY_ROUTES = [
-    Route("GET /", "info"),
-    Route("GET /actions/runs", "actions.runs"),
-    Route("GET /actions/runs/{run_id}", "actions.run"),
-    Route("GET /actions/runs/{run_id}/attempts/{attempt}", "actions.run"),
-    Route("GET /actions/runs/{run_id}/attempts/{attempt}/jobs", "actions.jobs"),
-    Route("GET /actions/runs/{run_id}/jobs", "actions.jobs"),
-    Route("GET /actions/runs/{run_id}/artifacts", "actions.artifacts"),
-    Route("GET /actions/artifacts/{artifact_id}/zip", "actions.artifact_zip"),
-    Route("GET /actions/jobs/{job_id}", "actions.job"),
-    Route("GET /actions/jobs/{job_id}/logs", "actions.log"),
-    Route("GET /check-runs/{job_id}/annotations", "actions.annotations"),
-    Route("GET /actions/workflows", "actions.workflows"),
-    Route("GET /actions/workflows/{workflow_id}", "actions.workflow"),
-    Route("POST /actions/runs/{run_id}/rerun-failed-jobs", "actions.rerun_failed_jobs"),
-    Route("GET /commits", "code.commits"),
-    Route("GET /commits/{ref*}/pulls", "pulls.for_commit"),
-    Route("GET /commits/{ref*}", "code.commit"),
-    Route("GET /compare/{basehead*}", "code.compare"),
-    Route("GET /branches/{name*}", "code.branch"),
-    Route("GET /contents/{path*}", "code.content"),
-    Route("GET /pulls", "pulls.pulls"),
-    Route("GET /pulls/{number}", "pulls.pull"),
-    Route("GET /collaborators/{login*}/permission", "permission"),
-    Route("GET /issues", "issues.issues"),
-    Route("POST /issues", "issues.create"),
-    Route("GET /issues/{number}", "issues.issue"),
-    Route("PATCH /issues/{number}", "issues.update"),
-    Route("GET /issues/{number}/comments", "issues.comments"),
-    Route("POST /issues/{number}/comments", "issues.create_comment"),
-    Route("PATCH /issues/comments/{comment_id}", "issues.update_comment"),
+    GitHubRoute("GET /", "info"),
+    GitHubRoute("GET /actions/runs", "actions.runs"),
+    GitHubRoute("GET /actions/runs/{run_id}", "actions.run"),
+    GitHubRoute("GET /actions/runs/{run_id}/attempts/{attempt}", "actions.run"),
+    GitHubRoute("GET /actions/runs/{run_id}/attempts/{attempt}/jobs", "actions.jobs"),
+    GitHubRoute("GET /actions/runs/{run_id}/jobs", "actions.jobs"),
+    GitHubRoute("GET /actions/runs/{run_id}/artifacts", "actions.artifacts"),
+    GitHubRoute("GET /actions/artifacts/{artifact_id}/zip", "actions.artifact_zip"),
+    GitHubRoute("GET /actions/jobs/{job_id}", "actions.job"),
+    GitHubRoute("GET /actions/jobs/{job_id}/logs", "actions.log"),
+    GitHubRoute("GET /check-runs/{job_id}/annotations", "actions.annotations"),
+    GitHubRoute("GET /actions/workflows", "actions.workflows"),
+    GitHubRoute("GET /actions/workflows/{workflow_id}", "actions.workflow"),
+    GitHubRoute("POST /actions/runs/{run_id}/rerun-failed-jobs", "actions.rerun_failed_jobs"),
+    GitHubRoute("GET /commits", "code.commits"),
+    GitHubRoute("GET /commits/{ref*}/pulls", "pulls.for_commit"),
+    GitHubRoute("GET /commits/{ref*}", "code.commit"),
+    GitHubRoute("GET /compare/{basehead*}", "code.compare"),
+    GitHubRoute("GET /branches/{name*}", "code.branch"),
+    GitHubRoute("GET /contents/{path*}", "code.content"),
+    GitHubRoute("GET /pulls", "pulls.pulls"),
+    GitHubRoute("GET /pulls/{number}", "pulls.pull"),
+    GitHubRoute("GET /collaborators/{login*}/permission", "permission"),
+    GitHubRoute("GET /issues", "issues.issues"),
+    GitHubRoute("POST /issues", "issues.create"),
+    GitHubRoute("GET /issues/{number}", "issues.issue"),
+    GitHubRoute("PATCH /issues/{number}", "issues.update"),
+    GitHubRoute("GET /issues/{number}/comments", "issues.comments"),
+    GitHubRoute("POST /issues/{number}/comments", "issues.create_comment"),
+    GitHubRoute("PATCH /issues/comments/{comment_id}", "issues.update_comment"),
 ]
 
 
@@ -101,7 +101,7 @@ class RecordedRepository:
         self.body = {**defaults, "html_url": f"https://github.com/{name}", **self.described}
         runs, jobs = read_timeline(self.deliveries, self.body)
         pulls = self.recording.pulls(name)
-        history = History(
+        history = RecordedHistory(
             self.recording, self.deliveries, runs, [*pulls.values()], self.body["default_branch"]
         )
         self.actions = Actions(self.recording, runs, jobs)
@@ -114,9 +114,9 @@ class RecordedRepository:
         stated = (field(delivery.payload, "installation", "id") for delivery in reversed(self.deliveries))
         return next((number for number in stated if isinstance(number, int)), DEFAULT_INSTALLATION)
 
-    def info(self, _: Request) -> Json:
+    def info(self, _: StandInRequest) -> Json:
         return self.body
 
-    def permission(self, _: Request, login: str) -> Json:
+    def permission(self, _: StandInRequest, login: str) -> Json:
         level = "write" if login.lower() in map(str.lower, self.recording.writers) else "read"
         return {"permission": level, "role_name": level, "user": user(login)}

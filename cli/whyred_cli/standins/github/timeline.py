@@ -12,7 +12,7 @@ from whyred_cli.standins.server import Json
 
 
 @dataclass(slots=True)
-class Job:
+class SimulatedJob:
     body: Json
     begins: datetime
     ends: datetime = NEVER
@@ -31,12 +31,12 @@ class Job:
 
 
 @dataclass(slots=True)
-class Attempt:
+class SimulatedAttempt:
     body: Json = field(default_factory=dict)
     begins: datetime = NEVER
     ends: datetime = NEVER
     workflow: Json | None = None
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[SimulatedJob] = field(default_factory=list)
 
     def as_of(self, now: datetime) -> Json:
         if now >= self.ends:
@@ -50,39 +50,43 @@ class Attempt:
 
 
 @dataclass(slots=True)
-class Run:
+class SimulatedRun:
     id: int
     created: datetime
-    attempts: dict[int, Attempt]  # in order
+    attempts: dict[int, SimulatedAttempt]  # in order
 
     @property
     def body(self) -> Json:
         """For the fields that no attempt changes."""
         return next(iter(self.attempts.values())).body
 
-    def latest(self, now: datetime) -> Attempt | None:
+    def latest(self, now: datetime) -> SimulatedAttempt | None:
         return next((attempt for attempt in reversed(self.attempts.values()) if attempt.begins <= now), None)
 
 
-def read_timeline(deliveries: Iterable[Delivery], repository: Json) -> tuple[list[Run], dict[int, Job]]:
+def read_timeline(
+    deliveries: Iterable[Delivery], repository: Json
+) -> tuple[list[SimulatedRun], dict[int, SimulatedJob]]:
     """Runs in order of creation, and jobs by id. Payloads that name no run or job are left to intake."""
-    attempts: dict[tuple[int, int], Attempt] = {}
-    jobs: dict[int, Job] = {}
+    attempts: dict[tuple[int, int], SimulatedAttempt] = {}
+    jobs: dict[int, SimulatedJob] = {}
     for delivery in deliveries:
         body = delivery.payload.get(delivery.event)
         if not isinstance(body, dict) or not isinstance(body.get("id"), int):
             continue
         if delivery.event == "workflow_run":
-            _note_run(attempts.setdefault((body["id"], _attempt_number(body)), Attempt()), body, delivery)
+            _note_run(
+                attempts.setdefault((body["id"], _attempt_number(body)), SimulatedAttempt()), body, delivery
+            )
         elif delivery.event == "workflow_job" and isinstance(body.get("run_id"), int):
-            _note_job(jobs.setdefault(body["id"], Job(body, NEVER)), body, delivery.at)
+            _note_job(jobs.setdefault(body["id"], SimulatedJob(body, NEVER)), body, delivery.at)
     for _, job in sorted(jobs.items()):
-        attempt = attempts.setdefault((job.body["run_id"], _attempt_number(job.body)), Attempt())
+        attempt = attempts.setdefault((job.body["run_id"], _attempt_number(job.body)), SimulatedAttempt())
         attempt.jobs.append(job)
         attempt.begins = min(attempt.begins, job.begins)
-    runs: dict[int, Run] = {}
+    runs: dict[int, SimulatedRun] = {}
     for (run_id, number), attempt in sorted(attempts.items()):
-        run = runs.setdefault(run_id, Run(run_id, attempt.begins, {}))
+        run = runs.setdefault(run_id, SimulatedRun(run_id, attempt.begins, {}))
         run.attempts[number] = attempt
         run.created = min(run.created, _no_later_than(attempt.body.get("created_at"), attempt.begins))
     ordered = sorted(runs.values(), key=lambda run: (run.created, run.id))
@@ -100,7 +104,7 @@ def _no_later_than(stated: object, limit: datetime) -> datetime:
     return min(parse_time(stated) or limit, limit)
 
 
-def _note_run(attempt: Attempt, body: Json, delivery: Delivery) -> None:
+def _note_run(attempt: SimulatedAttempt, body: Json, delivery: Delivery) -> None:
     began = body.get("created_at" if _attempt_number(body) == 1 else "run_started_at")
     attempt.begins = min(attempt.begins, _no_later_than(began, delivery.at))
     attempt.workflow = delivery.payload.get("workflow") or attempt.workflow
@@ -113,7 +117,7 @@ def _note_run(attempt: Attempt, body: Json, delivery: Delivery) -> None:
         attempt.body = body
 
 
-def _note_job(job: Job, body: Json, delivered: datetime) -> None:
+def _note_job(job: SimulatedJob, body: Json, delivered: datetime) -> None:
     job.begins = min(job.begins, _no_later_than(body.get("created_at") or body.get("started_at"), delivered))
     if body.get("status") == "completed":
         job.body, job.ends = body, min(job.ends, _no_later_than(body.get("completed_at"), delivered))
@@ -129,7 +133,7 @@ def _step_as_of(step: Json, now: datetime) -> Json:
     return {**step, "conclusion": None, "completed_at": None, **state}
 
 
-def _infer_missing_attempts(run: Run, position: int, repository: Json) -> None:
+def _infer_missing_attempts(run: SimulatedRun, position: int, repository: Json) -> None:
     """An attempt that only its jobs' webhooks tell of ends with its last job."""
     sibling = next((attempt for attempt in run.attempts.values() if attempt.body), None)
     for number, attempt in run.attempts.items():
@@ -148,7 +152,7 @@ def _infer_missing_attempts(run: Run, position: int, repository: Json) -> None:
         }
 
 
-def _run_of_job(run: Run, job: Json, position: int, repository: Json) -> Json:
+def _run_of_job(run: SimulatedRun, job: Json, position: int, repository: Json) -> Json:
     name, branch = str(job.get("workflow_name") or "CI"), job.get("head_branch")
     return {
         "id": run.id,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from whyred.diagnosis.frameworks.report import FailedTest, Report
+from whyred.diagnosis.frameworks.report import FailedTest, RunnerOutput
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.scanning import Hit
 
@@ -27,7 +27,7 @@ def junit_name(suite: str, method: str) -> str:
     return f"{suite}.{name}{rest.partition(')')[2]}" if suite else f"{name}{rest.partition(')')[2]}"
 
 
-def read_go(report: Report) -> Iterator[FailedTest]:
+def read_go(report: RunnerOutput) -> Iterator[FailedTest]:
     hits = report.hits("go-test") + report.hits("gotestsum")
     fields = [hit.fields() for hit in hits]
     reruns = {one["test"]: int(one["attempt"]) for one in fields if "attempt" in one}
@@ -48,7 +48,7 @@ def read_go(report: Report) -> Iterator[FailedTest]:
         yield test
 
 
-def _go_output_below(report: Report, hit: Hit) -> list[int]:
+def _go_output_below(report: RunnerOutput, hit: Hit) -> list[int]:
     output = []
     for at, body in report.section(hit.at, 60):
         if body.startswith(_GO_BORDERS):
@@ -60,7 +60,7 @@ def _go_output_below(report: Report, hit: Hit) -> list[int]:
     return output if own else []
 
 
-def _go_output_above(report: Report, test: FailedTest) -> list[int]:
+def _go_output_above(report: RunnerOutput, test: FailedTest) -> list[int]:
     """With -v, a test's output follows the `=== RUN`, `CONT` or `NAME` lines that name it."""
     output: list[int] = []
     run: list[int] = []
@@ -76,7 +76,7 @@ def _go_output_above(report: Report, test: FailedTest) -> list[int]:
     return output
 
 
-def _read_go_output(report: Report, test: FailedTest, output: list[int]) -> None:
+def _read_go_output(report: RunnerOutput, test: FailedTest, output: list[int]) -> None:
     """t.Log and t.Error print alike, so the first line that reads as an error wins, or else the last."""
     lines = report.lines
     logged = [
@@ -102,7 +102,7 @@ def _read_go_output(report: Report, test: FailedTest, output: list[int]) -> None
             test.message_at, test.message = at, " ".join(lines[at].body.removeprefix("Error:").split())
 
 
-def read_ginkgo(report: Report) -> Iterator[FailedTest]:
+def read_ginkgo(report: RunnerOutput) -> Iterator[FailedTest]:
     details = [
         at for at in report.lines.containing("[FAILED] ") if report.lines[at].body.startswith("[FAILED] ")
     ]
@@ -112,7 +112,7 @@ def read_ginkgo(report: Report) -> Iterator[FailedTest]:
         yield report.failed(hit.fields()["test"], hit, details[n] if len(details) == len(hits) else None)
 
 
-def read_cargo(report: Report) -> Iterator[FailedTest]:
+def read_cargo(report: RunnerOutput) -> Iterator[FailedTest]:
     for hit in report.hits("cargo-test"):
         test = FailedTest(hit.fields()["test"], hit)
         if not hit.line.body.startswith("test "):
@@ -122,7 +122,7 @@ def read_cargo(report: Report) -> Iterator[FailedTest]:
         yield test
 
 
-def _read_rust_output(report: Report, test: FailedTest) -> None:
+def _read_rust_output(report: RunnerOutput, test: FailedTest) -> None:
     for at, body in report.section(test.header.at, 200):
         if "panicked at" in body:
             _read_panic(report, test, at)
@@ -131,7 +131,7 @@ def _read_rust_output(report: Report, test: FailedTest) -> None:
             test.message_at, test.message = at, body
 
 
-def _read_panic(report: Report, test: FailedTest, at: int) -> None:
+def _read_panic(report: RunnerOutput, test: FailedTest, at: int) -> None:
     body = report.lines[at].body
     fields = _RUST_PANIC.fields(body) or {"message": body.partition("panicked at ")[2]}
     test.message_at = at if "message" in fields else report.lines.next_filled(at) or at
@@ -140,7 +140,7 @@ def _read_panic(report: Report, test: FailedTest, at: int) -> None:
         test.file, test.file_line = fields["file"], int(fields["line"])
 
 
-def read_surefire(report: Report) -> Iterator[FailedTest]:
+def read_surefire(report: RunnerOutput) -> Iterator[FailedTest]:
     flakes = [
         line.body
         for hit in report.hits("surefire-flakes")[:20]
@@ -161,7 +161,7 @@ def read_surefire(report: Report) -> Iterator[FailedTest]:
         yield test
 
 
-def read_surefire_summary(report: Report) -> Iterator[FailedTest]:
+def read_surefire_summary(report: RunnerOutput) -> Iterator[FailedTest]:
     """With -q, or its output sent to files, Surefire names failed tests only in its closing list."""
     headings = report.hits("surefire-summary") + [
         hit for hit in report.hits("numbered-failures") if hit.line.level == "error"
@@ -173,13 +173,13 @@ def read_surefire_summary(report: Report) -> Iterator[FailedTest]:
                 yield FailedTest(name, Hit(at, report.lines[at], hit.rule), at, fields.get("message", ""))
 
 
-def read_gradle(report: Report) -> Iterator[FailedTest]:
+def read_gradle(report: RunnerOutput) -> Iterator[FailedTest]:
     for hit in report.hits("gradle-test"):
         fields = hit.fields()
         yield _junit_test(report, hit, fields["suite"], fields["test"])
 
 
-def read_ant(report: Report) -> Iterator[FailedTest]:
+def read_ant(report: RunnerOutput) -> Iterator[FailedTest]:
     for hit in report.hits("ant-test"):
         fields, above = hit.fields(), report.lines[hit.at - 1].body.split()
         if "test" in fields:
@@ -189,7 +189,7 @@ def read_ant(report: Report) -> Iterator[FailedTest]:
             yield _junit_test(report, hit, owner.fields()["suite"] if owner else "", above[1])
 
 
-def read_junit_console(report: Report) -> Iterator[FailedTest]:
+def read_junit_console(report: RunnerOutput) -> Iterator[FailedTest]:
     for hit in report.hits("junit-console"):
         fields = hit.fields()
         test = _junit_test(report, hit, fields["suite"], fields["test"])
@@ -199,7 +199,7 @@ def read_junit_console(report: Report) -> Iterator[FailedTest]:
         yield test
 
 
-def _junit_test(report: Report, hit: Hit, suite: str, method: str) -> FailedTest:
+def _junit_test(report: RunnerOutput, hit: Hit, suite: str, method: str) -> FailedTest:
     test = report.failed(junit_name(suite, method), hit, report.message_below(hit.at, 3))
     test.suite, test.title = suite, method.partition("(")[0].partition("[")[0]
     own_file = suite.rpartition(".")[2].partition("$")[0] + "."
@@ -210,7 +210,7 @@ def _junit_test(report: Report, hit: Hit, suite: str, method: str) -> FailedTest
     return test
 
 
-def read_googletest(report: Report) -> Iterator[FailedTest]:
+def read_googletest(report: RunnerOutput) -> Iterator[FailedTest]:
     for hit in report.hits("googletest"):
         test = FailedTest(hit.fields()["test"], hit)
         for at, line in report.lines.filled(hit.at - 1, hit.at - 200):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from whyred.diagnosis.lines import Line, read_line
 from whyred.diagnosis.patterns import Pattern
+from whyred.logs.lines import LogLine, read_line
 
 _STEP = 2  # spaces for each level
 _MAX_DEPTH = 20
@@ -36,7 +36,7 @@ class TickedOutline:
             if line.body and (name := self._read(line)):
                 yield name
 
-    def _read(self, line: Line) -> str | None:
+    def _read(self, line: LogLine) -> str | None:
         if _JEST_FILE.match(line.body):
             self._suites, self._joint = [], " › "
         elif line.body.startswith(("##[group]Run ", "Test Suites: ")):

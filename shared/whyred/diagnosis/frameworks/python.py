@@ -4,12 +4,12 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from whyred.diagnosis.frameworks.report import FailedTest, Report
-from whyred.diagnosis.lines import read_line
+from whyred.diagnosis.frameworks.report import FailedTest, RunnerOutput
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import Hit, match_line
 from whyred.diagnosis.signature import repository_path
+from whyred.logs.lines import read_line
 
 _PLACE = Pattern(r"^(?P<file>(?:[A-Za-z]:)?[^\s:]+\.\w+):(?P<line>\d+):(?: in \S+| \w+)?$")
 _FRAME = Pattern(r'^File "(?P<file>[^"]+)", line (?P<line>\d+)')
@@ -25,7 +25,7 @@ def unittest_name(method: str, suite: str) -> str:
     return f"{method} ({suite.removesuffix('.' + method)})"
 
 
-def read_pytest(report: Report) -> Iterator[FailedTest]:
+def read_pytest(report: RunnerOutput) -> Iterator[FailedTest]:
     """Result lines have the node id and sections have the error, so the two are paired by name."""
     results: dict[str, FailedTest] = {}
     for hit in report.hits("pytest"):
@@ -48,7 +48,7 @@ def read_pytest(report: Report) -> Iterator[FailedTest]:
     yield from (test for test in _rerun_tests(report) if test.name not in results)
 
 
-def _rerun_tests(report: Report) -> Iterator[FailedTest]:
+def _rerun_tests(report: RunnerOutput) -> Iterator[FailedTest]:
     """pytest-rerunfailures reports a test that passed in the end as RERUN alone, without its error."""
     for hit in report.hits("retry")[:200]:
         if "RERUN" in hit.line.body and (fields := _RERUN.fields(hit.line.body)):
@@ -62,7 +62,7 @@ def node_id(printed: str) -> str:
     return file.replace("\\", "/") + separator + rest
 
 
-def _unlisted_pytest(report: Report, hit: Hit, title: str) -> Iterator[FailedTest]:
+def _unlisted_pytest(report: RunnerOutput, hit: Hit, title: str) -> Iterator[FailedTest]:
     """Without -v or -r, pytest prints no node id. It is put together from the traceback's first file."""
     test = FailedTest(title, hit)
     _read_section(report, hit, test)
@@ -74,7 +74,7 @@ def _unlisted_pytest(report: Report, hit: Hit, title: str) -> Iterator[FailedTes
     yield test
 
 
-def _read_section(report: Report, header: Hit, test: FailedTest) -> None:
+def _read_section(report: RunnerOutput, header: Hit, test: FailedTest) -> None:
     end = report.section_end(header.at)
     end = next((hit.at for hit in report.between("pytest-captured", header.at, end)), end)
     errors = report.between("pytest-error", header.at, end)
@@ -97,7 +97,7 @@ def _read_section(report: Report, header: Hit, test: FailedTest) -> None:
                 break
 
 
-def _read_captured_exception(report: Report, test: FailedTest, captured: int) -> None:
+def _read_captured_exception(report: RunnerOutput, test: FailedTest, captured: int) -> None:
     """The test only saw a child's exit code. The child's own exception is in the captured output."""
     end = report.section_end(test.header.at)
     for at, line in report.lines.filled(captured, min(end, captured + _MAX_TRACEBACK_LINES)):
@@ -117,7 +117,7 @@ def _last_exception(errors: list[Hit]) -> int:
     return run[0].at
 
 
-def _without_error_lines(report: Report, header: Hit, end: int) -> int | None:
+def _without_error_lines(report: RunnerOutput, header: Hit, end: int) -> int | None:
     for at, line in report.lines.filled(header.at + 1, min(end, header.at + 200)):
         if line.body.startswith(_TRACEBACK):
             return exception_of(report, at, end)
@@ -126,14 +126,14 @@ def _without_error_lines(report: Report, header: Hit, end: int) -> int | None:
     return None
 
 
-def _plain_message(report: Report, header: Hit, end: int) -> int | None:
+def _plain_message(report: RunnerOutput, header: Hit, end: int) -> int | None:
     """`pytest.fail(pytrace=False)` and a crashed worker leave only their message."""
     below = report.lines.filled(header.at + 1, min(end, header.at + 4))
     at = next((at for at, line in below if " -- Python " not in line.body), None)
     return None if at is None or report.lines[at].body.startswith(("=", "def ", "@", "self =")) else at
 
 
-def read_unittest(report: Report) -> Iterator[FailedTest]:
+def read_unittest(report: RunnerOutput) -> Iterator[FailedTest]:
     for hit in report.hits("unittest") + report.hits("unittest-described"):
         fields = hit.fields()
         if not (
@@ -159,7 +159,7 @@ def read_unittest(report: Report) -> Iterator[FailedTest]:
         yield FailedTest(unittest_name(fields["test"], fields["suite"]), hit)
 
 
-def exception_of(report: Report, opening: int, end: int) -> int | None:
+def exception_of(report: RunnerOutput, opening: int, end: int) -> int | None:
     """The line that ends the traceback opened at `opening`, or ends the last one chained to it."""
     lines, found, inside = report.lines, None, True
     indent = lines[opening].indent
@@ -173,7 +173,7 @@ def exception_of(report: Report, opening: int, end: int) -> int | None:
     return found
 
 
-def _child_exception(report: Report, method: str, before: int) -> int | None:
+def _child_exception(report: RunnerOutput, method: str, before: int) -> int | None:
     """A parent that reports a child's exit code hides the error that the child printed while the test ran."""
     starts = re.compile(rf"{re.escape(method)} \(")
     for at in report.lines.containing(f"{method} ("):
@@ -186,7 +186,7 @@ def _child_exception(report: Report, method: str, before: int) -> int | None:
     return None
 
 
-def last_frame(report: Report, message_at: int) -> tuple[str | None, int | None]:
+def last_frame(report: RunnerOutput, message_at: int) -> tuple[str | None, int | None]:
     """The innermost frame above an exception that is the project's own code."""
     for _, line in report.lines.filled(message_at - 1, message_at - 40):
         if line.body.startswith(_TRACEBACK):

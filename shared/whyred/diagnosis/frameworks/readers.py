@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from whyred.diagnosis.frameworks import compiled, python, scripting
-from whyred.diagnosis.frameworks.report import FailedTest, Report, only_a_place
-from whyred.diagnosis.rule import Message
+from whyred.diagnosis.frameworks.report import FailedTest, RunnerOutput, only_a_place
+from whyred.diagnosis.rule import MessagePlace
 
-_READERS: dict[tuple[str, ...], Callable[[Report], Iterator[FailedTest]]] = {
+_READERS: dict[tuple[str, ...], Callable[[RunnerOutput], Iterator[FailedTest]]] = {
     ("pytest", "pytest-section", "retry"): python.read_pytest,
     ("unittest", "unittest-described", "unittest-progress"): python.read_unittest,
     ("jest",): scripting.read_jest,
@@ -47,7 +47,7 @@ _SELF_CONTAINED = (
 _PROGRAMS = ("ctest", "test-target")
 
 
-def failed_tests(report: Report) -> list[FailedTest]:
+def failed_tests(report: RunnerOutput) -> list[FailedTest]:
     """In the order of the log."""
     readers = [read for rules, read in _READERS.items() if not report.rule_ids.isdisjoint(rules)]
     found = [test for read in readers for test in read(report)]
@@ -62,10 +62,10 @@ def failed_tests(report: Report) -> list[FailedTest]:
     return sorted(merged.values(), key=lambda test: test.header.at)
 
 
-def _read_lines(report: Report, rule_ids: tuple[str, ...]) -> Iterator[FailedTest]:
+def _read_lines(report: RunnerOutput, rule_ids: tuple[str, ...]) -> Iterator[FailedTest]:
     for hit in (hit for rule_id in rule_ids if rule_id in report.rule_ids for hit in report.hits(rule_id)):
         fields = hit.fields()
-        below = hit.rule is not None and hit.rule.message is Message.BELOW and "message" not in fields
+        below = hit.rule is not None and hit.rule.message is MessagePlace.BELOW and "message" not in fields
         message_at = report.message_below(hit.at) if below else None
         if hit.rule_id == "ctest" and " Test " in hit.line.body:  # with --output-on-failure
             message_at = report.cause_below(hit.at)
@@ -83,6 +83,6 @@ def _detail(test: FailedTest) -> tuple[bool, bool, bool]:
     return not test.flaky, bool(test.message), bool(test.file)
 
 
-def _place_below(report: Report, at: int) -> tuple[str | None, int | None]:
+def _place_below(report: RunnerOutput, at: int) -> tuple[str | None, int | None]:
     below = report.lines.next_filled(at, 2)
     return (None, None) if below is None else only_a_place(report.lines[below].body)

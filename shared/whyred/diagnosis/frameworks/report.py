@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from whyred.category import Category
-from whyred.diagnosis.lines import Lines
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import Hit
+from whyred.logs.lines import Lines
 
 MAX_TESTS = 2000
 
@@ -37,7 +37,7 @@ class FailedTest:
     flaky: bool = False  # the tool says that it passed on a later try
 
 
-class Report:
+class RunnerOutput:
     """A step's lines and hits, as the readers ask for them."""
 
     def __init__(self, lines: Lines, hits: list[Hit]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from whyred.diagnosis.frameworks.report import FailedTest, Report, only_a_place
+from whyred.diagnosis.frameworks.report import FailedTest, RunnerOutput, only_a_place
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.scanning import Hit
 
@@ -11,7 +11,7 @@ _FRAME = Pattern(r"^(?:at |❯ )(?:.*[ (])?(?P<file>\S+\.[cm]?[jt]sx?):(?P<line>
 _TAP_MESSAGE = Pattern(r"^(?:(?:error|message): [^|>]|operator: |\w*Error\b|# +(?:got|`))")
 
 
-def read_jest(report: Report) -> Iterator[FailedTest]:
+def read_jest(report: RunnerOutput) -> Iterator[FailedTest]:
     if not report.has("jest-file") and not report.has("tests-end"):
         return  # a bullet in something else, such as systemctl's status
     for hit in report.hits("jest"):
@@ -23,7 +23,7 @@ def read_jest(report: Report) -> Iterator[FailedTest]:
         yield _located(report, test)
 
 
-def read_jest_files(report: Report) -> Iterator[FailedTest]:
+def read_jest_files(report: RunnerOutput) -> Iterator[FailedTest]:
     """Some reporters name only the files that failed."""
     for hit in report.hits("jest-file") if not report.has("jest") and not report.has("vitest") else ():
         errors = (at for at, body in report.section(hit.at, 8) if "Error" in body.partition(":")[0])
@@ -32,7 +32,7 @@ def read_jest_files(report: Report) -> Iterator[FailedTest]:
         yield test
 
 
-def read_vitest(report: Report) -> Iterator[FailedTest]:
+def read_vitest(report: RunnerOutput) -> Iterator[FailedTest]:
     message_at, following = None, -1
     for hit in reversed(report.hits("vitest")):
         if following != hit.at + 1:  # tests with one error are listed together above it
@@ -44,7 +44,7 @@ def read_vitest(report: Report) -> Iterator[FailedTest]:
         yield _located(report, test)
 
 
-def read_playwright(report: Report) -> Iterator[FailedTest]:
+def read_playwright(report: RunnerOutput) -> Iterator[FailedTest]:
     flaky = [
         line.body
         for hit in report.hits("playwright-flaky")[:50]
@@ -62,7 +62,7 @@ def read_playwright(report: Report) -> Iterator[FailedTest]:
         yield test
 
 
-def read_numbered(report: Report) -> Iterator[FailedTest]:
+def read_numbered(report: RunnerOutput) -> Iterator[FailedTest]:
     """Mocha, Jasmine and RSpec number their failures under a heading. RSpec then lists them with places."""
     places = {hit.fields()["test"]: hit for hit in report.hits("rspec")}
     expected = 1
@@ -87,7 +87,7 @@ def read_numbered(report: Report) -> Iterator[FailedTest]:
         yield test
 
 
-def _mocha_title(report: Report, hit: Hit) -> tuple[str, int]:
+def _mocha_title(report: RunnerOutput, hit: Hit) -> tuple[str, int]:
     """Each enclosing suite has a line of its own; the test's ends in a colon."""
     parts = [hit.fields()["test"]]
     for at in range(hit.at, hit.at + 10):
@@ -97,7 +97,7 @@ def _mocha_title(report: Report, hit: Hit) -> tuple[str, int]:
     return parts[0], hit.at
 
 
-def _as_rspec(report: Report, test: FailedTest, listed: Hit) -> None:
+def _as_rspec(report: RunnerOutput, test: FailedTest, listed: Hit) -> None:
     fields = listed.fields()
     test.header = test.header._replace(rule=listed.rule)
     test.file, test.file_line = fields["file"], int(fields["line"]) if "line" in fields else None
@@ -107,7 +107,7 @@ def _as_rspec(report: Report, test: FailedTest, listed: Hit) -> None:
             test.message_at, test.message = at, report.lines[at].body
 
 
-def read_minitest(report: Report) -> Iterator[FailedTest]:
+def read_minitest(report: RunnerOutput) -> Iterator[FailedTest]:
     for hit in report.hits("minitest"):
         if fields := _MINITEST.fields(report.lines[hit.at + 1].body):
             test = report.failed(fields["test"], hit, report.message_below(hit.at + 1))
@@ -115,14 +115,14 @@ def read_minitest(report: Report) -> Iterator[FailedTest]:
             yield test
 
 
-def read_exunit(report: Report) -> Iterator[FailedTest]:
+def read_exunit(report: RunnerOutput) -> Iterator[FailedTest]:
     for hit in report.hits("exunit"):
         test = report.failed(hit.fields()["test"], hit, report.message_below(hit.at))
         test.file, test.file_line = only_a_place(report.lines[hit.at + 1].body)
         yield test
 
 
-def read_tap(report: Report) -> Iterator[FailedTest]:
+def read_tap(report: RunnerOutput) -> Iterator[FailedTest]:
     for hit in report.hits("tap"):
         below = []
         for at, body in report.section(hit.at, 10):
@@ -137,7 +137,7 @@ def read_tap(report: Report) -> Iterator[FailedTest]:
         yield report.failed(hit.fields()["test"], hit, message_at)
 
 
-def read_phpt(report: Report) -> Iterator[FailedTest]:
+def read_phpt(report: RunnerOutput) -> Iterator[FailedTest]:
     """The difference from the expected output comes before the test's name."""
     for hit in report.hits("phpt"):
         fields, message_at = hit.fields(), None
@@ -149,7 +149,7 @@ def read_phpt(report: Report) -> Iterator[FailedTest]:
         yield test
 
 
-def _located(report: Report, test: FailedTest) -> FailedTest:
+def _located(report: RunnerOutput, test: FailedTest) -> FailedTest:
     """Adds the place of the first stack frame that is in the test's file, or else outside the libraries."""
     for _, body in report.section(test.message_at or test.header.at, 30):
         frame = _FRAME.fields(body) if body.startswith(("at ", "❯ ")) and "node_modules" not in body else None

@@ -1,7 +1,7 @@
 """Compilers, linkers, bundlers and build systems."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import FILE, LIKELY, PLACE, WEAK, Message, Rule
+from whyred.diagnosis.rule import FILE, LIKELY, PLACE, WEAK, MessagePlace, Rule
 
 RULES = (
     Rule(
@@ -52,7 +52,7 @@ RULES = (
         ),
         ignores=("src/Cart.hs:3:9: warning: [GHC-40910]",),
         category=Category.BUILD,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     # The format of gcc, which clang, javac, swiftc, nvcc and many others share.
     Rule(
@@ -88,7 +88,7 @@ RULES = (
         matches=("Undefined symbols for architecture arm64:",),
         ignores=("Stripping symbols for architecture arm64",),
         category=Category.BUILD,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "rustc",
@@ -154,7 +154,7 @@ RULES = (
         category=Category.BUILD,
         weight=LIKELY,
         summary=True,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "cmake",
@@ -162,7 +162,7 @@ RULES = (
         matches=("CMake Error at CMakeLists.txt:3 (find_package):",),
         ignores=("CMake Warning at CMakeLists.txt:3 (message):",),
         category=Category.BUILD,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "build-system",
@@ -202,7 +202,7 @@ RULES = (
         ignores=("Running Sphinx v8.0",),
         category=Category.BUILD,
         weight=LIKELY,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "strict-build",
@@ -214,7 +214,7 @@ RULES = (
         matches=("build finished with problems, 1 warning (with warnings treated as errors).",),
         ignores=("build succeeded, 1 warning.",),
         category=Category.BUILD,
-        message=Message.WARNING,
+        message=MessagePlace.WARNING,
     ),
     Rule(
         "ended-by-warnings",
@@ -222,7 +222,7 @@ RULES = (
         matches=("Compilation failed due to warnings", "The extraction completed with warnings"),
         ignores=("Compiled with warnings.",),
         weight=WEAK,
-        message=Message.WARNING,
+        message=MessagePlace.WARNING,
     ),
     Rule(
         "docker",
@@ -246,7 +246,7 @@ RULES = (
         ignores=("> Task :cart:compileJava",),
         weight=LIKELY,
         summary=True,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "maven",

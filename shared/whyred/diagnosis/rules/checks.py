@@ -1,7 +1,7 @@
 """Formatters, generated files, coverage and policies, whose only evidence may be a warning or a diff."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import FILE, LAST_RESORT, LIKELY, PLACE, WEAK, Message, Rule
+from whyred.diagnosis.rule import FILE, LAST_RESORT, LIKELY, PLACE, WEAK, MessagePlace, Rule
 
 RULES = (
     Rule(
@@ -34,7 +34,7 @@ RULES = (
         matches=("[warn] Code style issues found in 2 files. Run Prettier with --write to fix.",),
         ignores=("All matched files use Prettier code style!",),
         category=Category.LINT,
-        message=Message.ABOVE,
+        message=MessagePlace.ABOVE,
         reproduce="npx prettier --check {file}",
     ),
     Rule(
@@ -76,7 +76,7 @@ RULES = (
         matches=("trim trailing whitespace.........Failed",),
         ignores=("check for merge conflicts.........Passed",),
         category=Category.LINT,
-        message=Message.WITHIN,
+        message=MessagePlace.WITHIN,
         reproduce="pre-commit run --all-files",
     ),
     Rule(
@@ -101,7 +101,7 @@ RULES = (
         ignores=("ESLint found no problems",),
         category=Category.LINT,
         weight=LIKELY,
-        message=Message.WARNING,
+        message=MessagePlace.WARNING,
     ),
     Rule(
         "out-of-date",
@@ -149,7 +149,7 @@ RULES = (
         ignores=("3 files changed hands",),
         category=Category.LINT,
         weight=LAST_RESORT,
-        message=Message.ABOVE,
+        message=MessagePlace.ABOVE,
     ),
     Rule(
         "changed-files",

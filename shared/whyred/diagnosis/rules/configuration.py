@@ -1,7 +1,7 @@
 """Mistakes in workflows and scripts, and missing secrets, permissions, files and commands."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import LIKELY, WEAK, Message, Rule
+from whyred.diagnosis.rule import LIKELY, WEAK, MessagePlace, Rule
 
 RULES = (
     Rule(
@@ -141,7 +141,7 @@ RULES = (
         ignores=("Disk usage: 3 GB",),
         category=Category.CONFIG,
         weight=WEAK,
-        message=Message.PRECEDING,
+        message=MessagePlace.PRECEDING,
     ),
     Rule(
         "wrong-usage",
@@ -164,7 +164,7 @@ RULES = (
         matches=("ESLint: 9.1.0",),
         ignores=("ESLint: no problems",),
         category=Category.CONFIG,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "missing-file",

@@ -1,7 +1,7 @@
 """Crashes and uncaught exceptions, in any language."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import FILE, LIKELY, PLACE, Message, Rule
+from whyred.diagnosis.rule import FILE, LIKELY, PLACE, MessagePlace, Rule
 
 RULES = (
     Rule(
@@ -54,7 +54,7 @@ RULES = (
         matches=("thread 'main' panicked at src/cart.rs:3:9:",),
         ignores=("thread 'main' finished",),
         weight=LIKELY,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "powershell-error",
@@ -62,7 +62,7 @@ RULES = (
         matches=("Write-Error: D:\\shop\\build.ps1:9",),
         ignores=("Running build.ps1",),
         weight=LIKELY,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "assertion",

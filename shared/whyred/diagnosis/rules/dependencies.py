@@ -1,7 +1,7 @@
 """Packages that cannot be resolved or installed."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import LIKELY, WEAK, Message, Rule
+from whyred.diagnosis.rule import LIKELY, WEAK, MessagePlace, Rule
 
 RULES = (
     Rule(
@@ -44,7 +44,7 @@ RULES = (
         matches=("× No solution found when resolving dependencies:",),
         ignores=("Resolved 12 packages in 3ms",),
         category=Category.DEPENDENCY,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "python-lock",
@@ -203,7 +203,7 @@ RULES = (
         matches=("Dependabot encountered '1' error(s) during execution",),
         ignores=("Dependabot encountered an error performing the update",),
         category=Category.DEPENDENCY,
-        message=Message.IN_TABLE,
+        message=MessagePlace.IN_TABLE,
     ),
     Rule(
         "dependabot-summary",

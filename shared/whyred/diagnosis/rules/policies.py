@@ -1,7 +1,7 @@
 """Checks of security, links, licences and contribution rules, and linters of less common languages."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import CROSS, LIKELY, PLACE, Message, Rule
+from whyred.diagnosis.rule import CROSS, LIKELY, PLACE, MessagePlace, Rule
 
 RULES = (
     Rule(
@@ -45,7 +45,7 @@ RULES = (
         ),
         ignores=("Line 3 is fine",),
         category=Category.LINT,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "package-check",
@@ -57,7 +57,7 @@ RULES = (
         ignores=("* checking examples ... OK",),
         category=Category.LINT,
         weight=LIKELY,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "security-audit",
@@ -97,7 +97,7 @@ RULES = (
         category=Category.LINT,
         weight=LIKELY,
         cascades=True,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "advisory-table",

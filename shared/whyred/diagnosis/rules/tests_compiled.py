@@ -1,7 +1,7 @@
 """Failed tests in Go, Rust, the JVM, .NET, C++ and Swift, and where a run of tests starts and ends."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import CROSS, PLACE, Message, Role, Rule
+from whyred.diagnosis.rule import CROSS, PLACE, MessagePlace, Role, Rule
 
 RULES = (
     Rule(
@@ -137,7 +137,7 @@ RULES = (
         ignores=("[info] - reports a failure",),
         category=Category.TEST,
         role=Role.TEST,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "clojure-test",
@@ -162,7 +162,7 @@ RULES = (
         ignores=("Failed to connect [12 ms]",),
         category=Category.TEST,
         role=Role.TEST,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
         reproduce="dotnet test --filter {test}",
     ),
     Rule(

@@ -1,7 +1,7 @@
 """Failed tests under less common runners, most of which say everything in a line or two."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import CROSS, FILE, LAST_RESORT, PLACE, Message, Role, Rule
+from whyred.diagnosis.rule import CROSS, FILE, LAST_RESORT, PLACE, MessagePlace, Role, Rule
 
 RULES = (
     Rule(
@@ -81,7 +81,7 @@ RULES = (
         ignores=("cart_tests: failure_test...ok",),
         category=Category.TEST,
         role=Role.TEST,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "busted",
@@ -96,7 +96,7 @@ RULES = (
         ignores=("3 successes / 0 failures / 0 errors",),
         category=Category.TEST,
         role=Role.TEST,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "testthat",
@@ -107,7 +107,7 @@ RULES = (
         ignores=("── Skipped tests ──",),
         category=Category.TEST,
         role=Role.TEST,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     # In order: tasty, AVA, Dart, Julia, Robot Framework, Zig, Behat and Cucumber.
     Rule(
@@ -135,7 +135,7 @@ RULES = (
         ignores=("reports an error:      OK",),
         category=Category.TEST,
         role=Role.TEST,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "boost-test",

@@ -1,7 +1,7 @@
 """Failed tests in Python, JavaScript, Ruby, PHP, Elixir and TAP."""
 
 from whyred.category import Category
-from whyred.diagnosis.rule import PLACE, Message, Role, Rule
+from whyred.diagnosis.rule import PLACE, MessagePlace, Role, Rule
 
 RULES = (
     Rule(
@@ -140,7 +140,7 @@ RULES = (
         ignores=("1) Install the package",),
         category=Category.TEST,
         role=Role.TEST,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
         reproduce="vendor/bin/phpunit --filter {title}",
     ),
     Rule(
@@ -194,7 +194,7 @@ RULES = (
         ignores=("Chrome Headless 120.0 (Linux x86_64): Executed 2 of 9 (1 FAILED)",),
         category=Category.TEST,
         role=Role.TEST,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "flutter",
@@ -203,7 +203,7 @@ RULES = (
         ignores=("##[group]✅ test/cart_test.dart: reports an error",),
         category=Category.TEST,
         role=Role.TEST,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
     Rule(
         "tap-todo",
@@ -230,6 +230,6 @@ RULES = (
         ignores=("✔ reports an error (1.52ms)",),
         category=Category.TEST,
         role=Role.TEST,
-        message=Message.BELOW,
+        message=MessagePlace.BELOW,
     ),
 )

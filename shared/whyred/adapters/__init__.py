@@ -1,0 +1,1 @@
+"""The ports, implemented. Raw JSON and SDKs stay in here."""

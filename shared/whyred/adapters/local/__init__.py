@@ -1,0 +1,1 @@
+"""SQLite and files, for one machine."""

@@ -1,0 +1,1 @@
+"""Slack's Web API, and whyred's messages in Block Kit."""

@@ -1,0 +1,48 @@
+"""The one message that stands for all the incidents that came too fast to be posted apart."""
+
+from collections.abc import Sequence
+
+from whyred import wording
+from whyred.adapters.slack import markup
+from whyred.adapters.slack.markup import SlackMessage, escape, link
+from whyred.model.base import Model
+from whyred.oncall.incident_view import IncidentView, actor
+from whyred.wording import plural
+
+_LISTED = 12
+
+
+class StormLine(Model):
+    text: str  # mrkdwn
+    is_open: bool
+
+
+def storm_line(view: IncidentView) -> StormLine:
+    incident = view.incident
+    standing = view.outcome() if incident.ending else escape(wording.progress_sentence(incident))
+    details = [standing, f"{view.place} since {view.commit(incident.first_bad.sha)}"]
+    if view.accused and view.accused[0].strong:
+        details.append(f"suspect {view.commit(view.accused[0].sha)}")
+    if view.handling.taken_by and not incident.ending:
+        details.append(f"taken by {actor(view.handling.taken_by)}")
+    details += [view.log_link(), link(view.page_url or "", incident.id)]
+    return StormLine(text=f"{view.sign} {view.title}\n>{' · '.join(details)}", is_open=not incident.ending)
+
+
+def storm_message(lines: Sequence[StormLine], *, kept_up: bool) -> SlackMessage:
+    still_open = sum(line.is_open for line in lines)
+    title = f"{'🔴' if still_open else '✅'} {plural(len(lines), 'more incident')}"
+    if still_open < len(lines):
+        title += f", {still_open:,} still open" if still_open else ", over now"
+    shown = sorted(lines, key=lambda line: not line.is_open)[:_LISTED]
+    note = "Many incidents opened within minutes, so these share one message."
+    if len(lines) > len(shown):
+        note += f" {len(lines) - len(shown):,} are not shown."
+    if not kept_up:
+        note += " Any that follow are held back until it is calmer."
+    blocks = [
+        markup.header(title),
+        *(markup.section(line.text) for line in shown),
+        markup.context(f"{note} `whyred incidents` lists them all."),
+    ]
+    return markup.message(title, blocks)

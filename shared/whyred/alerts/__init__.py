@@ -1,0 +1,1 @@
+"""Decides what to post, where and when."""

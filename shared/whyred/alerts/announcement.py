@@ -1,0 +1,46 @@
+"""What a channel has been told of an incident, and what it is owed next."""
+
+from datetime import datetime
+
+from whyred.model.base import Model
+from whyred.model.family import Point
+from whyred.model.incident import Incident
+from whyred.store.collection import Collection
+from whyred.store.partitions import KEEP_INCIDENTS, Store
+
+
+class Announcement(Model):
+    channel: str  # for good, whatever becomes of the routes
+    at: datetime  # when the channel was first told of the present episode
+    storm: str | None = None  # the message that it was folded into
+    posted: bool = False
+    generation: int = 0  # goes up when a relapse needs a new message
+    # These two number the replies, so that each is sent once.
+    episode: int = 0
+    retractions: int = 0
+    relapses: int
+    last_seen: Point
+    ended: bool = False  # the ending was said, or passed over in silence
+    relapse_due: bool = False
+
+    def changed(self, **fields: object) -> "Announcement":
+        return self.model_copy(update=fields)
+
+
+def announcements(store: Store) -> Collection[Announcement]:
+    """By incident id."""
+    return store.collection(Announcement, "announcements", keep=KEEP_INCIDENTS)
+
+
+def first_announcement(incident: Incident, channel: str, now: datetime) -> Announcement:
+    return Announcement(channel=channel, at=now, relapses=incident.relapses, last_seen=incident.last_seen)
+
+
+def caught_up(told: Announcement, incident: Incident, now: datetime) -> Announcement:
+    """Notes a relapse. A late pass that splits failures already reported is a correction, and no relapse."""
+    is_news = told.ended or incident.lost_fix or incident.first_bad.is_after(told.last_seen)
+    if incident.relapses > told.relapses and is_news and incident.ending is None:
+        told = told.changed(at=now, episode=told.episode + 1, ended=False, relapse_due=told.posted)
+    if incident.ending and told.relapse_due:  # it came and went while snoozed
+        told = told.changed(relapse_due=False, ended=True)
+    return told.changed(relapses=incident.relapses, last_seen=incident.last_seen)

@@ -1,0 +1,1 @@
+"""Posts each message once, and keeps it up to date."""

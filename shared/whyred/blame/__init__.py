@@ -1,0 +1,1 @@
+"""Finds the commit and the people behind an incident."""

@@ -1,0 +1,1 @@
+"""Gathers commits, diffs and owners for an incident."""

@@ -1,0 +1,1 @@
+"""Decides when one more run would settle a question."""

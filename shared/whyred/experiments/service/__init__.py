@@ -1,0 +1,1 @@
+"""Starts those runs and records what they show."""

@@ -1,0 +1,1 @@
+"""Recognises flaky tests and quarantines them."""

@@ -1,0 +1,1 @@
+"""Issues that switch a flaky test or job off, and the list that test runners read."""

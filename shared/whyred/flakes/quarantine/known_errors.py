@@ -1,0 +1,38 @@
+"""Whether a test has failed for the reason that it was quarantined for."""
+
+import re
+from collections.abc import Sequence
+
+from whyred.diagnosis.signature import normalise, test_failure_signature
+from whyred.flakes.quarantine.listing import ListedTest
+
+_CHILD_FAILED = re.compile(r"(?i)exit(?:ed)?\b.{0,30}\b(?:code|status)|non-zero exit|terminated with")
+_TRACEBACK_END = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)+(\S.*)", re.MULTILINE)
+_SHORTEST_BEGINNING = 20
+
+
+def is_known(entry: ListedTest, spellings: Sequence[str], output: str = "") -> bool:
+    """`spellings` are the ways in which the test's one error can be printed; `output` is what it printed.
+
+    A test that only reports the exit code of a child process is judged by the errors of that child.
+    """
+    if not entry.reasons and not entry.signatures:
+        return True
+    if any(_matches(entry, error) for error in spellings):
+        return True
+    if not any(_CHILD_FAILED.search(error.partition("\n")[0]) for error in spellings):
+        return False
+    printed = "\n".join([*spellings, output]).replace("\r\n", "\n")
+    errors = {error for error in _TRACEBACK_END.findall(printed) if not _CHILD_FAILED.search(error)}
+    return bool(errors) and all(_matches(entry, error) for error in errors)
+
+
+def _matches(entry: ListedTest, error: str) -> bool:
+    # Made afresh from the reasons too, since the list may come from another version of whyred.
+    known = {*entry.signatures, *(test_failure_signature(entry.test, reason) for reason in entry.reasons)}
+    if test_failure_signature(entry.test, error) in known:
+        return True
+    # pytest cuts an error to the terminal's width where it prints no traceback.
+    beginnings = (normalise(reason[:-3]) for reason in entry.reasons if reason.endswith("..."))
+    line = normalise(error.partition("\n")[0])
+    return any(len(start) >= _SHORTEST_BEGINNING and line.startswith(start) for start in beginnings)

@@ -1,0 +1,1 @@
+"""Reads test reports, and the archives that hold them."""

@@ -1,0 +1,1 @@
+"""Stores evidence of flakes, and keeps quarantines in step with their issues."""

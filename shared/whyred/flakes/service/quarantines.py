@@ -1,0 +1,95 @@
+"""Keeps a quarantine's record, and all that follows from it, in step with its issue."""
+
+from datetime import datetime, timedelta
+
+from whyred.flakes.quarantine.issues import after_change, effect_of
+from whyred.hashing import short_hash
+from whyred.messages.deliveries import IssuePayload
+from whyred.model.base import Model
+from whyred.model.flake import Quarantine, QuarantinedTest
+from whyred.model.run import Scope
+from whyred.pipeline.workspace import Workspace
+from whyred.store.collection import Collection
+from whyred.store.partitions import Store, padded
+
+_PUBLISH_TRIES = 3
+
+
+class Watch(Model):
+    """An open quarantine, in brief. Every job reads these, so closed quarantines have none."""
+
+    issue: int
+    effect: str  # a digest of what it excused when the branches were last reviewed
+    opened_at: datetime
+    has_tests: bool = False
+    platforms: tuple[str, ...] = ()
+    families: tuple[str, ...] = ()  # where its tests fail
+    searching: bool = False  # for one of its tests, no such job is known
+
+
+class Filing(Model):
+    """An issue that whyred is about to create. Its webhook can arrive before its record is written."""
+
+    key: str  # names the write
+    title: str
+    test: QuarantinedTest
+    platforms: tuple[str, ...] = ()
+
+
+class Traceback(Model):
+    """Of a test that failed and then passed in a green job, which has no diagnosis to quote."""
+
+    lines: tuple[str, ...]
+
+
+def tracebacks(store: Store) -> Collection[Traceback]:
+    """By signature."""
+    return store.collection(Traceback, "retried-tracebacks")
+
+
+def watches(store: Store) -> Collection[Watch]:
+    """By `padded(issue number)`."""
+    return store.collection(Watch, "quarantine-watches", keep=None)
+
+
+def filings(store: Store) -> Collection[Filing]:
+    """By the flake's key."""
+    return store.collection(Filing, "quarantine-filings", keep=timedelta(days=14))
+
+
+def changed_record(
+    workspace: Workspace, before: Quarantine | None, issue: IssuePayload, action: str
+) -> Quarantine:
+    unstable_for = timedelta(days=workspace.config.limits.unstable_days)
+    return after_change(before, issue, action, unstable_for=unstable_for)
+
+
+def publish(workspace: Workspace, issue: int) -> None:
+    """Call it after every change of a record. It finishes whatever an interrupted call left undone."""
+    store, key = workspace.store, padded(issue)
+    for _ in range(_PUBLISH_TRIES):  # looks again, since another writer may have changed the record meanwhile
+        stored, wanted = watches(store).get(key), _watch_of(store.quarantines().get(key))
+        if stored == wanted:
+            return
+        if (stored and stored.effect) != (wanted and wanted.effect):
+            for branch in store.branches().query():
+                workspace.request_review(Scope(kind="branch", name=branch.name))
+        if wanted:
+            watches(store).put(key, wanted)
+        else:
+            watches(store).delete(key)
+
+
+def _watch_of(quarantine: Quarantine | None) -> Watch | None:
+    effect = effect_of(quarantine)
+    if quarantine is None or effect is None:
+        return None
+    return Watch(
+        issue=quarantine.issue,
+        effect=short_hash(effect, 16),
+        opened_at=quarantine.opened_at,
+        has_tests=bool(quarantine.tests),
+        platforms=quarantine.platforms,
+        families=tuple(sorted({family for test in quarantine.tests for family in test.families})),
+        searching=not quarantine.by_whyred or any(not test.families for test in quarantine.tests),
+    )

@@ -1,1 +1,0 @@
-"""GitHub's REST API. Nothing is imported here: intake needs none of it."""

@@ -1,0 +1,1 @@
+"""Turns a branch's results into streaks and incidents, with their beginnings and endings."""

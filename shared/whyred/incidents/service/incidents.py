@@ -1,0 +1,90 @@
+"""Derives a branch's incidents from its causes, stores those that changed, and announces them."""
+
+from collections.abc import Collection, Iterator
+
+from whyred.blame.service.investigation import investigate
+from whyred.clock import timestamp
+from whyred.incidents.episodes import is_over_for_good
+from whyred.incidents.grouping import continued, derive_incidents, incident_id, match_known, without_basis
+from whyred.model.incident import Ending, Incident, IncidentRef
+from whyred.model.repository import Branch
+from whyred.pipeline.workspace import Workspace
+from whyred.store.partitions import padded
+
+
+def settle_incidents(branch: Branch, workspace: Workspace, *, retell_runs: Collection[int] = ()) -> bool:
+    """Says whether one opened. Those that began in one of `retell_runs` are announced even if unchanged."""
+    store, thresholds, now = workspace.store, workspace.config.thresholds, workspace.now()
+    live = store.live_incidents(branch.name)
+    known = live.items()
+    unmatched = dict(known)
+    derived = list(_derived(branch, list(known.values()), workspace))
+    for incident in derived:
+        if incident != unmatched.pop(incident.id, None):
+            _write(incident, known.get(incident.id), workspace)
+        elif incident.ending is None and incident.sample.run_id in retell_runs:
+            workspace.announce(incident)
+    for old in unmatched.values():
+        if is_over_for_good(old, thresholds, now):
+            live.delete(old.id)
+        elif (incident := without_basis(old, branch, thresholds, now)) != old:
+            _write(incident, old, workspace)
+    return any(incident.id not in known for incident in derived)
+
+
+def _derived(branch: Branch, known: list[Incident], workspace: Workspace) -> Iterator[Incident]:
+    store, thresholds = workspace.store, workspace.config.thresholds
+    causes = store.cause_states(branch.name).query()
+    derived = derive_incidents(
+        workspace.repository.name, branch.name, causes, thresholds, branch.wide_breaks, workspace.now()
+    )
+    taken = {incident.id for incident in known}
+    for new, old in zip(derived, match_known(derived, known), strict=True):
+        if old is None:
+            while new.id in taken:
+                new = new.model_copy(update={"id": incident_id(new.id)})
+            taken.add(new.id)
+            old = store.incidents().get(new.id)  # it went stale long ago, or a crash interrupted its opening
+        is_unchanged = (
+            old is not None and old.ending not in (None, Ending.CLOSED) and new.ending is old.ending
+        )
+        handling = store.handling().get(old.id) if old and not is_unchanged else None
+        yield _with_details(continued(new, old, handling, branch), old, workspace)
+
+
+def _with_details(incident: Incident, old: Incident | None, workspace: Workspace) -> Incident:
+    if old is None or (old.key, old.sample) != (incident.key, incident.sample):
+        diagnosis = workspace.store.diagnoses().get(padded(incident.sample.job_id))
+        if failure := diagnosis and diagnosis.failure(incident.cause.signature):
+            incident = incident.model_copy(
+                update={"excerpt": failure.excerpt_lines, "reproduce": failure.reproduce}
+            )
+    range_moved = old is None or (old.first_bad, old.last_good) != (incident.first_bad, incident.last_good)
+    is_unfinished = incident.investigation is None or not incident.investigation.complete
+    if incident.ending is None or range_moved or is_unfinished:
+        return incident.model_copy(update={"investigation": investigate(incident, workspace)})
+    return incident
+
+
+def _write(incident: Incident, old: Incident | None, workspace: Workspace) -> None:
+    """The live copy is what the next settling compares with, so it is written after the announcement."""
+    store = workspace.store
+    store.incidents().put(incident.id, incident)
+    if old is None or _reference(incident) != _reference(old):
+        store.incident_index().put(f"{timestamp(incident.opened_at)}#{incident.id}", _reference(incident))
+    workspace.announce(incident)
+    store.live_incidents(incident.branch).put(incident.id, incident)
+
+
+def _reference(incident: Incident) -> IncidentRef:
+    return IncidentRef(
+        id=incident.id,
+        branch=incident.branch,
+        cause=incident.cause,
+        jobs=len(incident.jobs),
+        first_bad_sha=incident.first_bad.sha,
+        began_at=incident.first_bad.at,
+        ending=incident.ending,
+        ended_at=incident.ended_at,
+        fixed_sha=incident.fixed and incident.fixed.sha,
+    )

@@ -1,0 +1,210 @@
+"""One line of a log, without what the CI service and nested tools wrote in front of it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import accumulate
+from typing import NamedTuple
+
+from whyred.diagnosis.patterns import Pattern
+
+_MAX_CHARACTERS = 2000
+_MAX_REMEMBERED_BYTES = 400
+_END_BYTES = 3000
+_USUAL_BYTES = 200
+_T, _DASH = b"T-"
+_TIMESTAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z"
+# `gh run view --log` puts the job and the step first; Jenkins brackets its times; GitLab adds a stream.
+_STAMP = re.compile(
+    rf"\ufeff?(?:{_TIMESTAMP}(?: \d\d[OE][ +]| |$)|\[{_TIMESTAMP}\] "
+    rf"|[^\t]++\t[^\t]++\t\ufeff?{_TIMESTAMP} ?)|\ufeff"
+)
+# `gh` spells the escape character `^[`.
+_ESCAPE = re.compile(r"\x1b(?:\[8mha:[^\x1b]*|\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*[\x07]?|\(B|\\)?")
+_RED = re.compile(r"\x1b\[(?:\d;)?(?:[39]1|38;5;9)[;m]")
+_SCRIPT_COLOUR = "\x1b[36;1m"  # GitHub echoes a step's script in it
+_FOLD = re.compile(r"(?:travis_(?:time|fold)|section_(?:start|end)):")
+_COMMAND = re.compile(r"##\[(error|warning)\]|::(error|warning)(?: [^:]*(?::[^:]+)*)?::")
+_TASK = r"(?:build|test|lint|check|type|e2e|format)[\w:-]*:(?: |$)"
+_PREFIX_FORMS = (
+    r"#\d+ (?:\d+\.\d+(?: |$))?|\d+\.\d{2,3} (?=\D)",  # BuildKit, and its replay of the failed command
+    rf"[@\w/.-]++(?::{_TASK}|(?<=[-_]\d) +\| ?)",  # turbo and nx; compose
+    rf"[@\w.-]++/[\w./-]++ {_TASK}",  # pnpm
+    r"\[(?:build|test|lint|check|type|e2e|format|prettier|eslint|tsc)[\w:-]* *\](?: |$)",  # concurrently
+    r"@[\w-]+/[\w.-]+:(?: |$)",  # lerna
+    r"▸ |INTERNALERROR> |updater \| |│ (?=Error: )",  # fastlane, pytest, Dependabot, Terraform
+    r"\[(?:gw\d+\] (?:\[ *\d+%\] )?|rank\d+\]: ?|\d{1,2}\] |INFO\] ?|info\] ?)",  # xdist, torchrun, Maven
+    r"[\[(]?\d\d:\d\d:\d\d(?:\.\d+)?[\])]?:?(?: |$)",  # gulp, Bazel, fastlane
+    r" *+(?:\d+>(?=\S)|\[(?:junit|javac|java|exec|javadoc|testng|checkstyle)\] ?)",  # MSBuild, Ant
+    r" {7}> ",  # Nix
+    r"(?P<error>\[(?:ERROR|error|FATAL)\] ?|npm (?:ERR!|error) ?)",
+    r"(?P<warning>\[(?:WARN(?:ING)?|warn(?:ing)?)\] ?)",
+)
+_PREFIXES = re.compile(rf"(?:{'|'.join(_PREFIX_FORMS)})*\s*")
+
+
+class LogLine(NamedTuple):
+    text: str  # as reported
+    body: str  # as rules see it: without prefixes and indentation
+    level: str  # "annotated" (##[error]), "error" or "warning" by its prefix, "red" or "echo" by its colour
+
+    @property
+    def indent(self) -> int:
+        return len(self.text) - len(self.body)
+
+
+BLANK = LogLine("", "", "")
+_new_line = partial(tuple.__new__, LogLine)  # twice as fast as `Line(...)`
+
+
+def read_line(raw: bytes) -> LogLine:
+    stamped = raw[27:29] == b"Z " and raw[10] == _T and raw[4] == _DASH  # GitHub's own form, without a regex
+    if stamped:
+        raw = raw[29:]
+    return (_read_remembered if len(raw) < _MAX_REMEMBERED_BYTES else _read)(raw, stamped)
+
+
+def _read(raw: bytes, stamped: bool) -> LogLine:
+    text, level = raw.decode("utf-8", "replace").rstrip(), ""
+    if not stamped and (text[:1] == "\ufeff" or "Z" in text) and (stamp := _STAMP.match(text)):
+        text, stamped = text[stamp.end() :], stamp.end() > 1  # more than a byte order mark
+    if "^[[" in text:
+        text = text.replace("^[[", "\x1b[")
+    if "\r" in text or text.startswith(("travis_", "section_")):
+        text = _last_state(text)
+    if "\x1b" in text:
+        level = "echo" if text.startswith(_SCRIPT_COLOUR) else "red" if _RED.search(text) else ""
+        text = _ESCAPE.sub("", text).rstrip()
+        if not stamped and "Z" in text and (stamp := _STAMP.match(text)):  # it was coloured
+            text = text[stamp.end() :]
+    text = text[:_MAX_CHARACTERS]
+    if text.startswith(("##[", "::")) and (command := _COMMAND.match(text)):
+        text, level = text[command.end() :], "annotated" if "error" in command.groups() else "warning"
+    prefixes = _PREFIXES.match(text)
+    assert prefixes is not None  # the pattern can match nothing
+    if prefixes.lastgroup and level != "annotated":
+        level = prefixes.lastgroup
+    return _new_line((text, text[prefixes.end() :], level))
+
+
+_read_remembered = lru_cache(maxsize=2048)(_read)  # logs repeat themselves
+
+
+def _last_state(text: str) -> str:
+    """A terminal shows only the last state of a progress line, and none of the markers that fold a log."""
+    for state in reversed(text.rsplit("\r", 8)):
+        shown = (_ESCAPE.sub("", state) if "\x1b" in state else state).strip()
+        if shown and not _FOLD.match(shown):
+            return state.rpartition("\r")[2].partition("travis_time:")[0].rstrip()
+    return ""
+
+
+def count_lines(data: bytes) -> int:
+    return len(data) - len(data.replace(b"\n", b""))  # twice as fast as `count`, which does not use memchr
+
+
+def _shorten_lines(data: bytes, line_count: int) -> bytes:
+    """Only a line's start is read, or its last state. Progress bars can be most of a log's bytes."""
+    if len(data) < 2 * _END_BYTES + _USUAL_BYTES * line_count:
+        return data
+    return b"\n".join(
+        one if len(one) <= 2 * _END_BYTES else one[:_END_BYTES] + b" " + one[-_END_BYTES:]
+        for one in data.split(b"\n")
+    )
+
+
+class Passage(NamedTuple):
+    """Consecutive whole lines of a log."""
+
+    first_line: int
+    line_count: int
+    data: bytes
+
+
+class Lines:
+    """What was kept of a step, by index. Few lines are looked at, so each is found and cleaned on demand."""
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        shortened = (_shorten_lines(one.data, one.line_count) for one in passages)
+        self._data = b"".join([b"\n", *shortened])  # every line follows a newline
+        self._numbers = [passage.first_line for passage in passages]
+        *self._firsts, self._count = accumulate((passage.line_count for passage in passages), initial=0)
+        self._offsets = {0: 1, self._count: len(self._data)}  # where the lines met so far begin
+        self._read: dict[int, LogLine] = {}
+
+    @classmethod
+    def of(cls, data: bytes) -> "Lines":
+        return cls([Passage(1, data.count(b"\n"), data)])
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: int) -> LogLine:
+        """Blank beyond either end, so that looking around a line needs no bounds."""
+        line = self._read.get(index)
+        if line is None:
+            if not 0 <= index < self._count:
+                return BLANK
+            start = self._offsets.get(index) or self._offset(index)
+            self._offsets[index + 1] = stop = self._data.find(b"\n", start) + 1
+            line = self._read[index] = read_line(self._data[start:stop])
+        return line
+
+    def _offset(self, index: int) -> int:
+        """Walks there from the nearest line whose offset is known."""
+        data, offsets, distance = self._data, self._offsets, 0
+        if len(offsets) == 2:  # only the ends, which may be far
+            distance = min(index, self._count - index)
+        while index - distance not in offsets and index + distance not in offsets:
+            distance += 1
+        if offset := offsets.get(index - distance):
+            for at in range(index - distance + 1, index + 1):
+                offsets[at] = offset = data.find(b"\n", offset) + 1
+        else:
+            offset = offsets[index + distance]
+            for at in range(index + distance - 1, index - 1, -1):
+                offsets[at] = offset = data.rfind(b"\n", 0, offset - 1) + 1
+        return offset
+
+    def cued(self, cue: Pattern, start: int, stop: int) -> dict[int, LogLine]:
+        """The lines from `start` to before `stop` whose raw bytes hold the cue."""
+        data, offsets, found = self._data, self._offsets, {}
+        index, counted = start, self._offset(start)
+        for end in cue.line_ends(data, counted - 1, self._offset(stop)):
+            begin = data.rfind(b"\n", 0, end) + 1
+            if begin > counted:
+                index += count_lines(data[counted:begin])
+            offsets[index], found[index] = begin, read_line(data[begin:end])
+            index, counted = index + 1, end + 1
+            offsets[index] = counted
+        self._read |= found
+        return found
+
+    def containing(self, text: str) -> Iterator[int]:
+        data, needle, index, position = self._data, text.encode(), 0, 1
+        while position < len(data) and (found := data.find(needle, position)) >= 0:
+            index += data.count(b"\n", position, found)
+            self._offsets[index] = data.rfind(b"\n", 0, found) + 1
+            yield index
+            index, position = index + 1, data.find(b"\n", found) + 1
+
+    def each(self) -> Iterator[tuple[int, LogLine]]:
+        return enumerate(map(read_line, self._data.split(b"\n")[1:-1]))
+
+    def passage(self, start: int, stop: int) -> Passage:
+        return Passage(self.number(start), stop - start, self._data[self._offset(start) : self._offset(stop)])
+
+    def number(self, index: int) -> int:
+        passage = bisect_right(self._firsts, index) - 1
+        return self._numbers[passage] + index - self._firsts[passage]
+
+    def filled(self, start: int, stop: int) -> Iterator[tuple[int, LogLine]]:
+        """The lines that are not blank, from `start` up or down to just before `stop`."""
+        indexes = range(start, min(stop, self._count)) if start <= stop else range(start, max(stop, -1), -1)
+        for index in indexes:
+            if (line := self[index]).body:
+                yield index, line
+
+    def next_filled(self, index: int, within: int = 4) -> int | None:
+        return next((found for found, _ in self.filled(index + 1, index + 1 + within)), None)

@@ -1,0 +1,1 @@
+"""On-call's questions and actions, and the view models that every surface shares."""

@@ -1,0 +1,209 @@
+"""Which incidents were there, and what is the story of one?"""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Literal
+
+from whyred.category import Category
+from whyred.clock import timestamp
+from whyred.diagnosis.result import Failure
+from whyred.errors import BadInput
+from whyred.model.base import Model
+from whyred.model.incident import Ending, Handling, Incident, IncidentRef
+from whyred.model.repository import Commit
+from whyred.oncall.questions.names import Ambiguous, NothingNamed, matching, nearest_names, typed
+from whyred.oncall.questions.reader import Answer, Reader, newest_first
+from whyred.store.partitions import padded
+from whyred.wording import incident_title
+
+MOST_LIVE = 500
+MOST_LISTED = 200
+MOST_INDEX_ROWS = 2000
+MOST_EARLIER = 5
+# A filter on jobs needs each candidate's whole item.
+_MOST_OPENED_FOR_A_PAGE = 300
+_CURSOR = re.compile(r"[0-9TZ:-]{20}_[\w.-]{1,100}", re.ASCII)
+
+State = Literal["all", "open", "ended", "fixed", "removed", "disabled", "stale", "closed", "withdrawn"]
+EventKind = Literal["last_good", "first_bad", "opened", "relapsed", "last_seen", "taken", "note", "ended"]
+
+
+class HandledIncident(Incident):
+    handling: Handling = Handling()  # without a snooze that has expired
+
+
+class IncidentFilter(Model):
+    state: State = "all"  # withdrawn ones never were incidents, so only "withdrawn" lists them
+    branch: str | None = None
+    category: Category | None = None
+    job: str | None = None  # part of a name
+    since: datetime | None = None  # opened at or after
+
+
+class IncidentList(Answer):
+    incidents: tuple[HandledIncident, ...]  # newest first
+    next_cursor: str | None = None  # there may be more, even after a short page
+
+
+class Event(Model):
+    at: datetime
+    kind: EventKind
+    sha: str | None = None
+    by: str | None = None
+    text: str | None = None  # a note's
+
+
+class IncidentStory(Answer):
+    incident: HandledIncident
+    timeline: tuple[Event, ...]  # oldest first
+    commits: dict[str, Commit]  # those that the timeline names, by SHA
+    failure: Failure | None  # in the log of `incident.sample`, with line numbers, while that is kept
+    earlier: tuple[IncidentRef, ...]  # with the same signature, newest first
+
+
+def open_incidents(reader: Reader, branch: str) -> list[Incident]:
+    return [each for each in reader.store.live_incidents(branch).query(limit=MOST_LIVE) if not each.ending]
+
+
+def with_handling(reader: Reader, incident: Incident) -> HandledIncident:
+    handling = reader.store.handling().get(incident.id) or Handling()
+    if handling.snoozed_until and handling.snoozed_until <= reader.now:
+        handling = handling.model_copy(update={"snoozed_until": None, "snoozed_by": None})
+    return HandledIncident(**vars(incident), handling=handling)
+
+
+def index_rows(
+    reader: Reader, since: datetime | None = None, most: int = MOST_INDEX_ROWS
+) -> list[IncidentRef]:
+    """Newest first, without the withdrawn."""
+    rows = newest_first(reader.store.incident_index(), most=most, first=timestamp(since) if since else None)
+    return [row for _, row in rows if row.ending is not Ending.WITHDRAWN]
+
+
+def list_incidents(
+    reader: Reader, wanted: IncidentFilter | None = None, *, limit: int = 20, cursor: str | None = None
+) -> IncidentList:
+    if not 1 <= limit <= MOST_LISTED:
+        raise BadInput(f"A page holds 1 to {MOST_LISTED} incidents, not {limit}")
+    if cursor and not _CURSOR.fullmatch(cursor):
+        raise BadInput("That cursor is not one that a list of incidents gave")
+    wanted = wanted or IncidentFilter()
+    if wanted.branch:
+        wanted = wanted.model_copy(update={"branch": reader.branch_name(wanted.branch)})
+    candidates = _open_candidates if wanted.state == "open" else _indexed_candidates
+    found: list[Incident] = []
+    passed, more, opened, seen = None, False, 0, 0
+    for key, incident in candidates(reader, wanted, cursor.replace("_", "#", 1) if cursor else None):
+        fits = incident and (not wanted.job or matching(typed(wanted.job, "job"), incident.jobs))
+        opened, seen = opened + (incident is not None), seen + 1
+        if (
+            more := (fits and len(found) == limit)
+            or opened > _MOST_OPENED_FOR_A_PAGE
+            or seen > MOST_INDEX_ROWS
+        ):
+            break
+        found += [incident] if incident and fits else []
+        passed = key
+    return IncidentList(
+        repository=reader.repository,
+        freshness=reader.freshness,
+        incidents=tuple(with_handling(reader, incident) for incident in found),
+        next_cursor=passed.replace("#", "_", 1) if more and passed else None,
+    )
+
+
+def find_incident(reader: Reader, text: str) -> Incident:
+    """By its id, the start of it, or its page on the dashboard."""
+    prefix = (
+        typed(text, "incident id").partition("?")[0].rstrip("/").rpartition("/")[2].lstrip("#").lower()[:100]
+    )
+    found = reader.store.incidents().items(prefix, limit=11) if prefix else {}
+    if prefix in found or len(found) == 1:
+        return found.get(prefix) or next(iter(found.values()))
+    if found:
+        choices = (f"{each.id}  {incident_title(each, 66)}" for each in found.values())
+        raise Ambiguous(f"More than one incident begins with {prefix!r}", choices)
+    recent = [row.id for row in index_rows(reader, most=MOST_LISTED)]
+    raise NothingNamed(f"No incident begins with {prefix or text!r}", nearest_names(prefix, recent))
+
+
+def incident_story(reader: Reader, text: str) -> IncidentStory:
+    incident = with_handling(reader, find_incident(reader, text))
+    timeline = sorted(_events(incident), key=lambda event: event.at)
+    shas = {event.sha for event in timeline if event.sha}
+    commits = (reader.store.commits().get(f"{sha}#{incident.branch}") for sha in sorted(shas))
+    diagnosis = reader.store.diagnoses().get(padded(incident.sample.job_id))
+    return IncidentStory(
+        repository=reader.repository,
+        freshness=reader.freshness,
+        incident=incident,
+        timeline=tuple(timeline),
+        commits={commit.sha: commit for commit in commits if commit},
+        failure=diagnosis.failure(incident.cause.signature) if diagnosis else None,
+        earlier=tuple(islice(_earlier(reader, incident), MOST_EARLIER)),
+    )
+
+
+def _passes(wanted: IncidentFilter, row: Incident | IncidentRef) -> bool:
+    if wanted.branch not in (None, row.branch) or wanted.category not in (None, row.cause.category):
+        return False
+    if row.ending is Ending.WITHDRAWN:
+        return wanted.state == "withdrawn"
+    return wanted.state in ("all", *(("ended", row.ending) if row.ending else ("open",)))
+
+
+def _open_candidates(
+    reader: Reader, wanted: IncidentFilter, before: str | None
+) -> Iterable[tuple[str, Incident | None]]:
+    """From the branches, since an open incident can be older than any bounded read of the index."""
+    keyed = {
+        f"{timestamp(incident.opened_at)}#{incident.id}": incident
+        for branch in reader.branch_names(wanted.branch)
+        for incident in open_incidents(reader, branch)
+        if _passes(wanted, incident) and (wanted.since is None or incident.opened_at >= wanted.since)
+    }
+    return [(key, keyed[key]) for key in sorted(keyed, reverse=True) if before is None or key < before]
+
+
+def _indexed_candidates(
+    reader: Reader, wanted: IncidentFilter, before: str | None
+) -> Iterable[tuple[str, Incident | None]]:
+    first = timestamp(wanted.since) if wanted.since else None
+    rows = newest_first(reader.store.incident_index(), most=MOST_INDEX_ROWS + 1, first=first, before=before)
+    for key, row in rows:
+        yield key, reader.store.incidents().get(row.id) if _passes(wanted, row) else None
+
+
+def _earlier(reader: Reader, incident: Incident) -> Iterator[IncidentRef]:
+    if incident.cause.signature is None or incident.cause.generic:
+        return
+    for row in index_rows(reader, most=MOST_INDEX_ROWS // 2):
+        if (
+            row.cause.signature in incident.keys
+            and row.id != incident.id
+            and row.began_at <= incident.began.at
+        ):
+            yield row
+
+
+def _events(incident: HandledIncident) -> Iterator[Event]:
+    handling = incident.handling
+    if good := incident.last_good:
+        # An older commit's job may finish later; the story is told in the order of commits.
+        yield Event(at=min(good.at, incident.first_bad.at), kind="last_good", sha=good.sha)
+    yield Event(at=incident.began.at, kind="first_bad", sha=incident.began.sha)
+    if incident.relapses:
+        yield Event(at=incident.first_bad.at, kind="relapsed", sha=incident.first_bad.sha)
+    if incident.last_seen.at > incident.first_bad.at:
+        yield Event(at=incident.last_seen.at, kind="last_seen", sha=incident.last_seen.sha)
+    yield Event(at=incident.opened_at, kind="opened")
+    if handling.taken_at:
+        yield Event(at=handling.taken_at, kind="taken", by=handling.taken_by)
+    for note in handling.notes:
+        yield Event(at=note.at, kind="note", by=note.by, text=note.text)
+    if incident.ending and incident.ended_at:
+        fix = incident.fixed.sha if incident.fixed and incident.ending is Ending.FIXED else None
+        closer = handling.closed_by if incident.ending is Ending.CLOSED else None
+        yield Event(at=incident.ended_at, kind="ended", sha=fix, by=closer)

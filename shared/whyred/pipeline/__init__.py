@@ -1,0 +1,1 @@
+"""One service for each stage. Each takes a message and hands the features what they need."""

@@ -1,0 +1,111 @@
+"""Which repositories to reconcile, including those that no webhook has ever come from."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+
+from whyred.adapters.github.auth import is_app
+from whyred.adapters.github.messages import repository_of
+from whyred.errors import WhyredError
+from whyred.globs import is_glob
+from whyred.model.base import Model
+from whyred.model.repository import Repository
+from whyred.ports.refusals import NotFound
+from whyred.ports.storage import SecretName
+from whyred.reconcile.cursor import HOURLY
+from whyred.store.collection import Collection
+from whyred.store.partitions import served_repositories
+from whyred_functions.runtime.services import Services
+
+OnTrouble = Callable[[str, Exception], None]
+
+
+class Directory(Model):
+    """What GitHub last said of the configured repositories."""
+
+    asked_for: str
+    asked_at: datetime
+    complete: bool
+    repositories: tuple[Repository, ...] = ()
+
+
+def uses_app(services: Services) -> bool:
+    return is_app(services.secrets.get(SecretName.GITHUB))
+
+
+def repositories_to_reconcile(services: Services, on_trouble: OnTrouble) -> list[Repository]:
+    config = services.config
+    if not config.repositories:
+        return []
+    served = served_repositories(services.table, services.clock).query()
+    directory = _directory(services, [entry.repository.name for entry in served], on_trouble)
+    # One that GitHub no longer lists was renamed, deleted, archived or taken from the App.
+    heard = [
+        entry.repository
+        for entry in served
+        if entry.last_event_at >= directory.asked_at or not directory.complete
+    ]
+    found = _unique([*directory.repositories, *heard])
+    return [entry for entry in found if config.repository(entry.name, entry.installation_id)]
+
+
+def _directory(services: Services, served: list[str], on_trouble: OnTrouble) -> Directory:
+    config, now = services.config, services.clock()
+    stored = Collection(services.table, services.clock, Directory, "reconcile")
+    asked_for = repr(([entry.name for entry in config.repositories], config.github.installations))
+    before = stored.get("directory")
+    if before and before.complete and before.asked_for == asked_for and now - before.asked_at < HOURLY:
+        return before
+    doubts: list[Exception] = []
+
+    def note(subject: str, error: Exception) -> None:
+        on_trouble(subject, error)
+        if not isinstance(error, NotFound):
+            doubts.append(error)
+
+    found = list(_of_app(services, note) if uses_app(services) else _of_token(services, served, note))
+    directory = Directory(
+        asked_for=asked_for,
+        asked_at=now,
+        # A new stack has its configuration before its App is installed, so finding none settles nothing.
+        complete=bool(found) and not doubts,
+        repositories=_unique([*before.repositories, *found] if before and doubts else found),
+    )
+    stored.put("directory", directory)
+    return directory
+
+
+def _of_token(services: Services, served: list[str], on_trouble: OnTrouble) -> Iterator[Repository]:
+    """A token has no list of its own: a glob's repositories are known from their first webhook."""
+    config = services.config
+    named = [entry.name.lower() for entry in config.repositories if not is_glob(entry.name)]
+    for name in dict.fromkeys([*named, *(name.lower() for name in served if config.repository(name))]):
+        try:
+            yield repository_of(services.github.repository(name).info(), None)
+        except WhyredError as error:
+            if name in named or not isinstance(error, NotFound):
+                on_trouble(name, error)
+
+
+def _of_app(services: Services, on_trouble: OnTrouble) -> Iterator[Repository]:
+    config = services.config
+    try:
+        installations = services.github.installations()
+    except WhyredError as error:
+        on_trouble("the App's installations", error)
+        return
+    for number in (entry["id"] for entry in installations if not entry.get("suspended_at")):
+        if config.github.installations and number not in config.github.installations:
+            continue
+        try:
+            listed = services.github.installed_repositories(number)
+        except WhyredError as error:
+            on_trouble(f"installation {number}", error)
+            continue
+        for entry in listed:
+            if config.repository(entry["full_name"]) and not entry.get("archived"):
+                yield repository_of(entry, number)
+
+
+def _unique(repositories: Iterable[Repository]) -> tuple[Repository, ...]:
+    """The last of each name wins."""
+    return tuple({repository.name.lower(): repository for repository in repositories}.values())

@@ -1,0 +1,97 @@
+"""One tick: every repository's timed work, then their turns at GitHub for as long as the budget lasts."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from whyred.errors import TryLater
+from whyred.messages.base import RECONCILED
+from whyred.pipeline.workspace import Workspace
+from whyred.reconcile.budget import Budget, BudgetSpent
+from whyred.reconcile.cursor import Cursor, load_cursor, save_cursor
+from whyred.reconcile.directory import repositories_to_reconcile, uses_app
+from whyred.reconcile.issues import find_issues
+from whyred.reconcile.pushes import find_pushes
+from whyred.reconcile.runs import catch_up, find_new_runs, follow_unfinished_runs, sweep_for_reruns
+from whyred.reconcile.timers import start_timed_work
+from whyred.reconcile.turn import Turn
+from whyred_functions.runtime.services import Services
+
+_NEVER = datetime.min.replace(tzinfo=UTC)
+
+
+@dataclass
+class TickReport:
+    missed: int = 0
+    backfilled: int = 0
+    cut_short: int = 0  # repositories that the budget left with work to do
+    troubles: list[tuple[str, Exception]] = field(default_factory=list)
+
+    def note(self, subject: str, error: Exception) -> None:
+        self.troubles.append((subject, error))
+
+    @contextmanager
+    def containing(self, subject: str) -> Iterator[None]:
+        """One repository's trouble must not stop the others."""
+        try:
+            yield
+        except Exception as error:
+            self.note(subject, error)
+
+
+def reconcile(services: Services, has_time: Callable[[], bool] = lambda: True) -> TickReport:
+    report, now = TickReport(), services.clock()
+    waiting: list[tuple[Workspace, Cursor]] = []
+    for repository in repositories_to_reconcile(services, report.note):
+        with report.containing(repository.name):
+            workspace = Workspace(services, repository, f"{RECONCILED}{now:%Y%m%dT%H%M%S}")
+            waiting.append((workspace, load_cursor(workspace)))
+    # Whoever waited longest goes first, and of equals, whoever used the budget up goes last.
+    waiting.sort(key=lambda entry: (entry[1].turn_at or _NEVER, entry[1].cut_short))
+    budgets: dict[str, Budget] = {}
+    for workspace, cursor in waiting:
+        name = workspace.repository.name
+        with report.containing(name):
+            start_timed_work(workspace, cursor)
+        with report.containing(name):
+            # An App has one installation, and so one rate limit, for each owner.
+            account = name.partition("/")[0].lower() if uses_app(services) else ""
+            share = services.config.limits.reconcile_share
+            budget = budgets.setdefault(account, Budget(services.github, services.clock, share, has_time))
+            _take_turn(Turn(workspace, cursor, budget, now), report)
+        with report.containing(name):
+            save_cursor(workspace, cursor)
+    return report
+
+
+def _searches(cursor: Cursor) -> list[Callable[[Turn], None]]:
+    """Most urgent first: the budget may not reach the last."""
+    costly = [follow_unfinished_runs, catch_up]
+    # Either can use up every tick of a busy repository, so then they take turns to go first.
+    cursor.catching_up_first = cursor.cut_short and not cursor.catching_up_first
+    if cursor.catching_up_first:
+        costly.reverse()
+    return [find_pushes, find_new_runs, find_issues, *costly, sweep_for_reruns]
+
+
+def _take_turn(turn: Turn, report: TickReport) -> None:
+    if turn.budget.is_spent():
+        report.cut_short += 1
+        return
+    searches = _searches(turn.cursor)
+    turn.cursor.turn_at, turn.cursor.cut_short = turn.now, False
+    with turn.budget.counting():
+        for search in searches:
+            try:
+                search(turn)
+            except BudgetSpent:
+                turn.cursor.cut_short = True
+                report.cut_short += 1
+                break
+            except Exception as error:
+                report.note(turn.workspace.repository.name, error)
+                if isinstance(error, TryLater):
+                    break
+    report.missed += turn.missed
+    report.backfilled += turn.backfilled

@@ -1,1 +1,0 @@
-"""Slack: its Web API and the messages whyred sends."""

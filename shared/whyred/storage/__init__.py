@@ -1,1 +1,0 @@
-"""The three ports, their adapters, and the layout of the table."""

@@ -1,0 +1,1 @@
+"""Typed documents in the table, and the registry of its partitions."""

@@ -1,0 +1,119 @@
+"""Typed, versioned documents under one partition key."""
+
+import base64
+import zlib
+from collections.abc import Callable
+from datetime import timedelta
+from functools import lru_cache
+from typing import Generic, TypeVar, cast
+
+from whyred.clock import Clock
+from whyred.errors import TryLater, WhyredError
+from whyred.model.base import Model
+from whyred.ports.storage import Item, Table
+
+FORMAT = 1
+_HEADER = f'{{"v":{FORMAT}'
+_PACKED = f'{_HEADER},"zlib":"'
+_PACK_ABOVE = 90_000  # characters: at four bytes each, still under DynamoDB's 400 KB
+_REMEMBER_UP_TO = 4000  # characters
+_PAST_ANY_KEY = "\U0010ffff"
+_UPDATE_TRIES = 8
+
+Document = TypeVar("Document", bound=Model)
+
+
+class Collection(Generic[Document]):
+    def __init__(
+        self, table: Table, clock: Clock, model: type[Document], pk: str, keep: timedelta | None = None
+    ) -> None:
+        self._table, self._clock, self._model, self._pk, self._keep = table, clock, model, pk, keep
+
+    def get(self, sk: str) -> Document | None:
+        return self._open(self._table.get(self._pk, sk))
+
+    def put(self, sk: str, document: Document) -> None:
+        self._table.put(self._pk, self._item(sk, document))
+
+    def create(self, sk: str, document: Document) -> bool:
+        """Writes only if nothing is stored under the key."""
+        return self._table.put_if(self._pk, self._item(sk, document), revision=None)
+
+    def update(self, sk: str, change: Callable[[Document | None], Document | None]) -> Document | None:
+        """For items with several writers. `change` may run again; its None leaves the item alone."""
+        for _ in range(_UPDATE_TRIES):
+            stored = self._table.get(self._pk, sk)
+            before = self._open(stored)
+            after = change(before)
+            if after is None or after == before:
+                return after
+            revision = stored.revision if stored else None
+            if self._table.put_if(self._pk, self._item(sk, after, (revision or 0) + 1), revision=revision):
+                return after
+        raise TryLater(f"too many writers at once on {self._pk}")
+
+    def delete(self, sk: str) -> None:
+        self._table.delete(self._pk, sk)
+
+    def items(
+        self,
+        prefix: str = "",
+        *,
+        first: str | None = None,
+        last: str | None = None,
+        descending: bool = False,
+        limit: int | None = None,
+    ) -> dict[str, Document]:
+        """By sort key, in order. `last` includes the keys that begin with it."""
+        upper = last or prefix
+        found = self._table.query(
+            self._pk,
+            first=first or prefix or None,
+            last=upper + _PAST_ANY_KEY if upper else None,
+            descending=descending,
+            limit=limit,
+        )
+        now = self._clock().timestamp()
+        return {item.sk: self._decode(item) for item in found if not _expired(item, now)}
+
+    def query(
+        self,
+        prefix: str = "",
+        *,
+        first: str | None = None,
+        last: str | None = None,
+        descending: bool = False,
+        limit: int | None = None,
+    ) -> list[Document]:
+        return list(self.items(prefix, first=first, last=last, descending=descending, limit=limit).values())
+
+    def _item(self, sk: str, document: Document, revision: int = 0) -> Item:
+        fields = document.model_dump_json(exclude_defaults=True)[1:]
+        body = _HEADER + ("" if fields == "}" else ",") + fields
+        if len(body) > _PACK_ABOVE:
+            body = _PACKED + base64.b64encode(zlib.compress(body.encode())).decode() + '"}'
+        expires_at = int((self._clock() + self._keep).timestamp()) if self._keep else None
+        return Item(sk, body, revision, expires_at)
+
+    def _open(self, item: Item | None) -> Document | None:
+        return None if item is None or _expired(item, self._clock().timestamp()) else self._decode(item)
+
+    def _decode(self, item: Item) -> Document:
+        if not item.body.startswith((_HEADER + ",", _HEADER + "}")):
+            raise WhyredError(f"the item {self._pk} / {item.sk} was written by a newer whyred: upgrade")
+        if item.body.startswith(_PACKED):
+            packed = base64.b64decode(item.body[len(_PACKED) : -2])
+            return self._model.model_validate_json(zlib.decompress(packed))
+        if len(item.body) > _REMEMBER_UP_TO:
+            return self._model.model_validate_json(item.body)
+        return cast(Document, _remembered(self._model, item.body))
+
+
+@lru_cache(maxsize=4096)
+def _remembered(model: type[Model], body: str) -> Model:
+    """Each settling reads much the same window again, and documents never change in place."""
+    return model.model_validate_json(body)
+
+
+def _expired(item: Item, now: float) -> bool:
+    return item.expires_at is not None and item.expires_at <= now

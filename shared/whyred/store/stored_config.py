@@ -1,0 +1,38 @@
+"""`whyred.toml` in the table, so that it changes without a deployment."""
+
+from datetime import datetime
+from functools import lru_cache
+
+from whyred.clock import Clock
+from whyred.config import Config, parse_config
+from whyred.model.base import Model
+from whyred.ports.storage import Table
+from whyred.store.collection import Collection
+
+_PK, _SK = "config", "current"
+
+
+class StoredConfig(Model):
+    text: str
+    written_at: datetime
+
+
+def read_stored_config(table: Table, clock: Clock) -> StoredConfig | None:
+    """The file as its author wrote it."""
+    return Collection(table, clock, StoredConfig, _PK).get(_SK)
+
+
+def read_config(table: Table, clock: Clock) -> Config:
+    stored = read_stored_config(table, clock)
+    return _parsed(stored.text if stored else "")
+
+
+def write_config(table: Table, clock: Clock, toml_text: str) -> None:
+    """Refuses a file that is not valid, and leaves the stored one in force."""
+    parse_config(toml_text)
+    Collection(table, clock, StoredConfig, _PK).put(_SK, StoredConfig(text=toml_text, written_at=clock()))
+
+
+@lru_cache(maxsize=4)  # an unchanged file keeps its compiled rules
+def _parsed(text: str) -> Config:
+    return parse_config(text, source="the stored configuration")

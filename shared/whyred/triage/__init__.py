@@ -1,1 +1,0 @@
-"""Decisions, as pure functions of results in commit order."""

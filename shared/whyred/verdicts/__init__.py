@@ -1,0 +1,1 @@
+"""Tells a run or a pull request which of its failures are its own."""

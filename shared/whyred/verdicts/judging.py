@@ -1,0 +1,88 @@
+"""Is it me? One cause of a failed run, held against its base branch and the known flakes."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from whyred.category import Category
+from whyred.incidents.opening import unlikely_in_a_row
+from whyred.model.family import Span
+from whyred.model.flake import Flake
+from whyred.model.result import Cause
+from whyred.model.run import Verdict
+
+# A base failure that nothing has confirmed for this long says little about today's.
+_BASE_FAILURE_LIFETIME = timedelta(days=7)
+_OTHERS_HIT = 2  # then something outside the repository may have changed
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """What is known of a cause apart from the run being judged."""
+
+    base_branch: str
+    base_seq: int | None
+    started_at: datetime
+    tests_tip: bool  # a pull request is tested merged into its base's tip, whatever base it names
+    spans: Sequence[Span] = ()
+    flake: Flake | None = None
+    is_breakage: bool = False  # an incident's cause was in the tested code
+    is_merged: Callable[[], bool] = bool  # asked only if its base was never tested
+    in_a_row: int = 1  # failures of this job with this cause on the same change
+    in_every_leg: bool = False  # of a matrix of several
+    inherited: bool = False  # it is stacked on a pull request or a queue entry that fails the same way
+    others_hit: Callable[[], int] = int  # other authors whose pull requests have just failed the same way
+
+
+def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
+    """The verdict, and its evidence in words."""
+    if cause.signature is None:
+        return Verdict.UNKNOWN, "no cause is visible in the log or the annotations"
+    if cause.category is Category.INFRA:
+        return Verdict.INFRA, "the error is about the network, a service or the runner"
+    on_base = min(
+        (span for span in known.spans if _holds(span, known)), key=lambda s: s.first.moment, default=None
+    )
+    flake = known.flake if not known.is_breakage else None
+    if cause.generic and (on_base or flake or known.inherited):
+        return (
+            Verdict.UNKNOWN,
+            "this line has been seen elsewhere, but says too little to be sure it is the same",
+        )
+    if flake and not known.in_every_leg and known.in_a_row < max(2, unlikely_in_a_row(flake.rate)):
+        return (
+            Verdict.FLAKY,
+            f"it comes and goes: {flake.failures} failures in its jobs' last {flake.runs} runs",
+        )
+    if on_base:
+        return (
+            Verdict.BROKEN_ON_BASE,
+            f"{known.base_branch} has failed the same way since {on_base.first.sha[:7]}",
+        )
+    if known.inherited:
+        return Verdict.BROKEN_ON_BASE, "the unmerged change that it builds on fails the same way"
+    if flake:
+        failures = "failures in every leg" if known.in_every_leg else f"{known.in_a_row} failures in a row"
+        return Verdict.NEW, f"it is known to be flaky, but {failures} are not chance"
+    if not known.tests_tip:
+        return Verdict.NEW, f"{known.base_branch} did not fail this way on the commit before"
+    if (others := known.others_hit()) >= _OTHERS_HIT:
+        return Verdict.UNKNOWN, f"pull requests by {others} other people have just failed the same way"
+    return Verdict.NEW, f"this failure has not been seen on {known.base_branch} at the commit it builds on"
+
+
+def _holds(span: Span, known: Knowledge) -> bool:
+    if known.base_seq is not None and span.first.seq <= known.base_seq <= span.last.seq and not span.cleared:
+        return True
+    end = span.checked if span.lapsed and not span.cleared else span.cleared
+    if end is None and known.started_at - span.last.at > _BASE_FAILURE_LIFETIME:
+        return False
+    last_seq = span.last.seq if span.lapsed else end.seq - 1 if end else math.inf
+    if known.base_seq is not None and span.first.seq <= known.base_seq <= last_seq:
+        return True
+    is_in_gap = span.last_good and span.last_good.seq < (known.base_seq or 0) < span.first.seq
+    if known.tests_tip and is_in_gap and not known.is_merged():  # merged, it may be what broke the base
+        return True
+    had_begun = span.first.run_created_at <= known.started_at
+    return known.tests_tip and had_begun and (end is None or known.started_at < end.run_created_at)

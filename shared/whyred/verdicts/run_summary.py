@@ -1,0 +1,150 @@
+"""Folds an attempt's failed, cancelled and skipped jobs into the few things that went wrong."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from whyred.incidents.attempts import consequences, is_tolerated
+from whyred.incidents.likeness import fail_alike
+from whyred.model.result import Cause, Outcome, Result
+from whyred.model.run import Attempt, RepeatedWarning, Run, RunCause, RunSummary, Verdict
+
+MOST_JUDGED = 40
+_SHOWN_APART = 5  # more causes than this in the same jobs, with one verdict, are shown as one
+_MOST_TESTS = 10
+_MOST_WARNINGS = 10
+_URGENT_FIRST = (Verdict.NEW, Verdict.UNKNOWN, Verdict.BROKEN_ON_BASE, Verdict.FLAKY, Verdict.INFRA)
+_NOT_COMPARED = "there are more failures than were compared with the base, and some may be new"
+
+Judge = Callable[[Cause, Sequence[Result]], tuple[Verdict, str, str | None]]
+
+
+def summarise(
+    run: Run, number: int, standing: Sequence[Result], attempt: Attempt | None, judge: Judge
+) -> RunSummary:
+    """`judge` gives a cause's verdict, its evidence and its incident, from the results that show it."""
+    following = {result.job_id for result in consequences(standing, attempt)}
+    failed = [r for r in standing if r.outcome is Outcome.FAILED and r.job_id not in following]
+    causes = _with_siblings_merged(_with_crowds_merged(_with_findings_merged(_judged(failed, judge))))
+    warnings: Counter[str] = Counter(attempt.green_warnings if attempt else {})
+    for result in standing:
+        warnings.update(result.warnings)
+    return RunSummary(
+        run=run,
+        attempt=number,
+        finished=attempt is not None,
+        tolerated=bool(failed) and all(is_tolerated(result, attempt) for result in failed),
+        causes=tuple(
+            sorted(causes, key=lambda cause: (_URGENT_FIRST.index(cause.verdict), -len(cause.jobs)))
+        ),
+        cancelled=_jobs(result for result in standing if result.outcome is Outcome.CANCELLED),
+        skipped=_jobs(result for result in standing if result.outcome is Outcome.SKIPPED),
+        consequences=_jobs(result for result in standing if result.job_id in following),
+        warnings=tuple(
+            RepeatedWarning(message=message, count=count)
+            for message, count in sorted(warnings.items(), key=lambda entry: (-entry[1], entry[0]))[
+                :_MOST_WARNINGS
+            ]
+        ),
+    )
+
+
+def _judged(failed: Sequence[Result], judge: Judge) -> list[RunCause]:
+    showing: dict[object, list[tuple[Cause, Result]]] = defaultdict(list)
+    for result in failed:
+        for cause in result.causes:
+            showing[cause.signature or result.job_id].append((cause, result))  # an unknown matches no other
+    widest = sorted(showing.values(), key=len, reverse=True)
+    causes = []
+    for sightings in widest[:MOST_JUDGED]:
+        results = [result for _, result in sightings]
+        causes.append(_run_cause(sightings[0][0], results, *judge(sightings[0][0], results)))
+    # A known failure must not hide a new one among those that were left out.
+    unjudged = {
+        result.job_id: (cause, result) for sightings in widest[MOST_JUDGED:] for cause, result in sightings
+    }
+    blamed = {job.job_id for cause in causes if cause.verdict is Verdict.NEW for job in cause.jobs}
+    on_base = {
+        job.job_id for cause in causes if cause.verdict is Verdict.BROKEN_ON_BASE for job in cause.jobs
+    }
+    unjudged |= {
+        result.job_id: (Cause(category=result.causes[0].category), result)
+        for result in failed
+        if result.more_causes and not (result.others_on_base and result.job_id in on_base)
+    }
+    if rest := [entry for job_id, entry in unjudged.items() if job_id not in blamed]:
+        causes.append(
+            _run_cause(rest[0][0], [result for _, result in rest], Verdict.UNKNOWN, _NOT_COMPARED, None)
+        )
+    return causes
+
+
+def _run_cause(
+    cause: Cause, results: Sequence[Result], verdict: Verdict, evidence: str, incident_id: str | None
+) -> RunCause:
+    return RunCause(
+        cause=cause,
+        jobs=tuple(result.ref for result in results),
+        step=results[0].failed_step,
+        tests=(cause.test,) if cause.test else (),
+        test_count=int(cause.test is not None),
+        verdict=verdict,
+        evidence=evidence,
+        incident_id=incident_id,
+    )
+
+
+def _with_findings_merged(causes: Sequence[RunCause]) -> list[RunCause]:
+    """A checker's first finding stands for its later ones, unless they have another verdict."""
+    shown: list[RunCause] = []
+    for found in sorted(causes, key=lambda found: found.cause.further):
+        if not found.cause.further or not any(_stands_for(first, found) for first in shown):
+            shown.append(found)
+    return shown
+
+
+def _stands_for(first: RunCause, later: RunCause) -> bool:
+    is_alike = (first.verdict, first.cause.category) == (later.verdict, later.cause.category)
+    return is_alike and set(later.jobs) <= set(first.jobs)
+
+
+def _with_crowds_merged(causes: Sequence[RunCause]) -> list[RunCause]:
+    crowds = defaultdict(list)
+    for cause in causes:
+        crowds[cause.jobs, cause.verdict, cause.cause.category].append(cause)
+    return [
+        cause
+        for crowd in crowds.values()
+        for cause in ([_merged(crowd)] if len(crowd) > _SHOWN_APART else crowd)
+    ]
+
+
+def _with_siblings_merged(causes: Sequence[RunCause]) -> list[RunCause]:
+    groups: list[list[RunCause]] = []
+    for cause in causes:
+        group = next((group for group in groups if any(_are_siblings(cause, other) for other in group)), None)
+        if group is None:
+            groups.append([cause])
+        else:
+            group.append(cause)
+    return [_merged(group) for group in groups]
+
+
+def _are_siblings(one: RunCause, other: RunCause) -> bool:
+    if (one.step, one.verdict) != (other.step, other.verdict) or set(one.jobs) & set(other.jobs):
+        return False
+    return fail_alike(one.jobs[0].job, one.cause, other.jobs[0].job, other.cause)
+
+
+def _merged(causes: Sequence[RunCause]) -> RunCause:
+    tests = list(dict.fromkeys(test for cause in causes for test in cause.tests))
+    return causes[0].model_copy(
+        update={
+            "jobs": tuple(dict.fromkeys(job for cause in causes for job in cause.jobs)),
+            "tests": tuple(tests[:_MOST_TESTS]),
+            "test_count": max(len(tests), *(cause.test_count for cause in causes)),
+        }
+    )
+
+
+def _jobs(results: Iterable[Result]) -> tuple[str, ...]:
+    return tuple(result.job for result in results)

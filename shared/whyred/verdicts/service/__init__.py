@@ -1,0 +1,1 @@
+"""Stores verdicts, and keeps each pull request's comment up to date."""

@@ -1,0 +1,134 @@
+"""Writes what each failed attempt of a run adds up to, with a verdict for each cause."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from whyred.flakes.evidence import others_hit, was_broken
+from whyred.incidents.attempts import standing_results
+from whyred.incidents.families import family_key
+from whyred.incidents.likeness import fail_in_every_leg
+from whyred.incidents.workflow_file import workflow_file_result
+from whyred.messages.notices import RerunRequested
+from whyred.messages.sending import send_notice
+from whyred.model.result import Cause, Outcome, Result
+from whyred.model.run import RunSummary, Verdict
+from whyred.pipeline.workspace import Workspace
+from whyred.ports.refusals import Refused
+from whyred.store.partitions import padded
+from whyred.verdicts.judging import Knowledge, judge
+from whyred.verdicts.run_summary import summarise
+from whyred.verdicts.service.runs import RunFacts
+
+_MOST_SPANS = 100
+_MOST_SIGHTINGS = 20
+_MOST_PUSHES = 10  # of a pull request, searched for the same failure
+
+
+def settle_summaries(facts: RunFacts, workspace: Workspace) -> bool:
+    """Says whether the run has any."""
+    run, summaries, judging = facts.run, workspace.store.summaries(), _Judging(facts, workspace)
+    numbers = sorted({*facts.attempts, *(result.attempt for result in facts.results)})
+    known = {summary.attempt: summary for summary in summaries.query(padded(run.id))}
+    has_any = False
+    for number in numbers:
+        summary = _summary(facts, number, judging)
+        if summary and number < numbers[-1]:
+            summary = summary.model_copy(update={"superseded": True})
+        if summary and summary != known.get(number):
+            summaries.put(padded(run.id, number), summary)
+        elif summary is None and number in known:
+            summaries.delete(padded(run.id, number))
+        has_any = has_any or summary is not None
+    last = facts.attempts.get(numbers[-1]) if numbers else None
+    if last and (last.has_failed or last.number > 1) and workspace.config.github.reruns:
+        notice = RerunRequested(**workspace.envelope, run_id=run.id, attempt=last.number)
+        send_notice(workspace.services.queue, notice)
+    return has_any
+
+
+def _summary(facts: RunFacts, number: int, judging: "_Judging") -> RunSummary | None:
+    attempt, standing = facts.attempts.get(number), standing_results(facts.results, number)
+    if attempt and attempt.has_broken_workflow and (file_result := workflow_file_result(attempt)):
+        standing = [file_result]
+    elif attempt and number > 1 and attempt.conclusion == "success":
+        standing = [result for result in standing if result.attempt == number]
+    if not any(result.outcome is Outcome.FAILED for result in standing):
+        return None
+    return summarise(facts.run, number, standing, attempt, judging.verdict)
+
+
+class _Judging:
+    def __init__(self, facts: RunFacts, workspace: Workspace) -> None:
+        self._facts, self._run, self._store = facts, facts.run, workspace.store
+        self._workspace = workspace
+
+    def verdict(self, cause: Cause, results: Sequence[Result]) -> tuple[Verdict, str, str | None]:
+        facts, run, key = self._facts, self._run, cause.signature
+        seq = facts.seq
+        known = Knowledge(
+            base_branch=facts.base_branch,
+            base_seq=seq - 1 if seq is not None and run.watched else seq,
+            started_at=run.created_at,
+            tests_tip=run.pull is not None,
+            is_merged=lambda: self._is_merged,
+        )
+        if key is None:
+            return *judge(cause, known), None
+        flake = self._store.flakes().get(key)
+        known = replace(
+            known,
+            spans=self._store.spans(facts.base_branch, key).query(descending=True, limit=_MOST_SPANS),
+            flake=flake,
+            is_breakage=flake is not None
+            and was_broken(self._store.breakages(key).query(), run.created_at, facts.base_branch, seq),
+            in_a_row=self._failures_on_this_change(cause, results) if flake else 1,
+            in_every_leg=flake is not None and self._is_in_every_leg(results),
+            inherited=facts.is_inherited(cause),
+            others_hit=lambda: others_hit(
+                self._store.sightings(key).query(descending=True, limit=_MOST_SIGHTINGS),
+                run,
+                self._store.breakages(key).query(),
+            ),
+        )
+        verdict, evidence = judge(cause, known)
+        is_shared = verdict in (Verdict.BROKEN_ON_BASE, Verdict.INFRA) or run.watched
+        return verdict, evidence, self._incident_ids.get(key) if is_shared else None
+
+    def _is_in_every_leg(self, results: Sequence[Result]) -> bool:
+        """Only once the attempt has finished, since the other legs may yet pass."""
+        attempt = self._facts.attempts.get(max(result.attempt for result in results))
+        fewest = self._workspace.config.thresholds.incident_families
+        return attempt is not None and fail_in_every_leg(results, self._facts.results, fewest)
+
+    def _failures_on_this_change(self, cause: Cause, results: Sequence[Result]) -> int:
+        """In its jobs' attempts of this run, and in the pull request's earlier runs back to a pass."""
+        failures = sum(self._facts.failures_with(cause, name) for name in {result.name for result in results})
+        family = family_key(results[0].workflow_id, results[0].name)
+        runs = self._store.pull_runs(self._run.pull.number) if self._run.pull else None
+        earlier = runs.query(last=padded(self._run.id - 1), descending=True) if runs else []
+        for run in [run for run in earlier if run.workflow_id == self._run.workflow_id][:_MOST_PUSHES]:
+            own = [
+                r
+                for r in self._store.results(run.sha).query(padded(run.id))
+                if family_key(r.workflow_id, r.name) == family
+            ]
+            if not any(result.failed_with(cause) for result in own):
+                break
+            failures += 1
+        return failures
+
+    @cached_property
+    def _is_merged(self) -> bool:
+        try:
+            pull = self._workspace.github.pull(self._run.pull.number) if self._run.pull else {}
+        except Refused:
+            return True  # not knowing excuses nothing
+        return bool(pull.get("merged_at") or pull.get("merged"))
+
+    @cached_property
+    def _incident_ids(self) -> dict[str, str]:
+        live = self._store.live_incidents(self._facts.base_branch).query()
+        return {
+            key: incident.id for incident in sorted(live, key=lambda i: i.opened_at) for key in incident.keys
+        }
