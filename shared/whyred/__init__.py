@@ -1,6 +1,6 @@
 """whyred's Python API (docs/python-api.md).
 
-Each name is imported when it is first used, so the pytest plugin and the Lambda handlers pay for none of them.
+Each name is imported on first use, so the pytest plugin and the Lambda handlers pay for none of them.
 """
 
 from importlib import import_module

@@ -175,6 +175,11 @@ MOVED_MODULES = {
 
 # Present module -> a name that it has lost -> "module:name". Without a module, it was only renamed.
 MOVED_NAMES = {
+    "whyred.model.incident": {
+        "Handling": "whyred.model.handling:Handling",
+        "Note": "whyred.model.handling:Note",
+        "Suspect": "whyred.model.blame:Suspect",
+    },
     "whyred.adapters.github.repository": {"Repository": ":RepositoryApi"},
     "whyred.adapters.slack.markup": {"Message": ":SlackMessage"},
     "whyred.blame.evidence": {"Evidence": ":DiffEvidence"},

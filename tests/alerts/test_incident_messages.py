@@ -8,7 +8,9 @@ from tests.support.notify import ROUNDING, affected, blaming, fixed, incident, p
 from whyred.adapters.slack import replies
 from whyred.adapters.slack.incident_message import incident_message
 from whyred.adapters.slack.storm_message import storm_line, storm_message
-from whyred.model.incident import Ending, Handling, Investigation, Note, Suspect
+from whyred.model.blame import Investigation, Suspect
+from whyred.model.handling import Handling, Note
+from whyred.model.incident import Ending
 from whyred.model.result import Cause, JobRef
 from whyred.model.run import RepeatedWarning, Run, RunSummary
 from whyred_cli.standins.slack_blocks import MAX_TOTAL_CHARACTERS, block_faults, total_characters

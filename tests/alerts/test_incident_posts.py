@@ -11,7 +11,7 @@ from whyred.alerts.service.backfill import hold_announcements
 from whyred.alerts.service.channel_posts import Outlet
 from whyred.errors import TryLater
 from whyred.messages.notices import IncidentChanged, Notice
-from whyred.model.incident import Handling
+from whyred.model.handling import Handling
 from whyred.ports.storage import QueueName, SecretName
 from whyred_cli.host.chaos import Killed
 from whyred_cli.standins.faults import Kind

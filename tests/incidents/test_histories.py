@@ -3,7 +3,7 @@ import pytest
 from tests.support import failures
 from tests.support.history import CI, STEPS, History, Result, Workflow, cancelled, fail_fast, failed, skipped
 from tests.support.pipeline import pipeline, replay_history
-from whyred.model.incident import Handling
+from whyred.model.handling import Handling
 from whyred.model.run import Scope
 
 ROUNDING = failures.pytest_assertion("ledger", "test_rounding")

@@ -8,7 +8,8 @@ from whyred.config.schema import Thresholds
 from whyred.incidents.episodes import derive_episodes
 from whyred.incidents.grouping import continued, derive_incidents, match_known
 from whyred.model.flake import Quarantine, QuarantinedTest
-from whyred.model.incident import CauseState, Handling
+from whyred.model.handling import Handling
+from whyred.model.incident import CauseState
 
 
 def incidents(every, now=None, wide_breaks=(), **options):

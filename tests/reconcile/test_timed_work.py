@@ -5,7 +5,8 @@ import pytest
 from tests.support.failures import pytest_assertion
 from tests.support.history import History, Result, failed
 from tests.support.reconciling import sent
-from whyred.model.incident import Ending, Handling
+from whyred.model.handling import Handling
+from whyred.model.incident import Ending
 
 CONFIG = '[[repositories]]\nname = "*"\n[thresholds]\nstale_days = 1\n[slack]\nchannel = "#ci"\n'
 

@@ -7,8 +7,9 @@ from tests.support.history import START
 from tests.support.pipeline import DEFAULT_CONFIG, bare_workspace
 from whyred.errors import TryLater
 from whyred.messages.notices import IncidentChanged
+from whyred.model.blame import Investigation, Suspect
 from whyred.model.family import Point
-from whyred.model.incident import Affected, Incident, Investigation, Suspect
+from whyred.model.incident import Affected, Incident
 from whyred.model.repository import Repository
 from whyred.model.result import Cause, JobRef
 from whyred.oncall.incident_view import IncidentView

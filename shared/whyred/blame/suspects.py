@@ -8,7 +8,7 @@ from whyred.blame.clues import Clues
 from whyred.blame.diffs import Diff, Lines, changed_lines
 from whyred.blame.evidence import FAIR, STRONG, DiffEvidence, evidence_against
 from whyred.category import Category
-from whyred.model.incident import Suspect
+from whyred.model.blame import Suspect
 from whyred.model.repository import Commit
 
 _FURTHER_EVIDENCE = 0.2  # the share of its weight that each piece after the best adds

@@ -11,7 +11,8 @@ from whyred.incidents.episodes import relapse_chains
 from whyred.incidents.likeness import fail_alike
 from whyred.incidents.opening import can_be_part_of_wide_break
 from whyred.model.family import SAME_PUSH, Point
-from whyred.model.incident import Affected, CauseState, Ending, Episode, Handling, Incident, Progress
+from whyred.model.handling import Handling
+from whyred.model.incident import Affected, CauseState, Ending, Episode, Incident, Progress
 from whyred.model.repository import Branch
 
 _MOST_TESTS = 20

@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from whyred.model.base import Model
+from whyred.model.blame import Investigation
 from whyred.model.family import Point
 from whyred.model.result import Cause, JobRef
 
@@ -68,25 +69,6 @@ class CauseState(Model):
     episodes: tuple[Episode, ...]
 
 
-class Suspect(Model):
-    sha: str
-    title: str = ""
-    author: str | None = None
-    pull: int | None = None
-    reasons: tuple[str, ...] = ()  # in words, strongest first; none: it is only in the range
-    strong: bool = False  # good enough to mention its author
-
-
-class Investigation(Model):
-    subject: str  # the range and cause that it was made for
-    complete: bool = True  # False: GitHub could not be asked everything, so it is made again
-    suspects: tuple[Suspect, ...] = ()  # likeliest first
-    commits: int = 0  # after the last good, up to the first bad; 0: no code changed
-    untested: tuple[str, ...] = ()  # commits in that range on which the failing jobs never ran
-    changes: tuple[str, ...] = ()  # what else differs between the last green and the first red log
-    owners: tuple[str, ...] = ()  # from CODEOWNERS
-
-
 class Incident(Episode):
     """Its episode's fields are those of its widest cause, with the jobs of all its causes."""
 
@@ -102,24 +84,6 @@ class Incident(Episode):
     reproduce: str | None = None
     investigation: Investigation | None = None
     opened_at: datetime
-
-
-class Note(Model):
-    by: str
-    at: datetime
-    text: str
-
-
-class Handling(Model):
-    """What people did about an incident. Apart from it, because they write and `track` derives."""
-
-    taken_by: str | None = None
-    taken_at: datetime | None = None
-    snoozed_by: str | None = None
-    snoozed_until: datetime | None = None
-    closed_by: str | None = None
-    closed_at: datetime | None = None
-    notes: tuple[Note, ...] = ()
 
 
 class IncidentRef(Model):

@@ -12,7 +12,8 @@ from whyred.errors import BadInput, WhyredError
 from whyred.logs.redaction import plain_text
 from whyred.messages.notices import RerunRequested
 from whyred.messages.sending import send_notice
-from whyred.model.incident import Handling, Incident, Note
+from whyred.model.handling import Handling, Note
+from whyred.model.incident import Incident
 from whyred.model.run import Scope
 from whyred.oncall.pages.elements import Line, Moment, Person, Text
 from whyred.oncall.questions.incidents import find_incident

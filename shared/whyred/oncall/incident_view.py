@@ -8,7 +8,9 @@ from datetime import datetime
 from whyred import wording
 from whyred.adapters.slack.markup import code, escape, link, mention, prose
 from whyred.category import Category
-from whyred.model.incident import Ending, Handling, Incident, Progress, Suspect
+from whyred.model.blame import Suspect
+from whyred.model.handling import Handling
+from whyred.model.incident import Ending, Incident, Progress
 from whyred.model.repository import Repository
 from whyred.model.run import RunSummary
 

@@ -8,7 +8,8 @@ from whyred.model.breakage import Breakages, PlacedSighting
 from whyred.model.diagnosis import JobDiagnosis
 from whyred.model.family import Family, FamilyState, Span, Start, Trouble
 from whyred.model.flake import Flake, Quarantine
-from whyred.model.incident import CauseState, Handling, Incident, IncidentRef
+from whyred.model.handling import Handling
+from whyred.model.incident import CauseState, Incident, IncidentRef
 from whyred.model.repository import Branch, PlacedCommit, Served
 from whyred.model.result import PlacedResult, Result
 from whyred.model.run import Attempt, PullState, Run, RunSummary

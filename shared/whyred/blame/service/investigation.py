@@ -16,7 +16,8 @@ from whyred.incidents.families import shard_of
 from whyred.logs.redaction import redact
 from whyred.logs.service.compressed import log_key, read_compressed
 from whyred.logs.service.job_logs import read_log
-from whyred.model.incident import Incident, Investigation, Suspect
+from whyred.model.blame import Investigation, Suspect
+from whyred.model.incident import Incident
 from whyred.model.repository import PlacedCommit
 from whyred.model.result import JobRef
 from whyred.pipeline.workspace import Workspace

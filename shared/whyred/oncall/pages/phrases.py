@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from whyred import wording
-from whyred.model.incident import Ending, Handling, IncidentRef, Suspect
+from whyred.model.blame import Suspect
+from whyred.model.handling import Handling
+from whyred.model.incident import Ending, IncidentRef
 from whyred.model.repository import Commit, Repository
 from whyred.model.result import Cause, JobRef
 from whyred.oncall.pages.elements import Aside, Line, Moment, Part, Person, Prose, Text, Tone

@@ -11,7 +11,8 @@ from whyred.clock import timestamp
 from whyred.diagnosis.result import Failure
 from whyred.errors import BadInput
 from whyred.model.base import Model
-from whyred.model.incident import Ending, Handling, Incident, IncidentRef
+from whyred.model.handling import Handling
+from whyred.model.incident import Ending, Incident, IncidentRef
 from whyred.model.repository import Commit
 from whyred.oncall.questions.names import Ambiguous, NothingNamed, matching, nearest_names, typed
 from whyred.oncall.questions.reader import Answer, Reader, newest_first
