@@ -1,10 +1,10 @@
 """Turns a log's bytes, however packed and encoded, into blocks of whole lines."""
 
-import codecs
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from whyred.errors import BadInput
+from whyred.logs.decoding import as_utf8
 
 BLOCK_BYTES = 1 << 19
 _LINE_END_BYTES = 1 << 14  # of a line longer than a block, this much of each end is kept
@@ -12,14 +12,12 @@ _GZIP_MAGIC = b"\x1f\x8b\x08"
 
 
 def read_blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Blocks of about BLOCK_BYTES that end in a newline. Every line of the log keeps its number."""
+    """Yield UTF-8 blocks of about BLOCK_BYTES that end in a newline. Every line keeps its number."""
     head, pieces = _peek(_even_pieces(chunks))
     if head.startswith(_GZIP_MAGIC):
-        head, pieces = _peek(_even_pieces(_gunzip(pieces)))
-    if encoding := _wide_encoding(head):
-        pieces = (text.encode() for text in codecs.iterdecode(pieces, encoding, errors="replace"))
+        pieces = _even_pieces(_gunzip(pieces))
     unfinished = b""
-    for piece in pieces:
+    for piece in as_utf8(pieces):
         end = piece.rfind(b"\n") + 1
         if end:
             yield unfinished + piece[:end]
@@ -32,7 +30,7 @@ def read_blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def split_at_carriage_returns(blocks: Iterator[bytes]) -> tuple[Iterator[bytes], bool]:
-    """Where a whole log is one line, each `\\r` is made to end a line. Also says whether it was."""
+    """If the whole log is one line, treat each `\\r` as a line end. Also return whether that was so."""
     head = list(islice(blocks, 1))
     if head and head[0].find(b"\n") == len(head[0]) - 1:
         head += islice(blocks, 1)
@@ -42,7 +40,7 @@ def split_at_carriage_returns(blocks: Iterator[bytes]) -> tuple[Iterator[bytes],
 
 
 def _even_pieces(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same pieces however the chunks were cut, so that the cut cannot change a diagnosis."""
+    """Cut the bytes into pieces of one size, so that how they arrived cannot change a diagnosis."""
     held: list[bytes] = []
     size = 0
     for chunk in chunks:
@@ -80,15 +78,3 @@ def _gunzip(pieces: Iterable[bytes]) -> Iterator[bytes]:
         raise BadInput(f"the gzip data is damaged ({error})") from None
     if not inflater.eof:
         raise BadInput("the gzip data ends early")
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    even, odd = head[0:512:2], head[1:512:2]
-    for encoding, high, low in (("utf-16-le", odd, even), ("utf-16-be", even, odd)):
-        if high.count(0) > 0.8 * len(high) and low.count(0) < 0.1 * len(low):
-            return encoding
-    return None

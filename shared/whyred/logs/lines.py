@@ -8,18 +8,13 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from whyred.diagnosis.patterns import Pattern
+from whyred.logs.timestamps import without_timestamp
 
 _MAX_CHARACTERS = 2000
 _MAX_REMEMBERED_BYTES = 400
 _END_BYTES = 3000
 _USUAL_BYTES = 200
 _T, _DASH = b"T-"
-_TIMESTAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z"
-# `gh run view --log` puts the job and the step first; Jenkins brackets its times; GitLab adds a stream.
-_STAMP = re.compile(
-    rf"\ufeff?(?:{_TIMESTAMP}(?: \d\d[OE][ +]| |$)|\[{_TIMESTAMP}\] "
-    rf"|[^\t]++\t[^\t]++\t\ufeff?{_TIMESTAMP} ?)|\ufeff"
-)
 # `gh` spells the escape character `^[`.
 _ESCAPE = re.compile(r"\x1b(?:\[8mha:[^\x1b]*|\[[0-9;?]*[A-Za-z]|\]8;[^\x07\x1b]*[\x07]?|\(B|\\)?")
 _RED = re.compile(r"\x1b\[(?:\d;)?(?:[39]1|38;5;9)[;m]")
@@ -55,7 +50,7 @@ class LogLine(NamedTuple):
 
 
 BLANK = LogLine("", "", "")
-_new_line = partial(tuple.__new__, LogLine)  # twice as fast as `Line(...)`
+_new_line = partial(tuple.__new__, LogLine)  # twice as fast as `LogLine(...)`
 
 
 def read_line(raw: bytes) -> LogLine:
@@ -67,8 +62,9 @@ def read_line(raw: bytes) -> LogLine:
 
 def _read(raw: bytes, stamped: bool) -> LogLine:
     text, level = raw.decode("utf-8", "replace").rstrip(), ""
-    if not stamped and (text[:1] == "\ufeff" or "Z" in text) and (stamp := _STAMP.match(text)):
-        text, stamped = text[stamp.end() :], stamp.end() > 1  # more than a byte order mark
+    if not stamped:
+        bare = without_timestamp(text)
+        text, stamped = bare, len(text) - len(bare) > 1  # more than a byte order mark
     if "^[[" in text:
         text = text.replace("^[[", "\x1b[")
     if "\r" in text or text.startswith(("travis_", "section_")):
@@ -76,8 +72,8 @@ def _read(raw: bytes, stamped: bool) -> LogLine:
     if "\x1b" in text:
         level = "echo" if text.startswith(_SCRIPT_COLOUR) else "red" if _RED.search(text) else ""
         text = _ESCAPE.sub("", text).rstrip()
-        if not stamped and "Z" in text and (stamp := _STAMP.match(text)):  # it was coloured
-            text = text[stamp.end() :]
+        if not stamped:  # the timestamp itself may have been coloured
+            text = without_timestamp(text)
     text = text[:_MAX_CHARACTERS]
     if text.startswith(("##[", "::")) and (command := _COMMAND.match(text)):
         text, level = text[command.end() :], "annotated" if "error" in command.groups() else "warning"

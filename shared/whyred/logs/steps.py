@@ -1,6 +1,5 @@
 """Splits a log into steps by the markers of the CI service that wrote it."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.retention import Retained
 from whyred.logs.lines import Passage, count_lines, read_line
+from whyred.logs.timestamps import begins_with_timestamp, time_of
 
 OMISSION_MARKER = b"whyred: the middle of this log was left out:"
 
@@ -19,7 +19,6 @@ _MAX_SCRIPT_BYTES = 1 << 19
 _MAX_ERROR_LINES = 200
 _HEAD_BYTES = 1 << 16
 _JOB_NAME = b"Complete job name: "
-_TIME = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 _AFTER_GITHUB_HEADER = (b"[36;1m", b"with:", b"env:", b"shell:", b"##[endgroup]")
 
 
@@ -123,7 +122,7 @@ class LogStep:
     @property
     def started(self) -> str:
         """ISO 8601 to the second, where the log has times."""
-        return _time_of(self.header)
+        return time_of(self.header)
 
 
 class Splitter:
@@ -160,7 +159,7 @@ class Splitter:
             if meaning == "error" and len(self.error_lines) < _MAX_ERROR_LINES:
                 self.error_lines.append(line[:_MAX_COMMAND_BYTES])
             if meaning in ("error", "failed"):
-                self._step.last_error = _time_of(line) if self._service == "github" else None
+                self._step.last_error = time_of(line) if self._service == "github" else None
             if meaning in ("passed", "failed"):
                 self._keep(block[done:end])
                 done, self._step.exited = end, meaning == "failed"
@@ -231,11 +230,6 @@ def _opens_script(block: bytes, line_start: int, line_end: int) -> bool:
     return not following or title in following or any(sign in following for sign in _AFTER_GITHUB_HEADER)
 
 
-def _time_of(line: bytes) -> str:
-    found = _TIME.search(line, 0, 400)
-    return found[0].decode() if found else ""
-
-
 def _job_of(block: bytes) -> str:
     start = block.find(_JOB_NAME, 0, _HEAD_BYTES)
     return (
@@ -248,4 +242,4 @@ def _service_of(block: bytes) -> str:
         for name, service in _SERVICES.items():
             if any(sign in head for sign in service.signs):
                 return name
-    return "github" if _TIME.match(block.removeprefix(b"\xef\xbb\xbf")) else ""
+    return "github" if begins_with_timestamp(block) else ""
