@@ -1,0 +1,36 @@
+"""What every surface says about a bisection and a revert. Plain text, without a full stop."""
+
+from whyred.model.blame import BisectionReport, BisectionState, RevertReport, RevertState, TrialOutcome
+
+
+def bisection_sentence(report: BisectionReport) -> str:
+    runs = _counted(sum(trial.outcome != TrialOutcome.RUNNING for trial in report.trials), "run")
+    left = f"{len(report.remaining):,} of {_counted(report.commits, 'commit')} left"
+    match report.state:
+        case BisectionState.PLANNED:
+            return f"Dry run: {report.reason}"
+        case BisectionState.RUNNING:
+            running = [trial.sha[:7] for trial in report.trials if trial.outcome == TrialOutcome.RUNNING]
+            return f"Bisecting: {left}" + (f", now testing {running[-1]}" if running else "")
+        case BisectionState.PROVEN:
+            return f"Bisected in {runs}: it fails on {report.remaining[0][:7]} and passes on its parent"
+        case BisectionState.OUTSIDE_CHANGE:
+            return "The last good commit now fails too, so something outside the repository changed"
+        case BisectionState.INCONCLUSIVE:
+            return f"Bisection gave up after {runs}, with {left}: {report.reason}"
+        case BisectionState.STOPPED:
+            return f"Bisection stopped after {runs}, with {left}: {report.reason}"
+
+
+def revert_sentence(report: RevertReport) -> str:
+    match report.state:
+        case RevertState.REQUESTED:
+            return f"Preparing a revert of {report.sha[:7]}"
+        case RevertState.OPENED:
+            return f"Draft pull request #{report.pull} reverts {report.sha[:7]}"
+        case RevertState.FAILED:
+            return f"Could not prepare a revert of {report.sha[:7]}: {report.reason}"
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
