@@ -15,6 +15,7 @@ from whyred.adapters.github.payloads import FAILED, Json
 from whyred.category import Category
 from whyred.diagnosis.interruptions import interruption_category
 from whyred.incidents.families import family_key
+from whyred.logs.decoding import as_utf8
 from whyred.logs.redaction import redact_stream
 from whyred_cli.recording.runs import RecordedAttempt, is_copy, is_on_branch, read_annotations
 from whyred_cli.recording.session import PROGRESS, Session
@@ -98,7 +99,7 @@ def _record_log(session: Session, job_id: int) -> None:
     def download() -> None:
         chunks = session.repository.log(job_id)
         with session.writing(name) as file, gzip.GzipFile("", "wb", 4, file, mtime=0) as packed:
-            packed.writelines(redact_stream(chunks))
+            packed.writelines(redact_stream(as_utf8(chunks)))
 
     name = f"logs/{job_id}.log.gz"
     if not (session.folder / name).exists():
@@ -122,4 +123,5 @@ def _copy_reports(original: IO[bytes], copy: IO[bytes]) -> None:
             raise zipfile.BadZipFile
         for member in reports:
             with source.open(member) as reading, target.open(member.filename, "w") as writing:
-                writing.writelines(redact_stream(iter(partial(reading.read, 1024 * 1024), b"")))
+                chunks = iter(partial(reading.read, 1024 * 1024), b"")
+                writing.writelines(redact_stream(as_utf8(chunks)))
