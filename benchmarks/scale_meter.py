@@ -7,7 +7,15 @@ from collections import Counter, defaultdict
 from contextlib import contextmanager
 from dataclasses import replace
 
-from whyred.ports.limits import FIFO_QUEUES, item_size, utf8_size
+from whyred.ports.limits import (
+    FIFO_QUEUES,
+    ITEMS_PER_WRITE,
+    KEYS_PER_READ,
+    final_writes,
+    item_size,
+    message_batches,
+    utf8_size,
+)
 from whyred.telemetry import logger
 from whyred_cli.replay import open_replay
 
@@ -44,6 +52,22 @@ class _Table:
         self._read(pk, items)
         return items
 
+    def get_many(self, pk, sks):
+        sks = list(dict.fromkeys(sks))
+        items = self._table.get_many(pk, sks)
+        # Each key is billed on its own, as a `get` is.
+        units = len(sks) - len(items) + sum(math.ceil(item_size(pk, item) / 4096) for item in items)
+        self._meter.add(table_reads=math.ceil(len(sks) / KEYS_PER_READ), read_units=units)
+        self._meter.add(**{f"read {pk.partition('#')[0]}": units})
+        return items
+
+    def write_many(self, pk, puts=(), deletes=()):
+        writes = final_writes(pk, puts, deletes)
+        for sk, item in writes.items():
+            self._write(pk, sk, item_size(pk, item) if item else 0, calls=0)
+        self._meter.add(table_writes=math.ceil(len(writes) / ITEMS_PER_WRITE))
+        self._table.write_many(pk, puts, deletes)
+
     def put(self, pk, item):
         self._write(pk, item.sk, item_size(pk, item))
         self._table.put(pk, item)
@@ -60,13 +84,13 @@ class _Table:
         units = math.ceil(sum(item_size(pk, item) for item in items) / 4096) or 1
         self._meter.add(table_reads=1, read_units=units, **{f"read {pk.partition('#')[0]}": units})
 
-    def _write(self, pk, sk, size):
+    def _write(self, pk, sk, size, calls=1):
         """Billed by the larger of the old and the new item. Storage bills 100 bytes more for each."""
         old = self._table.get(pk, sk)
         before = item_size(pk, old) if old else 0
         units = math.ceil(max(size, before) / 1024) or 1
         growth = (size and size + 100) - (before and before + 100)
-        self._meter.add(table_writes=1, write_units=units, table_bytes=growth)
+        self._meter.add(table_writes=calls, write_units=units, table_bytes=growth)
         self._meter.add(**{f"write {pk.partition('#')[0]}": units})
         self._meter.peaks["partition_writes"][pk, self._hour()] += units
 
@@ -103,6 +127,12 @@ class _Queues:
     def send(self, queue, body, **options):
         self._meter.add(queue_calls=1, **{_requests(queue): math.ceil(utf8_size(body) / 65536)})
         self._queues.send(queue, body, **options)
+
+    def send_many(self, queue, messages):
+        for batch in message_batches(messages):
+            size = sum(utf8_size(message.body) for message in batch)
+            self._meter.add(queue_calls=1, **{_requests(queue): math.ceil(size / 65536)})
+        self._queues.send_many(queue, messages)
 
     def postpone(self, queue, receipt, seconds):
         self._meter.add(queue_calls=1, **{_requests(queue): 1})

@@ -338,7 +338,13 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:Query]
+            Action:
+              - dynamodb:GetItem
+              - dynamodb:BatchGetItem
+              - dynamodb:Query
+              - dynamodb:PutItem
+              - dynamodb:DeleteItem
+              - dynamodb:BatchWriteItem
             Resource: !GetAtt Table.Arn
 
   ReadBucket:

@@ -9,6 +9,8 @@ ROUNDING, BARRIER = pytest_assertion("ledger", "test_rounding"), pytest_assertio
 # For each port's method, the permission that a call with this first argument needs.
 NEEDS = {
     ("table", "get"): lambda _: ("dynamodb:GetItem", "Table"),
+    ("table", "get_many"): lambda _: ("dynamodb:BatchGetItem", "Table"),
+    ("table", "write_many"): lambda _: ("dynamodb:BatchWriteItem", "Table"),
     ("table", "put"): lambda _: ("dynamodb:PutItem", "Table"),
     ("table", "put_if"): lambda _: ("dynamodb:PutItem", "Table"),
     ("table", "delete"): lambda _: ("dynamodb:DeleteItem", "Table"),
@@ -17,6 +19,7 @@ NEEDS = {
     ("blobs", "exists"): lambda _: ("s3:GetObject", "Bucket"),
     ("blobs", "write"): lambda _: ("s3:PutObject", "Bucket"),
     ("queue", "send"): lambda queue: ("sqs:SendMessage", f"{queue.title()}Queue"),
+    ("queue", "send_many"): lambda queue: ("sqs:SendMessage", f"{queue.title()}Queue"),
     ("queue", "postpone"): lambda queue: ("sqs:ChangeMessageVisibility", f"{queue.title()}Queue"),
     ("secrets", "get"): lambda name: ("secretsmanager:GetSecretValue", f"{name.title()}Secret"),
 }

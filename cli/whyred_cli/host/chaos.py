@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from whyred.errors import TryLater
 from whyred.ports.limits import FIFO_QUEUES, MAX_DELAY_SECONDS
-from whyred.ports.storage import QueueName
+from whyred.ports.storage import Item, Outgoing, QueueName
 from whyred_cli.host.events import Event
 from whyred_cli.host.host import Host
 from whyred_cli.host.services import LocalServices
@@ -134,9 +134,9 @@ class _Unreliable:
 
     def __init__(self, services: Services, fate: _Fate) -> None:
         self._services = services
-        self.table, self.blobs, self.queue = (
-            _Port(name, getattr(services, name), fate) for name in ("table", "blobs", "queue")
-        )
+        self.table = _Table("table", services.table, fate)
+        self.blobs = _Port("blobs", services.blobs, fate)
+        self.queue = _Queue("queue", services.queue, fate)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._services, name)
@@ -149,3 +149,18 @@ class _Port:
     def __getattr__(self, method: str) -> Callable[..., Any]:
         target = getattr(self._port, method)
         return lambda *arguments, **named: self._fate.call(self._name, method, target, *arguments, **named)
+
+
+class _Table(_Port):
+    def write_many(self, pk: str, puts: Sequence[Item] = (), deletes: Sequence[str] = ()) -> None:
+        """A batch is no transaction, so the function can die between any two of its writes."""
+        for item in puts:
+            self.put(pk, item)
+        for sk in deletes:
+            self.delete(pk, sk)
+
+
+class _Queue(_Port):
+    def send_many(self, queue: QueueName, messages: Sequence[Outgoing]) -> None:
+        for message in messages:
+            self.send(queue, message.body, group=message.group, delay=message.delay)

@@ -22,7 +22,7 @@ from whyred.adapters.aws.sqs import SqsQueues
 from whyred.clock import Clock
 from whyred.ports.limits import FIFO_QUEUES, MAX_MESSAGE_BYTES
 from whyred.ports.receiving import MAX_RECEIVES, Received
-from whyred.ports.storage import QueueName
+from whyred.ports.storage import Outgoing, QueueName
 from whyred_cli.host.services import LocalServices
 
 REGION = "us-east-1"
@@ -70,6 +70,12 @@ class ClockedSqs(SqsQueues):
         super().send(queue, body, group=group, delay=delay)
         self._held[queue] += 1
         self._note(queue, delay)
+
+    def send_many(self, queue: QueueName, messages: Sequence[Outgoing]) -> None:
+        super().send_many(queue, messages)
+        self._held[queue] += len(messages)
+        for message in messages:
+            self._note(queue, message.delay)
 
     def postpone(self, queue: QueueName, receipt: str, seconds: int) -> None:
         super().postpone(queue, receipt, seconds)

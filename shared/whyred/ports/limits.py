@@ -1,9 +1,10 @@
 """DynamoDB's and SQS's limits. Both hosts check them, so what works on a laptop works deployed."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from whyred.errors import BadInput
-from whyred.ports.storage import Item, QueueName
+from whyred.ports.storage import Item, Outgoing, QueueName
 
 MAX_ITEM_BYTES = 400 * 1024
 MAX_PK_BYTES = 2048
@@ -12,6 +13,9 @@ MAX_MESSAGE_BYTES = 1024 * 1024
 MAX_DELAY_SECONDS = 900
 MAX_HIDDEN_SECONDS = 12 * 3600
 MAX_BLOB_KEY_BYTES = 1024
+KEYS_PER_READ = 100
+ITEMS_PER_WRITE = 25
+MESSAGES_PER_SEND = 10
 FIFO_QUEUES = frozenset({QueueName.TRACK, QueueName.NOTIFY})
 
 _ITEM_OVERHEAD = 48  # the attributes' names and the two numbers
@@ -45,6 +49,16 @@ def check_item(pk: str, item: Item) -> None:
         raise BadInput(f"the item {pk[:80]} / {item.sk[:80]} is larger than {MAX_ITEM_BYTES // 1024} KB")
 
 
+def final_writes(pk: str, puts: Iterable[Item], deletes: Sequence[str]) -> dict[str, Item | None]:
+    """Check a batch and return what each key ends up holding: DynamoDB refuses a key given twice."""
+    check_keys(pk, *deletes)
+    writes: dict[str, Item | None] = {}
+    for item in puts:
+        check_item(pk, item)
+        writes[item.sk] = item
+    return writes | dict.fromkeys(deletes)
+
+
 def check_blob_key(key: str) -> None:
     # Stricter than S3, because the embedded store makes a path of it.
     if utf8_size(key) > MAX_BLOB_KEY_BYTES or re.search(r"(^|/)\.{0,2}(/|$)|[\\\x00]", key):
@@ -62,6 +76,20 @@ def check_message(queue: QueueName, body: str, group: str | None, delay: int = 0
         raise BadInput(f"the {queue} queue is FIFO and takes no delay")
     if queue in FIFO_QUEUES and not _GROUP.fullmatch(group or ""):
         raise BadInput(f"the {queue} queue needs a group of 1 to 128 visible ASCII characters")
+
+
+def message_batches(messages: Iterable[Outgoing]) -> Iterator[list[Outgoing]]:
+    """Split messages into calls. A whole call has the same size limit as one message."""
+    batch: list[Outgoing] = []
+    size = 0
+    for message in messages:
+        if batch and (len(batch) == MESSAGES_PER_SEND or size + utf8_size(message.body) > MAX_MESSAGE_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(message)
+        size += utf8_size(message.body)
+    if batch:
+        yield batch
 
 
 def check_postponement(seconds: int) -> None:

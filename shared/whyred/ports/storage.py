@@ -1,6 +1,6 @@
 """What the handlers need from a host. Throttling and outages raise `TryLater`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
@@ -17,7 +17,16 @@ class Table(Protocol):
 
     def get(self, pk: str, sk: str) -> Item | None: ...
 
+    def get_many(self, pk: str, sks: Iterable[str]) -> list[Item]:
+        """Return the items that exist, in the order of `sks` and each once. One call reads 100 keys."""
+
     def put(self, pk: str, item: Item) -> None: ...
+
+    def write_many(self, pk: str, puts: Sequence[Item] = (), deletes: Sequence[str] = ()) -> None:
+        """Act as `put` for each item and then `delete` for each key. One call writes 25.
+
+        This is no transaction: after an error, any of the writes may have happened.
+        """
 
     def put_if(self, pk: str, item: Item, *, revision: int | None) -> bool:
         """Writes only if the stored item has this revision, or with None, if there is none."""
@@ -54,9 +63,20 @@ class QueueName(StrEnum):
     NOTIFY = "notify"
 
 
+class Outgoing(NamedTuple):
+    """A message for `send_many`, with the options of `send`."""
+
+    body: str
+    group: str | None = None
+    delay: int = 0
+
+
 class Queue(Protocol):
     def send(self, queue: QueueName, body: str, *, group: str | None = None, delay: int = 0) -> None:
         """FIFO queues need a group, take no delay, and drop no message as a duplicate of another."""
+
+    def send_many(self, queue: QueueName, messages: Sequence[Outgoing]) -> None:
+        """Act as `send` for each message. One call sends 10; after an error, some may have been sent."""
 
     def postpone(self, queue: QueueName, receipt: str, seconds: int) -> None:
         """Sets when a received message that is reported as failed comes back."""

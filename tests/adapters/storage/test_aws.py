@@ -9,8 +9,9 @@ from whyred.adapters.aws.clients import aws_errors
 from whyred.adapters.aws.dynamodb import DynamoTable
 from whyred.adapters.aws.s3 import PART_BYTES
 from whyred.adapters.aws.secrets_manager import ManagedSecrets
+from whyred.adapters.aws.sqs import SqsQueues
 from whyred.errors import TryLater, WhyredError
-from whyred.ports.storage import Item, SecretName
+from whyred.ports.storage import Item, Outgoing, QueueName, SecretName
 from whyred_cli.host.moto_backend import moto_client
 
 
@@ -51,6 +52,40 @@ def test_a_write_that_was_sent_twice_does_not_lose_against_itself(retries, body,
         )
         table = DynamoTable(moto_client("dynamodb"), "table")
         assert table.put_if("pk", Item("sk", "ours"), revision=None) is written
+
+
+def test_the_unprocessed_part_of_a_batch_is_asked_for_again():
+    first, second = ({"pk": {"S": "pk"}, "sk": {"S": sk}} for sk in "ab")
+    fields, rest = {"body": {"S": "x"}, "revision": {"N": "0"}}, {"table": {"Keys": [first]}}
+    with Stubber(moto_client("dynamodb")) as stub:
+        stub.add_response(
+            "batch_get_item", {"Responses": {"table": [second | fields]}, "UnprocessedKeys": rest}
+        )
+        stub.add_response(
+            "batch_get_item", {"Responses": {"table": [first | fields]}}, {"RequestItems": rest}
+        )
+        items = DynamoTable(moto_client("dynamodb"), "table").get_many("pk", "ab")
+    assert items == [Item("a", "x"), Item("b", "x")]
+
+
+def test_a_batch_that_stays_unprocessed_means_try_later(monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    rest = {"table": [{"DeleteRequest": {"Key": {"pk": {"S": "pk"}, "sk": {"S": "a"}}}}]}
+    with Stubber(moto_client("dynamodb")) as stub:
+        for _ in range(6):
+            stub.add_response("batch_write_item", {"UnprocessedItems": rest}, {"RequestItems": rest})
+        with pytest.raises(TryLater):
+            DynamoTable(moto_client("dynamodb"), "table").write_many("pk", deletes=["a"])
+
+
+def test_a_failed_entry_of_a_batch_of_messages_is_sent_again():
+    failed = [{"Id": "1", "SenderFault": False, "Code": "InternalError"}]
+    with Stubber(moto_client("sqs")) as stub:
+        stub.add_response("send_message_batch", {"Successful": [], "Failed": failed})
+        stub.add_response("send_message", {}, {"QueueUrl": "url", "MessageBody": "b"})
+        queues = SqsQueues(moto_client("sqs"), {QueueName.DOWNLOAD: "url"}, {})
+        queues.send_many(QueueName.DOWNLOAD, [Outgoing("a"), Outgoing("b")])
+        stub.assert_no_pending_responses()
 
 
 def test_parts_go_up_as_they_fill_and_are_aborted_on_failure(aws):

@@ -1,7 +1,7 @@
 import pytest
 
 from whyred.errors import BadInput
-from whyred.ports.storage import QueueName
+from whyred.ports.storage import Outgoing, QueueName
 
 STANDARD, FIFO = QueueName.DOWNLOAD, QueueName.TRACK
 
@@ -97,3 +97,19 @@ def test_redriving_everything_gets_past_one_batch_of_a_group(host):
     assert (host.queue.count_dead_letters(FIFO), host.queue.redrive(FIFO)) == (13, 13)
     assert host.queue.count_dead_letters(FIFO) == 0
     assert bodies(receive(host, FIFO)) == list("0123456789")
+
+
+def test_many_messages_keep_their_order_whatever_their_number_and_size(host):
+    sent = [str(number) for number in range(12)] + ["a" * 600_000, "b" * 600_000]
+    host.queue.send_many(FIFO, [Outgoing(body, "group") for body in sent])
+    got = []
+    while batch := receive(host, FIFO):
+        got += bodies(batch)
+        host.queue.acknowledge(FIFO, [message.receipt for message in batch])
+    assert got == sent
+
+
+def test_each_of_many_messages_has_its_own_delay(host):
+    host.queue.send_many(STANDARD, [])
+    host.queue.send_many(STANDARD, [Outgoing("later", delay=30), Outgoing("now")])
+    assert (bodies(receive(host, STANDARD)), host.queue.waiting()) == (["now"], 2)

@@ -74,3 +74,25 @@ def test_the_stored_configuration_survives_a_wrong_one(host, clock):
         write_config(host.table, clock, "[thresholds]\nstreek = 5\n")
     assert read_config(host.table, clock).thresholds.streak == 4
     assert read_stored_config(host.table, clock).text.startswith("# ours")
+
+
+def test_batches_larger_than_one_call_are_written_and_read_in_the_order_asked(host):
+    items = [Item(f"{number:03}", "x", number, 1_900_000_000) for number in range(130)]
+    host.table.write_many("pk", items)
+    keys = [item.sk for item in reversed(items)]
+    assert host.table.get_many("pk", ["missing", *keys, keys[0]]) == items[::-1]
+    host.table.write_many("pk", deletes=keys[:-1])
+    assert host.table.query("pk") == items[:1]
+
+
+def test_a_batch_may_be_empty_or_name_a_key_twice(host):
+    host.table.write_many("pk")
+    assert host.table.get_many("pk", []) == []
+    host.table.write_many("pk", [Item("a", "first"), Item("a", "second"), Item("b", "x")], ["b"])
+    assert host.table.query("pk") == [Item("a", "second")]
+
+
+def test_a_batch_with_an_item_past_the_limit_writes_nothing(host):
+    with pytest.raises(BadInput):
+        host.table.write_many("pk", [Item("a", "x"), Item("b", "x" * 500_000)])
+    assert host.table.query("pk") == []

@@ -1,11 +1,16 @@
 """The table on DynamoDB: keys `pk` and `sk`, attributes `body`, `revision` and `expires_at`."""
 
+import random
+import time
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from whyred.adapters.aws.clients import AwsRefused, aws_errors
-from whyred.ports.limits import check_item, check_keys
+from whyred.errors import TryLater
+from whyred.ports.limits import ITEMS_PER_WRITE, KEYS_PER_READ, check_item, check_keys, final_writes
 from whyred.ports.storage import Item
 
+_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8)  # the most seconds before each retry of a batch's unprocessed part
 _RANGES = {
     (False, False): "",
     (True, False): " AND sk >= :first",
@@ -24,8 +29,30 @@ class DynamoTable:
             found = self._client.get_item(TableName=self._name, Key=_key(pk, sk), ConsistentRead=True)
         return _item(found["Item"]) if "Item" in found else None
 
+    def get_many(self, pk: str, sks: Iterable[str]) -> list[Item]:
+        wanted = list(dict.fromkeys(sks))
+        check_keys(pk, *wanted)
+        found: dict[str, Item] = {}
+        for start in range(0, len(wanted), KEYS_PER_READ):
+            batch = wanted[start : start + KEYS_PER_READ]
+            request = {"Keys": [_key(pk, sk) for sk in batch], "ConsistentRead": True}
+            for answer in self._until_processed(self._client.batch_get_item, request, "UnprocessedKeys"):
+                found |= {item.sk: item for item in map(_item, answer["Responses"].get(self._name, []))}
+        return [found[sk] for sk in wanted if sk in found]
+
     def put(self, pk: str, item: Item) -> None:
         self._put(pk, item)
+
+    def write_many(self, pk: str, puts: Sequence[Item] = (), deletes: Sequence[str] = ()) -> None:
+        requests = [
+            {"PutRequest": {"Item": _attributes(pk, item)}}
+            if item
+            else {"DeleteRequest": {"Key": _key(pk, sk)}}
+            for sk, item in final_writes(pk, puts, deletes).items()
+        ]
+        for start in range(0, len(requests), ITEMS_PER_WRITE):
+            batch = requests[start : start + ITEMS_PER_WRITE]
+            self._until_processed(self._client.batch_write_item, batch, "UnprocessedItems")
 
     def put_if(self, pk: str, item: Item, *, revision: int | None) -> bool:
         condition: dict[str, Any] = {"ConditionExpression": "attribute_not_exists(pk)"}
@@ -81,11 +108,27 @@ class DynamoTable:
 
     def _put(self, pk: str, item: Item, **options: Any) -> None:
         check_item(pk, item)
-        attributes = _key(pk, item.sk) | {"body": {"S": item.body}, "revision": {"N": str(item.revision)}}
-        if item.expires_at is not None:
-            attributes["expires_at"] = {"N": str(item.expires_at)}
         with aws_errors():
-            self._client.put_item(TableName=self._name, Item=attributes, **options)
+            self._client.put_item(TableName=self._name, Item=_attributes(pk, item), **options)
+
+    def _until_processed(self, call: Callable[..., Any], request: object, rest: str) -> list[Any]:
+        """Return every answer to a batch. DynamoDB hands back under `rest` what it was too busy for."""
+        answers, left, pauses = [], {self._name: request}, iter(_PAUSES)
+        while True:
+            with aws_errors():
+                answers.append(call(RequestItems=left))
+            if not (left := answers[-1].get(rest)):
+                return answers
+            if (pause := next(pauses, None)) is None:
+                raise TryLater("DynamoDB keeps leaving part of a batch unprocessed")
+            time.sleep(random.uniform(0, pause))
+
+
+def _attributes(pk: str, item: Item) -> dict[str, dict[str, str]]:
+    attributes = _key(pk, item.sk) | {"body": {"S": item.body}, "revision": {"N": str(item.revision)}}
+    if item.expires_at is not None:
+        attributes["expires_at"] = {"N": str(item.expires_at)}
+    return attributes
 
 
 def _key(pk: str, sk: str) -> dict[str, dict[str, str]]:

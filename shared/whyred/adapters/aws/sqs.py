@@ -14,10 +14,11 @@ from whyred.ports.limits import (
     check_message,
     check_postponement,
     error_note,
+    message_batches,
     utf8_size,
 )
 from whyred.ports.receiving import RECEIVED_TOO_OFTEN, DeadLetter, Received
-from whyred.ports.storage import QueueName
+from whyred.ports.storage import Outgoing, QueueName
 
 _BATCH = 10
 _HIDE_WHILE_BROWSING = 120
@@ -32,7 +33,18 @@ class SqsQueues:
 
     def send(self, queue: QueueName, body: str, *, group: str | None = None, delay: int = 0) -> None:
         check_message(queue, body, group, delay)
-        self._send(queue, self._url(queue), body, group, **({"DelaySeconds": delay} if delay else {}))
+        self._call("send_message", self._url(queue), **_entry(queue, Outgoing(body, group, delay)))
+
+    def send_many(self, queue: QueueName, messages: Sequence[Outgoing]) -> None:
+        for message in messages:
+            check_message(queue, *message)
+        for batch in message_batches(messages):
+            entries = {str(number): _entry(queue, message) for number, message in enumerate(batch)}
+            request = [{"Id": id_, **entry} for id_, entry in entries.items()]
+            answer = self._call("send_message_batch", self._url(queue), Entries=request)
+            # A batch can succeed with failed entries. Sent alone, each is retried or raises its error.
+            for id_ in sorted(failure["Id"] for failure in answer.get("Failed", [])):
+                self._call("send_message", self._url(queue), **entries[id_])
 
     def postpone(self, queue: QueueName, receipt: str, seconds: int) -> None:
         check_postponement(seconds)
@@ -44,7 +56,8 @@ class SqsQueues:
         # Attributes count towards the size of a message, and the body matters more.
         fits = utf8_size(body) + utf8_size(note) + 100 <= MAX_MESSAGE_BYTES
         attributes = {_ERROR: {"DataType": "String", "StringValue": note}} if fits else {}
-        self._send(queue, self._dead_letter_url(queue), body, group, MessageAttributes=attributes)
+        entry = _entry(queue, Outgoing(body, group))
+        self._call("send_message", self._dead_letter_url(queue), **entry, MessageAttributes=attributes)
 
     def receive(self, queue: QueueName, *, limit: int, hide_for: int) -> list[Received]:
         return list(map(_received, self._receive(self._url(queue), limit, hide_for, wait=0)))
@@ -95,12 +108,6 @@ class SqsQueues:
             for receipt in receipts.values():
                 self._show_in(url, receipt, 0)
 
-    def _send(self, queue: QueueName, url: str, body: str, group: str | None, **options: Any) -> None:
-        if queue in FIFO_QUEUES:
-            # Equal bodies are not duplicates: a notice says "look again", and may be needed twice.
-            options |= {"MessageGroupId": group, "MessageDeduplicationId": os.urandom(16).hex()}
-        self._call("send_message", url, MessageBody=body, **options)
-
     def _receive(self, url: str, limit: int, hide_for: int, *, wait: int) -> list[Any]:
         found = self._call(
             "receive_message",
@@ -129,6 +136,16 @@ class SqsQueues:
         if queue not in self._dead_letter_urls:
             raise WhyredError(f"the address of the {queue} queue's dead letters is not set")
         return self._dead_letter_urls[queue]
+
+
+def _entry(queue: QueueName, message: Outgoing) -> dict[str, Any]:
+    entry: dict[str, Any] = {"MessageBody": message.body}
+    if queue in FIFO_QUEUES:
+        # Equal bodies are not duplicates: a notice says "look again", and may be needed twice.
+        entry |= {"MessageGroupId": message.group, "MessageDeduplicationId": os.urandom(16).hex()}
+    elif message.delay:
+        entry["DelaySeconds"] = message.delay
+    return entry
 
 
 def _received(message: Any) -> Received:

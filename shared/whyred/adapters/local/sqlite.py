@@ -2,13 +2,13 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from whyred.errors import BadInput, TryLater, WhyredError
-from whyred.ports.limits import check_item, check_keys
+from whyred.ports.limits import check_item, check_keys, final_writes
 from whyred.ports.storage import Item
 
 FORMAT = 1
@@ -31,6 +31,9 @@ _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 )
+_GET = "SELECT sk, body, revision, expires_at FROM items WHERE pk = ? AND sk = ?"
+_PUT = "INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, ?)"
+_DELETE = "DELETE FROM items WHERE pk = ? AND sk = ?"
 _CACHE_KB = 64 * 1024
 _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR")
 
@@ -118,14 +121,23 @@ class SqliteTable:
 
     def get(self, pk: str, sk: str) -> Item | None:
         check_keys(pk, sk)
-        rows = self._database.read(
-            "SELECT sk, body, revision, expires_at FROM items WHERE pk = ? AND sk = ?", (pk, sk)
-        )
+        rows = self._database.read(_GET, (pk, sk))
         return Item(*rows[0]) if rows else None
 
     def put(self, pk: str, item: Item) -> None:
         check_item(pk, item)
-        self._database.write("INSERT OR REPLACE INTO items VALUES (?, ?, ?, ?, ?)", (pk, *item))
+        self._database.write(_PUT, (pk, *item))
+
+    def get_many(self, pk: str, sks: Iterable[str]) -> list[Item]:
+        wanted = list(dict.fromkeys(sks))
+        check_keys(pk, *wanted)
+        return [Item(*row) for sk in wanted for row in self._database.read(_GET, (pk, sk))]
+
+    def write_many(self, pk: str, puts: Sequence[Item] = (), deletes: Sequence[str] = ()) -> None:
+        if writes := final_writes(pk, puts, deletes):
+            with self._database.transaction():
+                for sk, item in writes.items():
+                    self._database.write(*((_PUT, (pk, *item)) if item else (_DELETE, (pk, sk))))
 
     def put_if(self, pk: str, item: Item, *, revision: int | None) -> bool:
         check_item(pk, item)
@@ -140,7 +152,7 @@ class SqliteTable:
 
     def delete(self, pk: str, sk: str) -> None:
         check_keys(pk, sk)
-        self._database.write("DELETE FROM items WHERE pk = ? AND sk = ?", (pk, sk))
+        self._database.write(_DELETE, (pk, sk))
 
     def query(
         self,

@@ -8,7 +8,7 @@ from whyred.adapters.local.sqlite import Database
 from whyred.clock import Clock
 from whyred.ports.limits import FIFO_QUEUES, check_message, check_postponement, error_note
 from whyred.ports.receiving import MAX_RECEIVES, RECEIVED_TOO_OFTEN, DeadLetter, Received
-from whyred.ports.storage import QueueName
+from whyred.ports.storage import Outgoing, QueueName
 
 # A message that was never received or delayed has `visible_at` 0, whatever the sender's clock said.
 _COLUMNS = "SELECT id, body, fifo_group, receives, sent_at FROM messages"
@@ -28,6 +28,16 @@ class SqliteQueues:
 
     def send(self, queue: QueueName, body: str, *, group: str | None = None, delay: int = 0) -> None:
         check_message(queue, body, group, delay)
+        self._insert(queue, body, group, delay)
+
+    def send_many(self, queue: QueueName, messages: Sequence[Outgoing]) -> None:
+        for message in messages:
+            check_message(queue, *message)
+        with self._database.transaction():
+            for message in messages:
+                self._insert(queue, *message)
+
+    def _insert(self, queue: QueueName, body: str, group: str | None, delay: int) -> None:
         self._database.write(
             "INSERT INTO messages (queue, fifo_group, visible_at, sent_at, body) VALUES (?, ?, ?, ?, ?)",
             (
