@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 
 from whyred.diagnosis.engine import diagnose
-from whyred.diagnosis.frameworks.compiled import junit_name
+from whyred.diagnosis.tools.jvm.reader import junit_name
 
 Attributes = Mapping[str, str]
 
