@@ -4,9 +4,11 @@
 MOVED_MODULES = {
     "whyred.access": "whyred.oncall.access",
     "whyred.branch_issue": "whyred.alerts.branch_issue",
+    "whyred.diagnosis.frameworks.compiled": "whyred.diagnosis.tools.jvm.reader",
     "whyred.diagnosis.layout": "whyred.logs.steps",
     "whyred.diagnosis.lines": "whyred.logs.lines",
     "whyred.diagnosis.reading": "whyred.logs.blocks",
+    "whyred.diagnosis.rules.catalogue": "whyred.diagnosis.tools.catalogue",
     "whyred.github.addresses": "whyred.addresses",
     "whyred.github.auth": "whyred.adapters.github.auth",
     "whyred.github.client": "whyred.adapters.github.client",
@@ -184,8 +186,6 @@ MOVED_NAMES = {
     "whyred.adapters.slack.markup": {"Message": ":SlackMessage"},
     "whyred.blame.evidence": {"Evidence": ":DiffEvidence"},
     "whyred.blame.suspects": {"Ranking": ":SuspectRanking"},
-    "whyred.diagnosis.frameworks.report": {"Report": ":RunnerOutput"},
-    "whyred.diagnosis.marks": {"Marks": ":Landmarks"},
     "whyred.diagnosis.rule": {"Message": ":MessagePlace"},
     "whyred.flakes.quarantine.listing": {"Entry": ":ListedTest"},
     "whyred.incidents.service.history": {"History": ":CommitHistory"},
@@ -205,6 +205,8 @@ MOVED_NAMES = {
 # Packages whose modules have all moved.
 REMOVED_PACKAGES = frozenset(
     {
+        "whyred.diagnosis.frameworks",
+        "whyred.diagnosis.rules",
         "whyred.github",
         "whyred.junit",
         "whyred.quarantine",
