@@ -59,7 +59,7 @@ MOVED_MODULES = {
     "whyred.redaction": "whyred.logs.redaction",
     "whyred.slack.client": "whyred.adapters.slack.client",
     "whyred.slack.incident_message": "whyred.adapters.slack.incident_message",
-    "whyred.slack.incident_view": "whyred.oncall.incident_view",
+    "whyred.slack.incident_view": "whyred.adapters.slack.incident_view",
     "whyred.slack.markup": "whyred.adapters.slack.markup",
     "whyred.slack.pages": "whyred.adapters.slack.pages",
     "whyred.slack.replies": "whyred.adapters.slack.replies",

@@ -1,7 +1,6 @@
 """The words that Slack, GitHub, the terminal and the dashboard share. All of it is plain text."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from whyred.category import Category
 from whyred.logs.redaction import plain_text
 
 if TYPE_CHECKING:
-    from whyred.model.incident import Episode, Incident, Suspect
+    from whyred.model.incident import Episode
 
 _HEADLINES = {
     Category.TEST: "The test run fails",
@@ -21,21 +20,6 @@ _HEADLINES = {
     Category.TIMEOUT: "A job times out",
     Category.CONFIG: "The CI set-up is broken",
     Category.CANCELLED: "A job is cancelled",
-}
-# For one job, and for several.
-_PROGRESS = {
-    "failing": ("still fails", "still fail"),
-    "untested": ("is green without passing the step", "are green without passing the step"),
-    "hidden": ("now fails for another reason", "now fail for another reason"),
-    "waiting": ("has not run yet", "have not run yet"),
-    "removed": ("was removed", "were removed"),
-}
-_ENDINGS = {
-    "removed": "Not fixed: the failing jobs were removed",
-    "disabled": "Not fixed: the test is quarantined",
-    "stale": "Gone quiet: neither seen again nor seen to pass",
-    "closed": "Closed by hand",
-    "withdrawn": "Withdrawn: later results show that nothing was broken",
 }
 # GitHub checks a repository out in `<work folder>/<name>/<name>`.
 _WORKSPACE = re.compile(
@@ -85,6 +69,11 @@ def short(sha: str) -> str:
     return sha[:7]
 
 
+def person(name: str) -> str:
+    """Slack's buttons record a mention, which only Slack can turn into a name."""
+    return re.sub(r"^<@(\w+)>$", r"Slack user \1", name)
+
+
 def listed(names: Sequence[str], most: int = 3, *, total: int | None = None) -> str:
     """`a, b and c`, or `a, b, c and 497 more`. `total` counts those that are not in `names` too."""
     shown = list(names[:most])
@@ -130,56 +119,3 @@ def incident_title(incident: "Episode", limit: int = 150) -> str:
     if incident.cause.line and not incident.cause.message:
         return one_line(headline(incident), limit)
     return one_line(f"{headline(incident)}: {error_text(incident)}", limit)
-
-
-def progress_sentence(incident: "Episode") -> str:
-    """`Fixed in 11 of 14 jobs, 3 have not run yet`. Shards count as one job. No full stop."""
-    if incident.ending == "fixed":
-        if incident.fixed is None:
-            return "Fixed"
-        by_itself = incident.cause.category == Category.INFRA or incident.fixed.sha == incident.last_seen.sha
-        return f"{'Passing again on' if by_itself else 'Fixed in'} {short(incident.fixed.sha)}"
-    if incident.dropped:
-        return "Withdrawn: a force push dropped the commits that failed"
-    if incident.ending:
-        return _ENDINGS[incident.ending]
-    counts = Counter(str(affected.progress) for affected in incident.affected)
-    total = counts.total()
-    if counts["failing"] == total:
-        return f"Failing in {plural(total or len(incident.jobs), 'job')}"
-    if counts["untested"] == total:
-        if any(affected.untested == "ignored" for affected in incident.affected):
-            return "Green, but not fixed: the step that failed is now allowed to fail"
-        return "Green without testing: the step that failed no longer runs"
-    if counts["hidden"] == total:
-        return "Not known to be fixed: another failure now comes first"
-    lead = "fixed" if counts["fixed"] else "failing" if counts["failing"] else ""
-    parts = [
-        f"{lead.capitalize()} in {counts[lead]:,} of {total:,} jobs" if lead else "Not known to be fixed"
-    ]
-    parts += [
-        f"{counts[state]:,} {words[counts[state] > 1]}"
-        for state, words in _PROGRESS.items()
-        if counts[state] and state != lead
-    ]
-    return ", ".join(parts)
-
-
-def suspect_label(suspect: "Suspect") -> str:
-    return "Suspect" if suspect.strong else "Possibly"
-
-
-def blame_sentence(incident: "Incident") -> str | None:
-    """Why no commit is accused; None if one is, or if that is not known yet."""
-    found = incident.investigation
-    if incident.last_good and incident.last_good.sha == incident.first_bad.sha:
-        return "No code changed: it passed earlier on the same commit"
-    if found is None or any(suspect.reasons for suspect in found.suspects):
-        return None
-    if incident.cause.category == Category.INFRA:
-        return "No commit is blamed for an infrastructure failure"
-    if not found.complete:
-        return "The commits could not all be read from GitHub yet"
-    if incident.last_good is None:
-        return "No earlier pass is known, and no commit looks related"
-    return "No commit looks related"

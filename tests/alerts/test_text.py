@@ -10,6 +10,7 @@ from tests.support.notify import affected, incident
 from whyred import markdown, wording
 from whyred.adapters.slack import markup
 from whyred.model.result import Cause
+from whyred.oncall.facts import progress_sentence
 from whyred_cli.standins.slack_blocks import MAX_TOTAL_CHARACTERS, block_faults, total_characters
 
 PIECES = [
@@ -115,7 +116,7 @@ def test_durations(seconds, words):
     ],
 )
 def test_progress_sentences(states, sentence):
-    assert wording.progress_sentence(incident(affected=affected(*states))) == sentence
+    assert progress_sentence(incident(affected=affected(*states))) == sentence
 
 
 @pytest.mark.parametrize(

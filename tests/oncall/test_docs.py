@@ -37,7 +37,7 @@ def partition_kinds():
         for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
             place = {"collection": 1, "Collection": 3}.get(ast.unparse(call.func).rpartition(".")[2])
             # `Store.collection` itself builds its key from the kind that it is given.
-            if place and (path.name, ast.unparse(call.args[place])) != ("store.py", "pk"):
+            if place and (path.name, ast.unparse(call.args[place])) != ("partitions.py", "pk"):
                 key = leading_text(call.args[place], tree)
                 assert key, f"cannot tell the partition at {path.name}:{call.lineno}"
                 yield key.partition("#")[0]

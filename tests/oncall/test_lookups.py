@@ -24,7 +24,8 @@ def test_a_job_is_found_by_words_a_shards_name_or_an_address(reader, world):
 def test_a_jobs_history_is_newest_first_with_its_streak_and_incident(reader, world, rounding):
     history = job_history(reader, "test", limit=4)
     assert [result.sha for result in history.results] == [world.shas["head"]] * 2 + [world.shas["worse"]] * 2
-    assert ([streak.failures for streak in history.streaks], history.incidents) == ([3], (rounding,))
+    assert [streak.failures for streak in history.streaks] == [3]
+    assert [incident.id for incident in history.incidents] == [rounding.id]
 
 
 def test_matrix_legs_must_be_told_apart(reader):

@@ -128,7 +128,7 @@ def test_without_a_secret_nothing_is_served(services):
 
 
 @pytest.mark.parametrize(
-    "body", [b"", b"\xff", b"payload=%7B", b"payload=[]", b"command=/whyred&user_id=<!here>"]
+    "body", [b"", b"%FF", b"payload=%7B", b"payload=[]", b"command=/whyred&user_id=<!here>"]
 )
 def test_a_signed_request_that_makes_no_sense_is_a_bad_request(services, body):
     assert handle_slack(signed(services, body), body, services)[0] == 400

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from tests.support.history import START
 from tests.support.pipeline import DEFAULT_CONFIG, bare_workspace
+from whyred.adapters.slack.incident_view import IncidentView
 from whyred.errors import TryLater
 from whyred.messages.notices import IncidentChanged
 from whyred.model.blame import Investigation, Suspect
@@ -12,7 +13,6 @@ from whyred.model.family import Point
 from whyred.model.incident import Affected, Incident
 from whyred.model.repository import Repository
 from whyred.model.result import Cause, JobRef
-from whyred.oncall.incident_view import IncidentView
 from whyred_cli.slack_preview import message_lines
 from whyred_functions.notify.handler import notify
 

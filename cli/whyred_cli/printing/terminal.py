@@ -17,6 +17,7 @@ from rich.text import Text as RichText
 from whyred.logs.redaction import plain_text
 from whyred.oncall.pages import elements as page
 from whyred.oncall.pages.elements import Tone
+from whyred.wording import person
 from whyred_cli.target import suggested_command
 
 _STYLES = {
@@ -170,7 +171,7 @@ def _line(line: page.Line, style: str = "") -> RichText:
             case page.Moment(at):
                 drawn.append(f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC")
             case page.Person(name):
-                drawn.append(_safe(re.sub(r"^<@(\w+)>$", r"Slack user \1", name)), "bold")
+                drawn.append(_safe(person(name)), "bold")
             case page.Command(arguments):
                 drawn.append(_safe(suggested_command(arguments)), "cyan")
     return drawn

@@ -6,9 +6,9 @@ from functools import lru_cache
 from string import ascii_uppercase
 
 from whyred import wording
-from whyred.model.incident import Incident
 from whyred.model.result import Cause
 from whyred.oncall.questions.grid import Cell, Grid, Row, Shade
+from whyred.oncall.questions.incidents import HandledIncident
 
 # Keeps a page that is all red under Lambda's limit on an answer.
 MOST_CELLS = 15_000
@@ -29,7 +29,7 @@ class GridMark:
     cause: Cause
     title: str
     cells: int
-    incident: Incident | None
+    incident: HandledIncident | None
     job_id: int  # of one job that failed with it
 
 
@@ -66,7 +66,7 @@ def marks(grid: Grid) -> dict[str, GridMark]:
 
     def mark(index: int, key: str) -> GridMark:
         incident, (cause, job_id) = incidents.get(key), samples[key]
-        title = wording.incident_title(incident, 120) if incident else cause_title(cause)
+        title = wording.one_line(incident.facts.title, 120) if incident else cause_title(cause)
         return GridMark(_LETTERS[index], index % COLOURS, cause, title, counts[key], incident, job_id)
 
     marked = sorted((key for key in samples if key in incidents or counts[key] > 1), key=rank)

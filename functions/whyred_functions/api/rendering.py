@@ -92,7 +92,7 @@ def _environment() -> "Environment":
         "wording": wording,
     }
     environment.filters |= {
-        "actor": _actor,
+        "actor": wording.person,
         "duration": wording.duration,
         "outside": _outside,
         "percent": wording.percent,
@@ -117,11 +117,6 @@ def _visible(value: object) -> object:
 
 def _outside(url: str) -> str:
     return url if url.startswith(("https://", "http://")) else "#"
-
-
-def _actor(name: str) -> str:
-    """Slack's buttons record a mention, which only Slack can turn into a name."""
-    return re.sub(r"^<@(\w+)>$", r"Slack user \1", name)
 
 
 def _quoted_parts(text: str) -> Iterator[tuple[bool, str]]:

@@ -9,12 +9,12 @@ from typing import Any, TypeVar, get_args
 
 from whyred.adapters.slack import markup
 from whyred.adapters.slack.incident_message import incident_message
+from whyred.adapters.slack.incident_view import IncidentView
 from whyred.adapters.slack.markup import SlackMessage
 from whyred.adapters.slack.pages import error_message, page_message
 from whyred.addresses import parse_address
 from whyred.errors import BadInput, WhyredError
 from whyred.oncall import access, actions
-from whyred.oncall.incident_view import IncidentView
 from whyred.oncall.pages import history as history_pages
 from whyred.oncall.pages import incidents as incident_pages
 from whyred.oncall.pages import runs as run_pages

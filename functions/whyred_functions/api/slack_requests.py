@@ -1,20 +1,21 @@
 """Slack's slash commands and button presses. Both must be answered within 3 seconds, so none calls GitHub."""
 
-import hashlib
-import hmac
 import re
 from collections.abc import Mapping
-from datetime import datetime
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qsl
 
+from slack_sdk.signature import Clock as SigningClock
+from slack_sdk.signature import SignatureVerifier
+
 from whyred import telemetry
+from whyred.clock import Clock
 from whyred.ports.storage import SecretName
 from whyred_functions.runtime.services import Services
 
 MAX_BODY_BYTES = 1 << 20  # a button press carries the whole message that it was in
-MAX_SKEW_SECONDS = 300
+_LONGEST_TIMESTAMP = 12
 _SECRETS = ("slack_signing_secret", "previous_slack_signing_secret")
 
 Reply = tuple[int, dict[str, Any] | None]
@@ -41,33 +42,32 @@ def handle_slack(headers: Mapping[str, str], body: bytes, services: Services) ->
     return HTTPStatus.OK, answer(form, services.config.dashboard_url or own_address, services)
 
 
+class _InjectedClock(SigningClock):
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+
+    def now(self) -> float:
+        return self._clock().timestamp()
+
+
 def _check_signature(headers: Mapping[str, str], body: bytes, services: Services) -> Reply | None:
-    timestamp, signature = headers.get("x-slack-request-timestamp", ""), headers.get("x-slack-signature", "")
-    if not _is_recent(timestamp, services.clock()) or not re.fullmatch("v0=[0-9a-f]{64}", signature):
-        return _refusal(HTTPStatus.UNAUTHORIZED, "the request has no recent signature of Slack's")
-    signed = b"v0:%s:%s" % (timestamp.encode(), body)
+    timestamp, signature = headers.get("x-slack-request-timestamp"), headers.get("x-slack-signature")
+    # The verifier does arithmetic on the timestamp, which an enormous one would overflow.
+    if not signature or not timestamp or len(timestamp) > _LONGEST_TIMESTAMP:
+        return _refusal(HTTPStatus.UNAUTHORIZED, "the request has no signature of Slack's")
+    clock = _InjectedClock(services.clock)
     # The secret may have been set or replaced since it was cached.
     for fresh in (False, True):
         stored = services.secrets.get(SecretName.API, fresh=fresh)
         keys = [key for name in _SECRETS if (key := stored.get(name, "").strip())]
-        for key in keys:
-            if hmac.compare_digest(
-                signature, "v0=" + hmac.new(key.encode(), signed, hashlib.sha256).hexdigest()
-            ):
-                return None
+        if any(SignatureVerifier(key, clock).is_valid(body, timestamp, signature) for key in keys):
+            return None
     if not keys:
         telemetry.logger.error("A request from Slack was refused: the api secret has no slack_signing_secret")
         return _refusal(
             HTTPStatus.SERVICE_UNAVAILABLE, "no Slack signing secret is set: see `whyred secrets`"
         )
-    return _refusal(HTTPStatus.UNAUTHORIZED, "the signature is not Slack's")
-
-
-def _is_recent(timestamp: str, now: datetime) -> bool:
-    return (
-        bool(re.fullmatch("[0-9]{1,12}", timestamp))
-        and abs(now.timestamp() - int(timestamp)) <= MAX_SKEW_SECONDS
-    )
+    return _refusal(HTTPStatus.UNAUTHORIZED, "the signature is not Slack's, or is over 5 minutes old")
 
 
 def _malformed() -> Reply:

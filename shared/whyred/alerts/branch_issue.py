@@ -6,8 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from whyred import markdown, wording
 from whyred.model.base import Model
 from whyred.model.family import Streak
+from whyred.model.handling import Handling
 from whyred.model.incident import Incident
 from whyred.model.repository import Repository
+from whyred.oncall.facts import incident_facts
 from whyred.wording import plural, short
 
 _BEGIN, _END = "<!-- whyred:begin -->", "<!-- whyred:end -->"
@@ -99,12 +101,11 @@ def _about(repository: Repository, incident: Incident | None) -> list[str]:
     job = incident.sample
     url = repository.job_url(job.run_id, job.job_id)
     text = f"First seen on {commit_link(repository, incident.first_bad.sha)} ({markdown.link(url, 'log')})."
-    suspects = incident.investigation.suspects if incident.investigation else ()
-    if suspects and suspects[0].reasons:
-        label = wording.suspect_label(suspects[0])
-        reason = markdown.prose(suspects[0].reasons[0])
-        text += f" {label}: {commit_link(repository, suspects[0].sha)}. It {reason}."
-    elif sentence := wording.blame_sentence(incident):
+    facts = incident_facts(incident, Handling(), incident.last_seen.at)
+    if facts.suspects:
+        reason = markdown.prose(facts.suspects[0].reasons[0])
+        text += f" {facts.blame_word}: {commit_link(repository, facts.suspects[0].sha)}. It {reason}."
+    elif sentence := facts.why_no_suspect:
         text += f" {sentence}."
     return [text]
 

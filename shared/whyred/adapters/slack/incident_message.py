@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from whyred import wording
 from whyred.adapters.slack import markup
+from whyred.adapters.slack.incident_view import IncidentView, actor
 from whyred.adapters.slack.markup import Block, SlackMessage, code, code_block, date, escape, link, prose
 from whyred.model.incident import Ending, Incident
-from whyred.oncall.incident_view import IncidentView, actor
 from whyred.wording import listed, plural
 
 _EXCERPT_LINES = 10
@@ -41,13 +41,15 @@ def incident_message(view: IncidentView, *, tally: bool = True) -> SlackMessage:
 def _heading(view: IncidentView) -> str:
     incident = view.incident
     over = "" if incident.ending is None else "Fixed on " if incident.ending == Ending.FIXED else "Over on "
-    return f"{view.sign} {over}{wording.one_line(incident.branch, 40)}: {wording.headline(incident)}"
+    return f"{view.sign} {over}{wording.one_line(incident.branch, 40)}: {view.facts.headline}"
 
 
 def _notification(view: IncidentView) -> str:
-    text = f"{view.sign} {view.place}: {view.title} ({escape(wording.progress_sentence(view.incident))})"
+    standing = view.facts.standing.model_copy(update={"rest": ""}).sentence()
+    text = f"{view.sign} {view.place}: {view.title} ({escape(standing)})"
     if view.may_mention and (author := view.accused[0].author):
-        text += f". Suspect: {wording.short(view.accused[0].sha)} by {view.person(author, notify=True)}"
+        commit = wording.short(view.accused[0].sha)
+        text += f". {view.facts.blame_word}: {commit} by {view.person(author, notify=True)}"
     return text
 
 
@@ -64,7 +66,7 @@ def _error(incident: Incident) -> str:
 def _standing(view: IncidentView) -> str:
     if view.incident.ending:
         return f"*{view.outcome()}.* It failed in {view.jobs(2)}"
-    return f"*{escape(wording.progress_sentence(view.incident))}:* {view.jobs()}"
+    return f"*{view.outcome()}:* {view.jobs()}"
 
 
 def _since(view: IncidentView, tally: bool) -> str:
@@ -101,18 +103,20 @@ def _blame(view: IncidentView) -> Iterator[str]:
         # Beside strong evidence, naming weak suspects too would only spread the blame.
         named = [suspect for suspect in accused if suspect.strong] or list(accused)
         named = named[: 1 if incident.ending else _SUSPECTS]
-        label = wording.suspect_label(named[0])
-        yield f"*{label}* {view.suspect(named[0], notify=view.may_mention)}"
+        yield f"*{view.facts.blame_word}* {view.suspect(named[0], notify=view.may_mention)}"
         yield from (f"*Or* {view.suspect(suspect, reasons=1)}" for suspect in named[1:])
-    elif sentence := wording.blame_sentence(incident):
+    elif sentence := view.facts.why_no_suspect:
         lead, colon, rest = sentence.partition(":")
         yield f"*{lead}{colon or '.'}*{rest}{'.' if rest else ''}"
         if found and 0 < len(found.suspects) <= _SUSPECTS and not incident.ending:
             label = "The only commit in range:" if found.commits == 1 else "In range:"
             yield from (f"{label} {view.suspect(suspect)}" for suspect in found.suspects)
+    if view.facts.culprit_named_by:
+        yield f"*Corrected by* {actor(view.facts.culprit_named_by)}"
     if found is None or incident.ending:
         return
     yield _range(view)
+    yield from (f"{prose(text.rstrip('.'))}." for text in (view.facts.bisection, view.facts.revert) if text)
     if found.changes:
         yield f"*Changed since the last pass:* {listed([prose(change, 120) for change in found.changes], 4)}"
 

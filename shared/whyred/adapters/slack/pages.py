@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from whyred.adapters.slack import markup
+from whyred.adapters.slack.incident_view import actor
 from whyred.adapters.slack.markup import Block, SlackMessage
 from whyred.errors import TryLater, WhyredError
-from whyred.oncall.incident_view import actor
 from whyred.oncall.pages import elements as page
 from whyred.oncall.pages.elements import Tone
 from whyred.wording import plural, shortened

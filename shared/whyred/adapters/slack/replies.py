@@ -2,9 +2,9 @@
 
 from whyred import wording
 from whyred.adapters.slack import markup
-from whyred.adapters.slack.markup import SlackMessage, code, date, escape
+from whyred.adapters.slack.incident_view import IncidentView
+from whyred.adapters.slack.markup import SlackMessage, code, date
 from whyred.model.incident import Progress
-from whyred.oncall.incident_view import IncidentView
 
 _FATES: dict[str | None, str] = {"skipped": "is now skipped", "ignored": "is now allowed to fail"}
 
@@ -36,13 +36,11 @@ def relapse_reply(view: IncidentView) -> SlackMessage:
     incident = view.incident
     lines = [
         f"🔴 *Broken again* on {view.place}: {view.title}",
-        f"{escape(wording.progress_sentence(incident))} since {view.commit(incident.first_bad.sha)}."
-        f" {view.log_link()}",
+        f"{view.outcome()} since {view.commit(incident.first_bad.sha)}. {view.log_link()}",
     ]
     if view.accused:
-        label = wording.suspect_label(view.accused[0])
-        lines.append(f"*{label}* {view.suspect(view.accused[0], notify=view.may_mention)}")
-    elif sentence := wording.blame_sentence(incident):
+        lines.append(f"*{view.facts.blame_word}* {view.suspect(view.accused[0], notify=view.may_mention)}")
+    elif sentence := view.facts.why_no_suspect:
         lines.append(f"{sentence}.")
     return markup.message(lines[0], [markup.section("\n".join(lines))])
 

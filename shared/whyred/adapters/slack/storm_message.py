@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from whyred import wording
 from whyred.adapters.slack import markup
-from whyred.adapters.slack.markup import SlackMessage, escape, link
+from whyred.adapters.slack.incident_view import IncidentView, actor
+from whyred.adapters.slack.markup import SlackMessage, link
 from whyred.model.base import Model
-from whyred.oncall.incident_view import IncidentView, actor
 from whyred.wording import plural
 
 _LISTED = 12
@@ -19,10 +18,9 @@ class StormLine(Model):
 
 def storm_line(view: IncidentView) -> StormLine:
     incident = view.incident
-    standing = view.outcome() if incident.ending else escape(wording.progress_sentence(incident))
-    details = [standing, f"{view.place} since {view.commit(incident.first_bad.sha)}"]
-    if view.accused and view.accused[0].strong:
-        details.append(f"suspect {view.commit(view.accused[0].sha)}")
+    details = [view.outcome(), f"{view.place} since {view.commit(incident.first_bad.sha)}"]
+    if view.facts.accuses:
+        details.append(f"{str(view.facts.blame_word).lower()} {view.commit(view.accused[0].sha)}")
     if view.handling.taken_by and not incident.ending:
         details.append(f"taken by {actor(view.handling.taken_by)}")
     details += [view.log_link(), link(view.page_url or "", incident.id)]

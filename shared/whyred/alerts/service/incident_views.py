@@ -1,8 +1,8 @@
 """Gathers from the store what an incident's messages show."""
 
+from whyred.adapters.slack.incident_view import IncidentView
 from whyred.model.handling import Handling
 from whyred.model.incident import Incident
-from whyred.oncall.incident_view import IncidentView
 from whyred.pipeline.workspace import Workspace
 from whyred.store.partitions import padded
 

@@ -46,10 +46,10 @@ def incidents_page(answer: IncidentList) -> Page:
                     [Text(incident.id, code=True)],
                     [_state(incident)],
                     [phrases.ago(answer, incident.began.at)],
-                    [Text(f"{len(incident.affected or incident.jobs):,}", unit="job")],
+                    [Text(f"{len(incident.facts.jobs):,}", unit="job")],
                     [
                         f"{incident.branch}: " if several_branches else "",
-                        wording.incident_title(incident, 110),
+                        wording.one_line(incident.facts.title, 110),
                     ],
                 ]
                 for incident in answer.incidents
@@ -65,7 +65,7 @@ def incidents_page(answer: IncidentList) -> Page:
 def incident_page(story: IncidentStory) -> Page:
     incident = story.incident
     tone = {None: Tone.BAD, Ending.FIXED: Tone.GOOD}.get(incident.ending, Tone.FAINT)
-    yield Title([f"{incident.branch}: {wording.incident_title(incident)}"], tone)
+    yield Title([f"{incident.branch}: {incident.facts.title}"], tone)
     yield Facts(list(_facts(story)))
     yield from _suspects(story)
     if incident.excerpt:
@@ -125,10 +125,7 @@ def _facts(story: IncidentStory) -> Iterator[tuple[str, Line]]:
     relapses = [plural(incident.relapses, "relapse")] if incident.relapses else []
     counts = [[incident.cause.category.value], [plural(incident.failures, "failure")], relapses]
     yield "Incident", phrases.joined([[Text(incident.id, code=True)], *counts])
-    lasted = (
-        f", after {wording.duration(incident.ended_at - incident.first_bad.at)}" if incident.ended_at else ""
-    )
-    yield "State", [wording.progress_sentence(incident), lasted]
+    yield "State", phrases.standing_line(story.repository, incident.facts.standing)
     yield "Who", [] if incident.ending else phrases.handling_line(incident.handling)
     yield (
         "Error",
@@ -143,14 +140,14 @@ def _facts(story: IncidentStory) -> Iterator[tuple[str, Line]]:
     )
     yield "Last good", _commit(story, incident.last_good.sha) if incident.last_good else ["none is known"]
     yield "Changed", [Prose("; ".join(found.changes))] if found and found.changes else []
-    yield "Owners", [phrases.names(found.owners, 5)] if found and found.owners else []
+    yield "Owners", [phrases.names(incident.facts.owners, 5)] if incident.facts.owners else []
     yield "Reproduce", [Text(incident.reproduce, code=True)] if incident.reproduce else []
 
 
 def _suspects(story: IncidentStory) -> Page:
     found = story.incident.investigation
-    accused = [suspect for suspect in found.suspects if suspect.reasons] if found else []
-    sentence = wording.blame_sentence(story.incident)
+    facts = story.incident.facts
+    accused, sentence = facts.suspects, facts.why_no_suspect
     if not accused and not sentence:
         return
     yield Heading(
@@ -179,4 +176,4 @@ def _event(story: IncidentStory, event: Event) -> Line:
         return phrases.note_line(event.by or "", event.text or "")
     if event.by:
         return ["Taken by " if event.kind == "taken" else "Closed by ", Person(event.by)]
-    return ["Incident opened" if event.kind == "opened" else wording.progress_sentence(story.incident)]
+    return ["Incident opened" if event.kind == "opened" else story.incident.facts.standing.sentence()]

@@ -9,6 +9,7 @@ from whyred.model.handling import Handling
 from whyred.model.incident import Ending, IncidentRef
 from whyred.model.repository import Commit, Repository
 from whyred.model.result import Cause, JobRef
+from whyred.oncall.facts import Standing
 from whyred.oncall.pages.elements import Aside, Line, Moment, Part, Person, Prose, Text, Tone
 from whyred.oncall.questions.reader import Answer
 from whyred.oncall.questions.results import Tally
@@ -83,6 +84,16 @@ def outcome_line(repository: Repository, row: IncidentRef | SearchHit, began_at:
     if row.ending and row.ended_at:
         line.append(f" after {wording.duration(row.ended_at - began_at)}")
     return line
+
+
+def standing_line(repository: Repository, standing: Standing) -> Line:
+    if standing.sha:
+        return [f"{standing.lead} ", commit_link(repository, standing.sha), standing.rest]
+    return (
+        [f"{standing.lead} ", Person(standing.person), standing.rest]
+        if standing.person
+        else [standing.sentence()]
+    )
 
 
 def handling_line(handling: Handling) -> Line:

@@ -107,8 +107,8 @@ def commit_page(answer: CommitAnswer) -> Page:
         if incidents:
             yield Heading(heading)
         for incident in incidents[:_MOST_CAUSES]:
-            line: Line = [Text(incident.id, code=True), f" {wording.incident_title(incident)}"]
-            yield Entry(line, [[Text(wording.progress_sentence(incident), Tone.FAINT)]])
+            line: Line = [Text(incident.id, code=True), f" {incident.facts.title}"]
+            yield Entry(line, [[Text(incident.facts.standing.sentence(), Tone.FAINT)]])
     yield from _failures(answer.repository, answer.summaries)
     yield phrases.freshness(answer)
 

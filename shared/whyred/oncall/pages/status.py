@@ -85,28 +85,19 @@ def _tested(status: Status) -> Line:
 
 
 def _incident(status: Status, incident: HandledIncident) -> Entry:
-    repository = status.repository
-    suspects = (
-        [each for each in incident.investigation.suspects if each.reasons] if incident.investigation else []
-    )
-    blame: Line = [text] if (text := wording.blame_sentence(incident)) else []
-    if suspects:
-        blame = [
-            "Suspect " if suspects[0].strong else "Possibly ",
-            *phrases.suspect_line(repository, suspects[0], 1),
-        ]
+    repository, facts = status.repository, incident.facts
+    blame: Line = [facts.why_no_suspect] if facts.why_no_suspect else []
+    if facts.suspects:
+        blame = [f"{facts.blame_word} ", *phrases.suspect_line(repository, facts.suspects[0], 1)]
     since: Line = [
         "Red again since " if incident.relapses else "Since ",
         phrases.commit_link(repository, incident.first_bad.sha),
         f", {phrases.ago(status, incident.first_bad.at)}",
     ]
-    families = [
-        affected.family for affected in incident.affected if affected.progress not in ("fixed", "removed")
-    ]
     return Entry(
-        [Text(incident.id, code=True), " ", Text(wording.incident_title(incident), Tone.STRONG)],
+        [Text(incident.id, code=True), " ", Text(facts.title, Tone.STRONG)],
         [
-            [f"{wording.progress_sentence(incident)}: {phrases.names(families or incident.jobs, 2)}"],
+            [f"{facts.standing.sentence()}: {phrases.names(facts.unsettled_jobs or facts.jobs, 2)}"],
             phrases.joined([since, phrases.handling_line(incident.handling)]),
             blame,
             *(phrases.note_line(note.by, note.text) for note in incident.handling.notes[-1:]),

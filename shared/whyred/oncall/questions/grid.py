@@ -12,7 +12,7 @@ from whyred.model.base import Model
 from whyred.model.incident import Ending, Incident
 from whyred.model.repository import PlacedCommit
 from whyred.model.result import Cause, Outcome
-from whyred.oncall.questions.incidents import MOST_LIVE, index_rows
+from whyred.oncall.questions.incidents import MOST_LIVE, HandledIncident, index_rows, with_handling
 from whyred.oncall.questions.jobs import families_of, under_present_name
 from whyred.oncall.questions.names import matching, typed
 from whyred.oncall.questions.reader import Answer, Reader
@@ -67,7 +67,7 @@ class Grid(Answer):
     rows: tuple[Row, ...]  # the most recently failing first, then by name
     families: int  # before filtering
     workflows: tuple[str, ...]  # before filtering
-    incidents: tuple[Incident, ...]  # those that the cells name
+    incidents: tuple[HandledIncident, ...]  # those that the cells name
     older: int | None  # `before` for the next page
 
 
@@ -98,7 +98,7 @@ def grid(
         rows=tuple(kept),
         families=len(rows),
         workflows=tuple(sorted({row.workflow for row in rows})),
-        incidents=tuple(incident for incident in incidents if incident.id in named),
+        incidents=tuple(with_handling(reader, incident) for incident in incidents if incident.id in named),
         older=shown[-1].seq if len(placed) > commits else None,
     )
 

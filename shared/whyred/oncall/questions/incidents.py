@@ -14,6 +14,8 @@ from whyred.model.base import Model
 from whyred.model.handling import Handling
 from whyred.model.incident import Ending, Incident, IncidentRef
 from whyred.model.repository import Commit
+from whyred.oncall.corrected import corrected
+from whyred.oncall.facts import IncidentFacts, incident_facts
 from whyred.oncall.questions.names import Ambiguous, NothingNamed, matching, nearest_names, typed
 from whyred.oncall.questions.reader import Answer, Reader, newest_first
 from whyred.store.partitions import padded
@@ -32,7 +34,10 @@ EventKind = Literal["last_good", "first_bad", "opened", "relapsed", "last_seen",
 
 
 class HandledIncident(Incident):
+    """An incident as people see it: with their corrections applied, and the facts that are shown."""
+
     handling: Handling = Handling()  # without a snooze that has expired
+    facts: IncidentFacts
 
 
 class IncidentFilter(Model):
@@ -69,10 +74,15 @@ def open_incidents(reader: Reader, branch: str) -> list[Incident]:
 
 
 def with_handling(reader: Reader, incident: Incident) -> HandledIncident:
-    handling = reader.store.handling().get(incident.id) or Handling()
-    if handling.snoozed_until and handling.snoozed_until <= reader.now:
+    return as_seen(incident, reader.store.handling().get(incident.id), reader.now)
+
+
+def as_seen(incident: Incident, handling: Handling | None, now: datetime) -> HandledIncident:
+    handling = handling or Handling()
+    if handling.snoozed_until and handling.snoozed_until <= now:
         handling = handling.model_copy(update={"snoozed_until": None, "snoozed_by": None})
-    return HandledIncident(**vars(incident), handling=handling)
+    added = {"handling": handling, "facts": incident_facts(incident, handling, now)}
+    return HandledIncident(**vars(corrected(incident, handling)) | added)
 
 
 def index_rows(

@@ -9,9 +9,8 @@ from whyred.errors import BadInput
 from whyred.incidents.families import family_key, shard_of
 from whyred.model.base import Model
 from whyred.model.family import Family, Streak
-from whyred.model.incident import Incident
 from whyred.model.result import Cause, Outcome
-from whyred.oncall.questions.incidents import open_incidents
+from whyred.oncall.questions.incidents import HandledIncident, open_incidents, with_handling
 from whyred.oncall.questions.names import NothingNamed, choose, matching, typed
 from whyred.oncall.questions.reader import Answer, Reader
 from whyred.oncall.questions.results import results_of
@@ -41,7 +40,7 @@ class JobHistory(Answer):
     family: str
     removed_at: datetime | None = None
     streaks: tuple[Streak, ...]
-    incidents: tuple[Incident, ...]  # the open ones that affect it
+    incidents: tuple[HandledIncident, ...]  # the open ones that affect it
     results: tuple[JobResult, ...]  # of all its shards, newest commit first
 
 
@@ -77,7 +76,7 @@ def job_history(reader: Reader, text: str, branch: str | None = None, *, limit: 
         removed_at=family.removed_at,
         streaks=trouble.streaks if trouble else (),
         incidents=tuple(
-            incident
+            with_handling(reader, incident)
             for incident in open_incidents(reader, name)
             if any(affected.family == family.name for affected in incident.affected)
         ),

@@ -1,6 +1,5 @@
 """What did a failed job's log say?"""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
@@ -10,6 +9,7 @@ from whyred.diagnosis.result import Failure
 from whyred.errors import BadInput
 from whyred.logs.redaction import plain_text
 from whyred.logs.service.compressed import read_compressed
+from whyred.logs.timestamps import without_timestamp
 from whyred.model.result import JobRef
 from whyred.oncall.questions.names import Ambiguous, NothingNamed, number_in
 from whyred.oncall.questions.reader import Answer, Reader
@@ -19,7 +19,6 @@ from whyred.store.partitions import padded
 MOST_LINES = 2000
 MAX_LINE = 1000
 _MAX_LINE_BYTES = 1 << 16
-_TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]{8,16}Z ?")
 
 
 class JobLog(Answer):
@@ -85,7 +84,7 @@ def log_lines(blobs: Blobs, log: JobLog) -> Iterator[str]:
 
 
 def _readable(line: bytes, limit: int | None = None) -> str:
-    return plain_text(_TIMESTAMP.sub("", line.decode(errors="replace")), limit)
+    return plain_text(without_timestamp(line.decode(errors="replace")), limit)
 
 
 def _raw_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:

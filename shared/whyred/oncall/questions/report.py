@@ -7,28 +7,35 @@ from whyred.config import Config
 from whyred.incidents.streaks import shown_streaks
 from whyred.model.family import Streak
 from whyred.model.flake import Flake
+from whyred.model.handling import Handling
 from whyred.model.incident import Incident
 from whyred.model.run import RunSummary
-from whyred.oncall.questions.incidents import HandledIncident
+from whyred.oncall.questions.incidents import HandledIncident, as_seen
+from whyred.oncall.questions.reader import Reader
+from whyred.oncall.questions.status import statuses
 from whyred.ports.storage import Table
-from whyred.store.partitions import Store, served_repositories
+from whyred.store.partitions import served_repositories
 
 Entry = dict[str, Any]
 
 
-def state_report(table: Table, clock: Clock, config: Config) -> dict[str, list[Entry]]:
+def state_report(table: Table, clock: Clock, config: Config) -> dict[str, Any]:
     """Everything of every repository, so unlike the other queries its reads grow with the history."""
-    report: dict[str, list[Entry]] = {
-        name: [] for name in ("streaks", "incidents", "runs", "flaky", "flaky_jobs")
-    }
+    report: dict[str, Any] = {name: [] for name in ("streaks", "incidents", "runs", "flaky", "flaky_jobs")}
+    report["health"] = {}
     for served in served_repositories(table, clock).query():
         name = served.repository.name
-        store = Store(table, clock, name)
+        reader = Reader(table, clock, config, served)
+        store = reader.store
+        report["health"] |= {f"{name} {each.branch}": each.health.value for each in statuses(reader)}
         for branch in store.branches().query():
             streaks = shown_streaks(store.troubles(branch.name).query(), branch, config.thresholds)
             report["streaks"] += [streak_entry(name, streak) for streak in streaks]
         incidents = sorted(store.incidents().query(), key=lambda each: (each.began.moment, each.id))
-        report["incidents"] += map(incident_entry, incidents)
+        handlings = store.handling().items()
+        report["incidents"] += [
+            incident_entry(as_seen(each, handlings.get(each.id), reader.now)) for each in incidents
+        ]
         report["runs"] += [run_entry(name, summary) for summary in store.summaries().query()]
         flakes = [flake for flake in store.flakes().query() if flake.is_flaky]
         report["flaky"] += _flaky_tests(name, flakes)
@@ -51,7 +58,9 @@ def streak_entry(repository: str, streak: Streak) -> Entry:
 
 
 def incident_entry(incident: Incident) -> Entry:
-    suspects = incident.investigation.suspects if incident.investigation else ()
+    if not isinstance(incident, HandledIncident):
+        incident = as_seen(incident, Handling(), incident.last_seen.at)
+    facts, suspects = incident.facts, incident.investigation.suspects if incident.investigation else ()
     return {
         "repository": incident.repository,
         "id": incident.id,
@@ -67,6 +76,8 @@ def incident_entry(incident: Incident) -> Entry:
         "tests": list(incident.tests),
         "failures": incident.failures,
         "relapses": incident.relapses,
+        "blame": facts.blame.value if facts.blame else None,
+        "owners": list(facts.owners),
     }
 
 
@@ -77,6 +88,7 @@ def handled_entry(incident: HandledIncident) -> Entry:
         "opened_at": incident.opened_at,
         "ended_at": incident.ended_at,
         "handling": incident.handling,
+        "facts": incident.facts,
     }
 
 

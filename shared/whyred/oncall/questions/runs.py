@@ -9,7 +9,7 @@ from whyred.model.incident import Ending, Incident
 from whyred.model.repository import Commit
 from whyred.model.result import Outcome
 from whyred.model.run import Run, RunSummary
-from whyred.oncall.questions.incidents import MOST_LIVE, index_rows
+from whyred.oncall.questions.incidents import MOST_LIVE, HandledIncident, index_rows, with_handling
 from whyred.oncall.questions.names import Ambiguous, NothingNamed, nearest_names, number_in, typed
 from whyred.oncall.questions.reader import Answer, Reader, newest_first
 from whyred.oncall.questions.results import BriefResult, Tally, results_of, standing, tally
@@ -45,9 +45,9 @@ class CommitAnswer(Answer):
     jobs: Tally
     failed: tuple[BriefResult, ...]
     summaries: tuple[RunSummary, ...]  # of the runs of those
-    began: tuple[Incident, ...]  # whose first bad commit it is
-    suspected: tuple[Incident, ...]  # that began later, with it among the suspects
-    fixed: tuple[Incident, ...]
+    began: tuple[HandledIncident, ...]  # whose first bad commit it is
+    suspected: tuple[HandledIncident, ...]  # that began later, with it among the suspects
+    fixed: tuple[HandledIncident, ...]
 
 
 def run_answer(reader: Reader, text: str, attempt: int | None = None) -> RunAnswer:
@@ -117,7 +117,7 @@ def commit_answer(reader: Reader, text: str) -> CommitAnswer:
         for run_id in sorted({result.run_id for result in failed})[:_MOST_RUNS_SHOWN]
         for summary in reader.store.summaries().query(padded(run_id), descending=True, limit=1)
     ]
-    incidents = _incidents_near(reader, sha, branches)
+    incidents = [with_handling(reader, each) for each in _incidents_near(reader, sha, branches)]
     began = [each for each in incidents if sha in (each.began.sha, each.first_bad.sha)]
     return CommitAnswer(
         repository=reader.repository,
@@ -129,9 +129,7 @@ def commit_answer(reader: Reader, text: str) -> CommitAnswer:
         summaries=tuple(summaries),
         began=tuple(began),
         suspected=tuple(each for each in incidents if each not in began and _suspects(each, sha)),
-        fixed=tuple(
-            each for each in incidents if each.ending is Ending.FIXED and each.fixed and each.fixed.sha == sha
-        ),
+        fixed=tuple(each for each in incidents if each.facts.fix_sha == sha),
     )
 
 

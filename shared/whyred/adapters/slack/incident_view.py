@@ -1,21 +1,22 @@
-"""An incident with all that its messages draw on, and the phrases that they share."""
+"""An incident's facts in Slack's markup: the phrases that its message, replies and storm line share."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from whyred import wording
 from whyred.adapters.slack.markup import code, escape, link, mention, prose
-from whyred.category import Category
 from whyred.model.blame import Suspect
 from whyred.model.handling import Handling
 from whyred.model.incident import Ending, Incident, Progress
 from whyred.model.repository import Repository
 from whyred.model.run import RunSummary
+from whyred.oncall.corrected import corrected
+from whyred.oncall.facts import IncidentFacts, incident_facts
 
 _SLACK_USER = re.compile(r"<@[UW][A-Z0-9]{2,20}>")
-_UNSETTLED = (Progress.FAILING, Progress.UNTESTED, Progress.HIDDEN, Progress.WAITING)
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,13 @@ class IncidentView:
     dashboard_url: str | None = None
     buttons: bool = False
     can_rerun: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "incident", corrected(self.incident, self.handling))
+
+    @cached_property
+    def facts(self) -> IncidentFacts:
+        return incident_facts(self.incident, self.handling, self.now)
 
     @property
     def is_snoozed(self) -> bool:
@@ -44,12 +52,11 @@ class IncidentView:
 
     @property
     def accused(self) -> tuple[Suspect, ...]:
-        found = self.incident.investigation
-        return tuple(suspect for suspect in found.suspects if suspect.reasons) if found else ()
+        return self.facts.suspects
 
     @property
     def may_mention(self) -> bool:
-        return self.incident.ending is None and bool(self.accused) and self.accused[0].strong
+        return self.incident.ending is None and self.facts.accuses
 
     @property
     def sign(self) -> str:
@@ -64,7 +71,7 @@ class IncidentView:
 
     @property
     def title(self) -> str:
-        return escape(wording.incident_title(self.incident))
+        return escape(self.facts.title)
 
     @property
     def page_url(self) -> str | None:
@@ -87,8 +94,7 @@ class IncidentView:
         return mention(slack_id) if slack_id else escape(login.removeprefix("@"), 60)
 
     def owners(self, *, notify: bool) -> str:
-        found = self.incident.investigation
-        return wording.listed([self.person(owner, notify=notify) for owner in found.owners] if found else [])
+        return wording.listed([self.person(owner, notify=notify) for owner in self.facts.owners])
 
     def suspect(self, suspect: Suspect, *, notify: bool = False, reasons: int = 2) -> str:
         parts = [self.commit(suspect.sha), escape(suspect.title, 80)]
@@ -101,31 +107,16 @@ class IncidentView:
         return " ".join(filter(None, parts)) + (f"\n>It {why}." if why else "")
 
     def jobs(self, most: int = 4) -> str:
-        """With shards merged, as they are counted. Once the jobs stand differently, only the unsettled."""
-        affected, names = self.incident.affected, list(self.incident.jobs)
-        if self.incident.ending is None and len({entry.progress for entry in affected}) > 1:
-            names = [entry.family for state in _UNSETTLED for entry in affected if entry.progress == state]
-        elif self.is_sharded:
-            names = [entry.family for entry in affected]
+        """List the jobs. While the incident is open, those that are already fixed are left out."""
+        names = self.facts.jobs if self.incident.ending else self.facts.unsettled_jobs or self.facts.jobs
         most = most if sum(map(len, names[:most])) < 200 else 2
         return wording.listed([code(name, 120) for name in names[:most]], most, total=len(names))
 
     def outcome(self) -> str:
-        """How it ended, without a full stop."""
-        incident = self.incident
-        if incident.ending == Ending.FIXED:
-            where = f" in {self.commit(incident.fixed.sha)}" if incident.fixed else ""
-            end = incident.ended_at or (incident.fixed or incident.last_seen).at
-            lasted = f" after {wording.duration(end - incident.first_bad.at)}"
-            if incident.fixed and incident.fixed.sha == incident.last_seen.sha:
-                return f"Passing again{lasted}, with no code change"
-            # An outage ends by itself, so the commit that passed next gets no credit.
-            if incident.cause.category == Category.INFRA and not self.accused:
-                return f"Passing again{lasted}"
-            return f"Fixed{where}{lasted}"
-        if incident.ending == Ending.CLOSED and self.handling.closed_by:
-            return f"Closed by {actor(self.handling.closed_by)}"
-        return escape(wording.progress_sentence(incident))
+        """Say how it stands or how it ended, without a full stop."""
+        standing = self.facts.standing
+        subject = self.commit(standing.sha) if standing.sha else actor(standing.person or "")
+        return standing.sentence(subject)
 
 
 def actor(name: str) -> str:

@@ -1,0 +1,168 @@
+"""What every surface says about an incident.
+
+The terminal, Slack, the dashboard and the JSON lay these facts out in their own ways, and work none of them
+out for themselves. All text is plain and may quote strangers, so whoever shows it escapes it.
+"""
+
+from collections import Counter
+from datetime import datetime
+
+from whyred import wording
+from whyred.blame.sentences import bisection_sentence, revert_sentence
+from whyred.category import Category
+from whyred.model.base import Model
+from whyred.model.blame import BisectionState, Blame, Suspect
+from whyred.model.handling import CulpritNamed, Handling
+from whyred.model.incident import Ending, Incident, Progress
+from whyred.oncall.corrected import corrected, named_culprit
+
+_WORST_FIRST = list(Progress)
+# What to say of one job, and of several.
+_PROGRESS_WORDS = {
+    Progress.FAILING: ("still fails", "still fail"),
+    Progress.UNTESTED: ("is green without passing the step", "are green without passing the step"),
+    Progress.HIDDEN: ("now fails for another reason", "now fail for another reason"),
+    Progress.WAITING: ("has not run yet", "have not run yet"),
+    Progress.REMOVED: ("was removed", "were removed"),
+}
+# The words before and after "after 40 min".
+_ENDING_WORDS = {
+    Ending.REMOVED: ("Not fixed: the failing jobs were removed", ""),
+    Ending.DISABLED: ("Not fixed: the test was quarantined", ""),
+    Ending.STALE: ("Gone quiet", ": neither seen again nor seen to pass"),
+    Ending.CLOSED: ("Closed by hand", ""),
+    Ending.WITHDRAWN: ("Withdrawn", ": later results show that nothing was broken"),
+}
+
+
+class Standing(Model):
+    """A sentence in parts, so that a surface can link its commit or mention its person."""
+
+    lead: str  # "Fixed in", "Closed by", "Failing in 3 jobs"
+    sha: str | None = None
+    person: str | None = None
+    rest: str = ""  # " after 40 min"
+
+    def sentence(self, subject: str | None = None) -> str:
+        """Without a full stop. `subject` is a surface's own form of the commit or person."""
+        subject = subject or (wording.short(self.sha) if self.sha else wording.person(self.person or ""))
+        return f"{self.lead} {subject}".rstrip() + self.rest
+
+
+class IncidentFacts(Model):
+    headline: str  # what broke, without the error
+    title: str  # one line that tells this incident from the others
+    jobs: tuple[str, ...]  # worst first; a job's shards count as one
+    unsettled_jobs: tuple[str, ...]  # those that are not known to be fixed or removed
+    ending: Ending | None
+    standing: Standing
+    fix_sha: str | None  # the commit that gets the credit; an outage ends by itself
+    red_seconds: int  # while it is open, up to now
+    blame: Blame | None
+    blame_word: str | None
+    suspects: tuple[Suspect, ...]  # those with a reason, likeliest first
+    culprit_named_by: str | None  # the person who named the culprit, or said that there is none
+    why_no_suspect: str | None  # None if there is one, or the commits have not been read yet
+    owners: tuple[str, ...]
+    revert_command: str | None  # while it is open, for a suspect or culprit
+    bisection: str | None  # how far one has come, as a sentence
+    revert: str | None  # what became of a requested revert, as a sentence
+
+    @property
+    def accuses(self) -> bool:
+        """Whether the evidence is good enough to mention the first suspect's author."""
+        return self.blame in (Blame.PROVEN, Blame.SUSPECT)
+
+
+def incident_facts(incident: Incident, handling: Handling, now: datetime) -> IncidentFacts:
+    incident, named = corrected(incident, handling), named_culprit(incident, handling)
+    found = incident.investigation
+    suspects = tuple(each for each in found.suspects if each.blame) if found else ()
+    blame = suspects[0].blame if suspects else None
+    affected = sorted(incident.affected, key=lambda each: _WORST_FIRST.index(each.progress))
+    unsettled = [each.family for each in affected if each.progress not in (Progress.FIXED, Progress.REMOVED)]
+    red_seconds = max(0, round(((incident.ended_at or now) - incident.first_bad.at).total_seconds()))
+    fix_sha = _credited_fix(incident, has_suspect=bool(suspects))
+    return IncidentFacts(
+        headline=wording.headline(incident),
+        title=wording.incident_title(incident),
+        jobs=tuple(each.family for each in affected) or incident.jobs,
+        unsettled_jobs=tuple(unsettled),
+        ending=incident.ending,
+        standing=_ended(incident, handling, fix_sha, f" after {wording.duration(red_seconds)}")
+        if incident.ending
+        else Standing(lead=progress_sentence(incident)),
+        fix_sha=fix_sha,
+        red_seconds=red_seconds,
+        blame=blame,
+        blame_word=blame.label if blame else None,
+        suspects=suspects,
+        culprit_named_by=named.by if named else None,
+        why_no_suspect=None if suspects else _why_no_suspect(incident, named),
+        owners=tuple(owner.removeprefix("@") for owner in found.owners) if found else (),
+        revert_command=found.revert_command if found and not incident.ending else None,
+        bisection=bisection_sentence(found.bisection) if found and found.bisection else None,
+        revert=revert_sentence(found.revert) if found and found.revert else None,
+    )
+
+
+def progress_sentence(incident: Incident) -> str:
+    """How an open incident's jobs stand: `Fixed in 11 of 14 jobs, 3 have not run yet`."""
+    counts = Counter(affected.progress for affected in incident.affected)
+    total = counts.total()
+    if counts[Progress.FAILING] == total:
+        return f"Failing in {wording.plural(total or len(incident.jobs), 'job')}"
+    if counts[Progress.UNTESTED] == total:
+        if any(affected.untested == "ignored" for affected in incident.affected):
+            return "Green, but not fixed: the step that failed is now allowed to fail"
+        return "Green without testing: the step that failed no longer runs"
+    if counts[Progress.HIDDEN] == total:
+        return "Not known to be fixed: another failure now comes first"
+    lead = next((state for state in (Progress.FIXED, Progress.FAILING) if counts[state]), None)
+    first = f"{lead.capitalize()} in {counts[lead]:,} of {total:,} jobs" if lead else "Not known to be fixed"
+    others = [
+        f"{counts[state]:,} {words[counts[state] > 1]}"
+        for state, words in _PROGRESS_WORDS.items()
+        if counts[state] and state != lead
+    ]
+    return ", ".join([first, *others])
+
+
+def _credited_fix(incident: Incident, *, has_suspect: bool) -> str | None:
+    if incident.ending is not Ending.FIXED or incident.fixed is None:
+        return None
+    is_outage = incident.cause.category is Category.INFRA and not has_suspect
+    return None if is_outage or incident.fixed.sha == incident.last_seen.sha else incident.fixed.sha
+
+
+def _ended(incident: Incident, handling: Handling, fix_sha: str | None, after: str) -> Standing:
+    if fix_sha:
+        return Standing(lead="Fixed in", sha=fix_sha, rest=after)
+    if incident.ending is Ending.FIXED:
+        same_commit = incident.fixed and incident.fixed.sha == incident.last_seen.sha
+        return Standing(lead="Passing again", rest=after + (", with no code change" if same_commit else ""))
+    if incident.ending is Ending.CLOSED and handling.closed_by:
+        return Standing(lead="Closed by", person=handling.closed_by, rest=after)
+    if incident.dropped:
+        return Standing(lead="Withdrawn", rest=f"{after}: a force push dropped the commits that failed")
+    lead, reason = _ENDING_WORDS[incident.ending or Ending.CLOSED]
+    return Standing(lead=lead, rest=after + reason)
+
+
+def _why_no_suspect(incident: Incident, named: CulpritNamed | None) -> str | None:
+    found = incident.investigation
+    if named:
+        return "No commit is to blame"
+    if incident.last_good and incident.last_good.sha == incident.first_bad.sha:
+        return "No code changed: it passed earlier on the same commit"
+    if found is None:
+        return None
+    if found.bisection and found.bisection.state is BisectionState.OUTSIDE_CHANGE:
+        return "No commit is to blame: the last good commit now fails too"
+    if incident.cause.category is Category.INFRA:
+        return "No commit is blamed for an infrastructure failure"
+    if not found.complete:
+        return "The commits could not all be read from GitHub yet"
+    if incident.last_good is None:
+        return "No earlier pass is known, and no commit looks related"
+    return "No commit looks related"
