@@ -1,7 +1,7 @@
 import pytest
 
-from whyred.diagnosis.frameworks.outlines import TickedOutline
 from whyred.diagnosis.passes import passed_tests
+from whyred.diagnosis.tools.outlines import TickedOutline
 
 JEST = """FAIL src/cart.test.js
   ✓ loads

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from whyred.diagnosis.frameworks.compiled import junit_name
-from whyred.diagnosis.frameworks.outlines import TickedOutline, rspec_passes
-from whyred.diagnosis.frameworks.python import node_id, unittest_name
 from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
+from whyred.diagnosis.tools.jvm.reader import junit_name
+from whyred.diagnosis.tools.outlines import TickedOutline, rspec_passes
+from whyred.diagnosis.tools.python.reader import node_id, unittest_name
 from whyred.logs.blocks import read_blocks
 from whyred.logs.lines import read_line
 from whyred.logs.redaction import plain_text

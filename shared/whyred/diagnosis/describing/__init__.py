@@ -1,0 +1,1 @@
+"""Turns a chosen line into a `Failure`: its place, signature, excerpt and command to reproduce."""

@@ -1,0 +1,97 @@
+"""Gathers one record for each failed test, whichever tools ran and however often they name it."""
+
+from collections.abc import Callable, Iterator
+
+from whyred.diagnosis.rule import MessagePlace
+from whyred.diagnosis.tools.common import reader as common
+from whyred.diagnosis.tools.go import reader as go
+from whyred.diagnosis.tools.javascript import reader as javascript
+from whyred.diagnosis.tools.jvm import reader as jvm
+from whyred.diagnosis.tools.native import reader as native
+from whyred.diagnosis.tools.other_languages import reader as other_languages
+from whyred.diagnosis.tools.php import reader as php
+from whyred.diagnosis.tools.python import reader as python
+from whyred.diagnosis.tools.ruby import reader as ruby
+from whyred.diagnosis.tools.runner_output import FailedTest, RunnerOutput, only_a_place
+from whyred.diagnosis.tools.rust import reader as rust
+
+_READERS: dict[tuple[str, ...], Callable[[RunnerOutput], Iterator[FailedTest]]] = {
+    ("pytest", "pytest-section", "retry"): python.read_pytest,
+    ("unittest", "unittest-described", "unittest-progress"): python.read_unittest,
+    ("jest",): javascript.read_jest,
+    ("jest-file",): javascript.read_jest_files,
+    ("surefire-summary", "numbered-failures"): jvm.read_surefire_summary,
+    ("vitest",): javascript.read_vitest,
+    ("playwright",): javascript.read_playwright,
+    ("numbered-test", "rspec"): common.read_numbered,
+    ("minitest",): ruby.read_minitest,
+    ("exunit",): other_languages.read_exunit,
+    ("tap",): common.read_tap,
+    ("go-test", "gotestsum"): go.read_go,
+    ("ginkgo",): go.read_ginkgo,
+    ("cargo-test",): rust.read_cargo,
+    ("surefire",): jvm.read_surefire,
+    ("gradle-test",): jvm.read_gradle,
+    ("ant-test",): jvm.read_ant,
+    ("junit-console",): jvm.read_junit_console,
+    ("googletest",): native.read_googletest,
+    ("phpt",): php.read_phpt,
+}
+_SELF_CONTAINED = (
+    "phpunit",
+    "karma",
+    "flutter",
+    "node-test",
+    "scala-test",
+    "clojure-test",
+    "dotnet-test",
+    "xctest",
+    "erlang-test",
+    "busted",
+    "testthat",
+    "named-failure",
+    "boost-test",
+)
+# These name a whole program or suite, so they count only if nothing names the tests in it.
+_PROGRAMS = ("ctest", "test-target")
+
+
+def failed_tests(report: RunnerOutput) -> list[FailedTest]:
+    """In the order of the log."""
+    readers = [read for rules, read in _READERS.items() if not report.rule_ids.isdisjoint(rules)]
+    found = [test for read in readers for test in read(report)]
+    found += _read_lines(report, _SELF_CONTAINED)
+    if report.has("ginkgo"):
+        found = [test for test in found if test.header.rule_id != "go-test" or test.message]
+    merged: dict[tuple[str, str], FailedTest] = {}
+    for test in found or _read_lines(report, _PROGRAMS):
+        key = test.name, test.suite if test.header.rule_id == "go-test" else ""
+        if key not in merged or _detail(test) > _detail(merged[key]):
+            merged[key] = test
+    return sorted(merged.values(), key=lambda test: test.header.at)
+
+
+def _read_lines(report: RunnerOutput, rule_ids: tuple[str, ...]) -> Iterator[FailedTest]:
+    for hit in (hit for rule_id in rule_ids if rule_id in report.rule_ids for hit in report.hits(rule_id)):
+        fields = hit.fields()
+        below = hit.rule is not None and hit.rule.message is MessagePlace.BELOW and "message" not in fields
+        message_at = report.message_below(hit.at) if below else None
+        if hit.rule_id == "ctest" and " Test " in hit.line.body:  # with --output-on-failure
+            message_at = report.cause_below(hit.at)
+        test = report.failed(fields["test"], hit, message_at)
+        if "message" in fields:
+            test.message_at, test.message = hit.at, fields["message"]
+        test.file, test.file_line = fields.get("file"), int(fields["line"]) if "line" in fields else None
+        if test.file is None and "message" in fields:  # xcpretty's summary has the place on the next line
+            test.file, test.file_line = _place_below(report, hit.at)
+        test.title = test.name.rpartition("::")[2].partition(" with data set")[0]
+        yield test
+
+
+def _detail(test: FailedTest) -> tuple[bool, bool, bool]:
+    return not test.flaky, bool(test.message), bool(test.file)
+
+
+def _place_below(report: RunnerOutput, at: int) -> tuple[str | None, int | None]:
+    below = report.lines.next_filled(at, 2)
+    return (None, None) if below is None else only_a_place(report.lines[below].body)

@@ -1,0 +1,99 @@
+"""Reads the failed tests of go test, gotestsum and Ginkgo."""
+
+from collections.abc import Iterator
+
+from whyred.diagnosis.patterns import Pattern
+from whyred.diagnosis.scanning import Hit
+from whyred.diagnosis.tools.runner_output import FailedTest, RunnerOutput
+
+_GO_LOG = Pattern(r"^(?P<file>\S+\.go):(?P<line>\d+):(?: (?P<message>.*))?$")
+_GO_TROUBLE = Pattern(
+    r"(?i)^(?:error|fail|unexpected)|expected[^ ]|expected [^e]|want|mismatch|timed? ?out|should"
+    r"|race detected"
+)
+_GO_BORDERS = ("=== ", "--- ", "FAIL", "PASS", "ok  ")
+
+
+def read_go(report: RunnerOutput) -> Iterator[FailedTest]:
+    hits = report.hits("go-test") + report.hits("gotestsum")
+    fields = [hit.fields() for hit in hits]
+    reruns = {one["test"]: int(one["attempt"]) for one in fields if "attempt" in one}
+    parents = {
+        name[:end] for one in fields for name in [one["test"]] for end, c in enumerate(name) if c == "/"
+    }
+    for hit, one in zip(hits, fields, strict=True):
+        if one["test"] in parents:
+            continue
+        test = FailedTest(one["test"], hit)
+        # gotestsum lists every attempt, so a test that is missing from the last has passed.
+        test.flaky = bool(reruns) and reruns.get(test.name, 0) < max(reruns.values())
+        _read_go_output(report, test, _go_output_below(report, hit) or _go_output_above(report, test))
+        package = report.after("go-package", hit.at)
+        test.suite = (
+            f"./{one['suite']}" if "suite" in one else package.fields()["suite"] if package else "./..."
+        )
+        yield test
+
+
+def _go_output_below(report: RunnerOutput, hit: Hit) -> list[int]:
+    output = []
+    for at, body in report.section(hit.at, 60):
+        if body.startswith(_GO_BORDERS):
+            break
+        output.append(at)
+    own = output and (
+        report.lines[output[0]].indent > hit.line.indent or "panic: " in report.lines[output[0]].body
+    )
+    return output if own else []
+
+
+def _go_output_above(report: RunnerOutput, test: FailedTest) -> list[int]:
+    """With -v, a test's output follows the `=== RUN`, `CONT` or `NAME` lines that name it."""
+    output: list[int] = []
+    run: list[int] = []
+    for at, line in report.lines.filled(test.header.at - 1, test.header.at - 600):
+        if line.body.startswith("=== ") and line.body.endswith(f" {test.name}"):
+            output = run[::-1] + output
+            if line.body.startswith("=== RUN"):
+                break
+        if line.body.startswith(_GO_BORDERS):
+            run = []
+        else:
+            run.append(at)
+    return output
+
+
+def _read_go_output(report: RunnerOutput, test: FailedTest, output: list[int]) -> None:
+    """t.Log and t.Error print alike, so the first line that reads as an error wins, or else the last."""
+    lines = report.lines
+    logged = [
+        (at, fields)
+        for at in output
+        if ".go:" in lines[at].body and (fields := _GO_LOG.fields(lines[at].body))
+    ]
+    if panic := next((at for at in output if lines[at].body.startswith("panic: ")), None):
+        test.message_at, test.message = panic, lines[panic].body.partition(" [recovered")[0]
+    elif logged:
+        at, fields = next(
+            (one for one in logged if _GO_TROUBLE.found_in(one[1].get("message", "error"))), logged[-1]
+        )
+        test.message_at, test.message = at, fields.get("message", "")
+        test.file, test.file_line = fields["file"], int(fields["line"])
+        if not test.message:  # testify goes on below
+            below = [index for index in output if index > at]
+            at = next(
+                (index for index in below if lines[index].body.startswith("Error:")),
+                below[0] if below else at,
+            )
+            at += lines[at].body.endswith("unexpected error:")
+            test.message_at, test.message = at, " ".join(lines[at].body.removeprefix("Error:").split())
+
+
+def read_ginkgo(report: RunnerOutput) -> Iterator[FailedTest]:
+    details = [
+        at for at in report.lines.containing("[FAILED] ") if report.lines[at].body.startswith("[FAILED] ")
+    ]
+    details = [at for at in details if not report.lines[at].body.startswith("[FAILED] in [")]
+    hits = report.hits("ginkgo")
+    for n, hit in enumerate(hits):
+        yield report.failed(hit.fields()["test"], hit, details[n] if len(details) == len(hits) else None)

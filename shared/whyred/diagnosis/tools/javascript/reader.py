@@ -1,0 +1,69 @@
+"""Reads the failed tests of Jest, Vitest and Playwright."""
+
+from collections.abc import Iterator
+
+from whyred.diagnosis.patterns import Pattern
+from whyred.diagnosis.tools.runner_output import FailedTest, RunnerOutput
+
+_FRAME = Pattern(r"^(?:at |❯ )(?:.*[ (])?(?P<file>\S+\.[cm]?[jt]sx?):(?P<line>\d{1,9}):\d+\)?$")
+
+
+def read_jest(report: RunnerOutput) -> Iterator[FailedTest]:
+    if not report.has("jest-file") and not report.has("tests-end"):
+        return  # a bullet in something else, such as systemctl's status
+    for hit in report.hits("jest"):
+        name, opening = hit.fields()["test"], report.before("jest-file", hit.at)
+        file = opening.fields()["file"] if opening else None
+        whole_file = name == "Test suite failed to run"
+        test = report.failed(file if file and whole_file else name, hit, report.message_below(hit.at))
+        test.file, test.title = file, "" if whole_file else name.replace(" › ", " ")
+        yield with_stack_place(report, test)
+
+
+def read_jest_files(report: RunnerOutput) -> Iterator[FailedTest]:
+    """Some reporters name only the files that failed."""
+    for hit in report.hits("jest-file") if not report.has("jest") and not report.has("vitest") else ():
+        errors = (at for at, body in report.section(hit.at, 8) if "Error" in body.partition(":")[0])
+        test = report.failed(hit.fields()["file"], hit, next(errors, None))
+        test.file = test.name
+        yield test
+
+
+def read_vitest(report: RunnerOutput) -> Iterator[FailedTest]:
+    message_at, following = None, -1
+    for hit in reversed(report.hits("vitest")):
+        if following != hit.at + 1:  # tests with one error are listed together above it
+            message_at = report.message_below(hit.at)
+        following, fields = hit.at, hit.fields()
+        title = fields.get("test", "")
+        test = report.failed(f"{fields['file']} > {title}" if title else fields["file"], hit, message_at)
+        test.file, test.title = fields["file"], title.replace(" > ", " ")
+        yield with_stack_place(report, test)
+
+
+def read_playwright(report: RunnerOutput) -> Iterator[FailedTest]:
+    flaky = [
+        line.body
+        for hit in report.hits("playwright-flaky")[:50]
+        for _, line in report.lines.filled(
+            hit.at + 1, hit.at + 1 + min(200, int(hit.line.body.split()[0][:9]))
+        )
+    ]
+    for hit in report.hits("playwright"):
+        fields = hit.fields()
+        file = fields["file"].replace("\\", "/")
+        test = report.failed(f"{file} › {fields['test']}", hit, report.message_below(hit.at))
+        test.file, test.file_line = file, int(fields["line"])
+        listed = hit.line.body.partition(") ")[2].rstrip("─ ")
+        test.flaky = any(one.rstrip("─ ") == listed for one in flaky)
+        yield test
+
+
+def with_stack_place(report: RunnerOutput, test: FailedTest) -> FailedTest:
+    """Adds the place of the first stack frame that is in the test's file, or else outside the libraries."""
+    for _, body in report.section(test.message_at or test.header.at, 30):
+        frame = _FRAME.fields(body) if body.startswith(("at ", "❯ ")) and "node_modules" not in body else None
+        if frame and frame["file"].endswith(test.file or ""):
+            test.file, test.file_line = test.file or frame["file"], int(frame["line"])
+            break
+    return test
