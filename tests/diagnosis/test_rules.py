@@ -3,9 +3,9 @@ import pytest
 from whyred.category import Category
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import CERTAIN, SURE, Role
-from whyred.diagnosis.rules.catalogue import RULES
-from whyred.diagnosis.rules.cues import ANYWHERE, NEAR_THE_END
 from whyred.diagnosis.scanning import match_line
+from whyred.diagnosis.tools.catalogue import RULES
+from whyred.diagnosis.tools.cues import ANYWHERE, NEAR_THE_END
 from whyred.logs.lines import read_line
 
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 from whyred.category import Category
 from whyred.diagnosis.custom import UserRules
-from whyred.diagnosis.failures import describe, is_vague, one_line
+from whyred.diagnosis.describing.failures import is_vague, one_line
 from whyred.diagnosis.interruptions import PRECEDENCE, VERDICTS
 from whyred.diagnosis.purpose import subjects
-from whyred.diagnosis.ranking import rank
+from whyred.diagnosis.ranking.outcome import describe
+from whyred.diagnosis.ranking.scoring import rank
+from whyred.diagnosis.ranking.selection import select
 from whyred.diagnosis.result import Annotation, Failure
 from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import match_line, scan
-from whyred.diagnosis.selection import select
 from whyred.diagnosis.signature import line_signature
 from whyred.logs.lines import Lines, read_line
 

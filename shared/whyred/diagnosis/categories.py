@@ -1,10 +1,10 @@
 """The category of a cause whose rule leaves it open, by its words and by what its step was for."""
 
 from whyred.category import Category
-from whyred.diagnosis.candidates import Candidate
-from whyred.diagnosis.evidence import OF_A_FINDING
 from whyred.diagnosis.purpose import Purpose, subjects
-from whyred.diagnosis.ranking import Ranking
+from whyred.diagnosis.ranking.candidates import Candidate
+from whyred.diagnosis.ranking.evidence import OF_A_FINDING
+from whyred.diagnosis.ranking.scoring import Ranking
 from whyred.diagnosis.rule import CERTAIN, MessagePlace
 from whyred.diagnosis.scanning import match_line
 

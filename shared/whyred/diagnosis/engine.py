@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 from whyred.category import Category
 from whyred.diagnosis.annotations import annotation_failures, is_platform_verdict, not_in_log
-from whyred.diagnosis.baseline import reject_familiar
-from whyred.diagnosis.candidates import Candidate
 from whyred.diagnosis.custom import UserRules
-from whyred.diagnosis.failures import describe, one_line
-from whyred.diagnosis.findings import further_findings
-from whyred.diagnosis.gates import as_gate
-from whyred.diagnosis.ranking import Ranking, rank
+from whyred.diagnosis.describing.failures import one_line
+from whyred.diagnosis.ranking.baseline import reject_familiar
+from whyred.diagnosis.ranking.candidates import Candidate
+from whyred.diagnosis.ranking.findings import further_findings
+from whyred.diagnosis.ranking.gates import as_gate
+from whyred.diagnosis.ranking.outcome import describe
+from whyred.diagnosis.ranking.scoring import Ranking, rank
+from whyred.diagnosis.ranking.selection import select
+from whyred.diagnosis.ranking.steps import ReadStep, also_failed, failed_steps
 from whyred.diagnosis.result import Annotation, Diagnosis, FailedStep, Failure
 from whyred.diagnosis.rule import LIKELY
-from whyred.diagnosis.selection import select
-from whyred.diagnosis.steps import ReadStep, also_failed, failed_steps
 from whyred.logs.blocks import read_blocks, split_at_carriage_returns
 from whyred.logs.steps import Splitter
 

@@ -6,7 +6,7 @@ from whyred.category import Category
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.result import Annotation
 from whyred.diagnosis.rule import CERTAIN
-from whyred.diagnosis.rules.github import RULES
+from whyred.diagnosis.tools.ci_services.rules import RULES
 
 # A job that is cancelled on purpose may lose its runner on the way out.
 PRECEDENCE = (Category.TIMEOUT, Category.CANCELLED, Category.INFRA)

@@ -1,5 +1,6 @@
-"""What a rule is. The rules themselves are in `rules/`."""
+"""What a rule is. The rules themselves are in `tools/`."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 
@@ -20,7 +21,7 @@ CROSS = r"(?:✖|✗|✘|×|✕|❌|⨯)"
 
 class Role(IntEnum):  # hashes faster than Enum
     CAUSE = auto()
-    TEST = auto()  # may name a failed test; its reader in `frameworks/` decides, and finds the error
+    TEST = auto()  # may name a failed test; its reader in `tools/` decides, and finds the error
     DETAIL = auto()  # part of a test report, for such a reader
     TESTS_START = auto()
     TESTS_END = auto()
@@ -41,6 +42,41 @@ class MessagePlace(Enum):
     PRECEDING = auto()  # the line follows the complaint
     WITHIN = auto()  # the line opens another tool's output, which may say more
     WARNING = auto()  # the line says that earlier warnings were errors
+
+
+class Trait(Enum):
+    """What the engine may ask about a rule. It never asks for a rule by its id."""
+
+    AUDIT = auto()  # reports known vulnerabilities
+    DIFF = auto()  # opens a diff
+    FILE_BELOW = auto()  # the tool names the file on one of the next lines
+    FILE_AFTER_BLANK = auto()  # the tool names the file two lines down
+    FILE_IN_HEADING = auto()  # the tool names the file once, above its findings
+
+
+class Precedence(IntEnum):
+    """Which rule gets a line that several match: the first in this order."""
+
+    PLATFORM = auto()
+    TEST_REPORT = auto()
+    NOISE = auto()
+    WRAPPER = auto()
+    INFRA = auto()  # a compiler that passes on a network error has not found a fault in the code
+    DEPENDENCY = auto()
+    LINT = auto()
+    BUILD = auto()
+    CONFIG = auto()
+    FALLBACK = auto()
+
+
+_PRECEDENCE_OF_CAUSES = {
+    Category.INFRA: Precedence.INFRA,
+    Category.TIMEOUT: Precedence.INFRA,
+    Category.DEPENDENCY: Precedence.DEPENDENCY,
+    Category.LINT: Precedence.LINT,
+    Category.BUILD: Precedence.BUILD,
+    Category.CONFIG: Precedence.CONFIG,
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -67,3 +103,16 @@ class Rule:
     reproduce: str | None = None
     generic: bool = False
     consequence: bool = False
+    traits: Set[Trait] = frozenset()
+    precedence: Precedence | None = None  # None: it follows from the role and the category
+
+    def order(self) -> Precedence:
+        if self.precedence:
+            return self.precedence
+        if self.weight == CERTAIN:
+            return Precedence.PLATFORM
+        if self.role is Role.CAUSE:
+            return _PRECEDENCE_OF_CAUSES.get(self.category, Precedence.FALLBACK)
+        if self.role in (Role.TEST, Role.DETAIL, Role.TESTS_START, Role.TESTS_END):
+            return Precedence.TEST_REPORT
+        return Precedence.WRAPPER if self.role is Role.WRAPPER else Precedence.NOISE

@@ -4,9 +4,9 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 from whyred.diagnosis.custom import UserRules
-from whyred.diagnosis.rule import Role, Rule
-from whyred.diagnosis.rules.catalogue import first_match
-from whyred.diagnosis.rules.cues import ANYWHERE, NEAR_THE_END
+from whyred.diagnosis.rule import Role, Rule, Trait
+from whyred.diagnosis.tools.catalogue import first_match
+from whyred.diagnosis.tools.cues import ANYWHERE, NEAR_THE_END
 from whyred.logs.lines import Lines, LogLine
 
 CLOSING_LINES = 10  # read whether they have a cue or not
@@ -32,6 +32,9 @@ class Hit(NamedTuple):
     @property
     def rule_id(self) -> str:
         return self.rule.id if self.rule else ""
+
+    def has(self, trait: Trait) -> bool:
+        return self.rule is not None and trait in self.rule.traits
 
     def fields(self) -> dict[str, str]:
         if self.pattern is None:

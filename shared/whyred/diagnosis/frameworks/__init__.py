@@ -1,1 +1,0 @@
-"""Reads test reports: which tests failed, and with what error. `readers` is the way in."""

@@ -1,0 +1,1 @@
+"""Chooses the lines that explain a failure. Start at `scoring.rank`."""

@@ -1,1 +1,0 @@
-"""The built-in rules, by subject. `catalogue` puts them in order."""

@@ -1,0 +1,1 @@
+"""What each tool prints: a folder for each ecosystem, with its `rules.py` and its test `reader.py`."""
