@@ -1,5 +1,7 @@
 """Errors that decide what happens to a message or a command."""
 
+from collections.abc import Mapping
+
 
 class WhyredError(Exception):
     """Could not be done. The text names the cause and is fit to show to a person."""
@@ -7,6 +9,14 @@ class WhyredError(Exception):
 
 class BadInput(WhyredError):
     """The input is malformed or past a stated limit; trying again cannot help."""
+
+
+class HttpRefusal(Exception):
+    """A request to whyred is refused with this status. The text is shown to the caller."""
+
+    def __init__(self, status: int, reason: str, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(reason)
+        self.status, self.headers = status, dict(headers or {})
 
 
 class TryLater(WhyredError):

@@ -112,7 +112,7 @@ MOVED_MODULES = {
     "whyred.triage.verdicts": "whyred.verdicts.judging",
     "whyred.triage.workflow_file": "whyred.incidents.workflow_file",
     "whyred_functions.classify.classification": "whyred.ingest.classification",
-    "whyred_functions.classify.junit_reports": "whyred.ingest.junit_reports",
+    "whyred_functions.classify.junit_reports": "whyred.ingest.classification",
     "whyred_functions.download.annotations": "whyred.ingest.annotations",
     "whyred_functions.download.attempts": "whyred.ingest.attempts",
     "whyred_functions.download.green_samples": "whyred.flakes.service.green_jobs",
@@ -141,7 +141,7 @@ MOVED_MODULES = {
     "whyred_functions.reconcile.issues": "whyred.reconcile.issues",
     "whyred_functions.reconcile.pushes": "whyred.reconcile.pushes",
     "whyred_functions.reconcile.runs": "whyred.reconcile.runs",
-    "whyred_functions.reconcile.tick": "whyred.reconcile.tick",
+    "whyred_functions.reconcile.tick": "whyred.pipeline.reconcile",
     "whyred_functions.reconcile.timers": "whyred.reconcile.timers",
     "whyred_functions.reconcile.turn": "whyred.reconcile.turn",
     "whyred_functions.runtime.actions": "whyred.oncall.actions",
@@ -149,7 +149,7 @@ MOVED_MODULES = {
     "whyred_functions.runtime.causes": "whyred.diagnosis.causes",
     "whyred_functions.runtime.clients": "whyred.adapters.connections",
     "whyred_functions.runtime.code_owners": "whyred.blame.service.code_owners",
-    "whyred_functions.runtime.job_listing": "whyred.ingest.job_listing",
+    "whyred_functions.runtime.job_listing": "whyred.messages.deliveries",
     "whyred_functions.runtime.job_logs": "whyred.logs.service.job_logs",
     "whyred_functions.runtime.job_reports": "whyred.flakes.service.job_reports",
     "whyred_functions.runtime.quarantine_tally": "whyred.flakes.service.quarantine_tally",
@@ -177,6 +177,10 @@ MOVED_MODULES = {
 
 # Present module -> a name that it has lost -> "module:name". Without a module, it was only renamed.
 MOVED_NAMES = {
+    "whyred.adapters.github.payloads": {
+        "FAILED": "whyred.messages.deliveries:FAILED",
+        "MERGE_QUEUE": "whyred.messages.deliveries:MERGE_QUEUE",
+    },
     "whyred.model.incident": {
         "Handling": "whyred.model.handling:Handling",
         "Note": "whyred.model.handling:Note",
@@ -195,7 +199,7 @@ MOVED_NAMES = {
     "whyred.oncall.questions.names": {"NotFound": ":NothingNamed"},
     "whyred.oncall.questions.search": {"Hit": ":SearchHit"},
     "whyred.reconcile.cursor": {"Progress": ":MutableModel"},
-    "whyred.reconcile.tick": {"Report": ":TickReport"},
+    "whyred.pipeline.reconcile": {"Report": ":TickReport"},
     "whyred_functions.api.grid_view": {"Mark": ":GridMark"},
     "whyred_functions.api.message_preview": {"Span": ":TextRun"},
     "whyred_functions.api.rendering": {"Line": ":ShownLine"},

@@ -7,8 +7,8 @@ from tests.support.history import CI, History, Result, failed, write_recording
 from tests.support.reconciling import job_ids, sent, sent_job_ids, troubles
 from whyred.alerts.service.backfill import is_backfilling
 from whyred.model.repository import Repository, Served
+from whyred.pipeline.reconcile import reconcile
 from whyred.ports.storage import SecretName
-from whyred.reconcile.tick import reconcile
 from whyred.store.partitions import served_repositories
 
 ROUNDING, PATHS = pytest_assertion("ledger", "test_rounding"), import_error("paths", "resolve_home")

@@ -3,32 +3,31 @@
 import json
 from typing import Any
 
-from whyred.adapters.github.events import message_for
-from whyred.adapters.github.webhooks import Refusal, read_webhook
-from whyred.errors import TryLater
-from whyred.ports.storage import QueueName
-from whyred.telemetry import correlate, logger
+from whyred.errors import HttpRefusal, TryLater
+from whyred.pipeline.intake import accept_webhook
+from whyred.telemetry import logger
+from whyred_functions.runtime.function_url import UrlRequest
 from whyred_functions.runtime.services import current_services
 
 
 def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
-    services = current_services()
+    request = UrlRequest.from_event(event)
     try:
-        webhook = read_webhook(event, services.secrets)
-        correlate(webhook.delivery)
-        message = message_for(webhook)
-        if message is None:
-            return _answer(200, status="ignored")
-        services.queue.send(QueueName.DOWNLOAD, message.body())
-    except Refusal as refusal:
+        if request.method != "POST":
+            raise HttpRefusal(405, "webhooks are sent with POST")
+        is_queued = accept_webhook(request.headers, request.body, current_services())
+    except HttpRefusal as refusal:
         logger.warning("refused a delivery", status=refusal.status, reason=str(refusal))
         return _answer(refusal.status, error=str(refusal))
     except TryLater as outage:
         logger.error("could not queue a delivery", reason=str(outage))
         return _answer(503, error="the delivery could not be queued; redeliver it")
-    logger.info("queued", kind=message.kind)
-    return _answer(202, status="queued")
+    return _answer(202, status="queued") if is_queued else _answer(200, status="ignored")
 
 
 def _answer(code: int, **body: str) -> dict[str, Any]:
-    return {"statusCode": code, "headers": {"content-type": "application/json"}, "body": json.dumps(body)}
+    return {
+        "statusCode": int(code),
+        "headers": {"content-type": "application/json"},
+        "body": json.dumps(body),
+    }

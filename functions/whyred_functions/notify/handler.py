@@ -1,53 +1,6 @@
-"""Hands each notice to the module that shows its subject."""
-
-from typing import assert_never
-
-from whyred.adapters.slack.client import SlackRefused
-from whyred.alerts.service.branch_issues import show_branch
-from whyred.alerts.service.channel_posts import count_refusal
-from whyred.alerts.service.digest import send_digest
-from whyred.alerts.service.threads import show_incident
-from whyred.experiments.service.reruns import rerun
-from whyred.flakes.service.flaky_issues import show_flake, show_quarantine
-from whyred.messages import notices
-from whyred.pipeline.workspace import Workspace
-from whyred.ports.refusals import Refused
+from whyred.messages.notices import Notice
+from whyred.pipeline.notify import notify
 from whyred.ports.storage import QueueName
-from whyred.telemetry import logger, metrics
-from whyred.verdicts.service.pull_comments import show_pull
 from whyred_functions.runtime.batch import sqs_handler
-from whyred_functions.runtime.services import Services
 
-
-def notify(notice: notices.Notice, services: Services) -> None:
-    """A refusal would come again and hold up the notices behind it; the next change tries afresh."""
-    try:
-        _dispatch(notice, Workspace(services, notice.repository, notice.correlation_id))
-    except SlackRefused as refusal:
-        count_refusal(refusal, getattr(notice, "channel", ""))
-    except Refused as refusal:
-        logger.error("GitHub refused a call", notice=notice.kind, reason=str(refusal))
-        metrics.add_metric("GitHubRefusals", "Count", 1)
-
-
-def _dispatch(notice: notices.Notice, workspace: Workspace) -> None:
-    match notice:
-        case notices.IncidentChanged():
-            show_incident(notice, workspace)
-        case notices.BranchChanged():
-            show_branch(notice, workspace)
-        case notices.PullChanged():
-            show_pull(notice, workspace)
-        case notices.FlakeChanged():
-            show_flake(notice, workspace)
-        case notices.QuarantineChanged():
-            show_quarantine(notice, workspace)
-        case notices.RerunRequested():
-            rerun(notice, workspace)
-        case notices.DigestDue():
-            send_digest(notice, workspace)
-        case _:
-            assert_never(notice)
-
-
-handler = sqs_handler(QueueName.NOTIFY, notices.Notice, notify)
+handler = sqs_handler(QueueName.NOTIFY, Notice, notify)

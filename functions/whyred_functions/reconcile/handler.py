@@ -4,7 +4,7 @@ from typing import Any
 from aws_lambda_powertools.metrics import MetricUnit
 
 from whyred.errors import WhyredError
-from whyred.reconcile.tick import reconcile
+from whyred.pipeline.reconcile import reconcile
 from whyred.telemetry import logger, metrics
 from whyred_functions.runtime.services import current_services
 

@@ -1,12 +1,12 @@
 """When a message that failed comes back, and when it is given up."""
 
 import math
-from datetime import timedelta
 
 from whyred.errors import TryLater, WhyredError
 from whyred.model.base import Model
 from whyred.ports.storage import QueueName
-from whyred.store.collection import Collection
+from whyred.store import registry
+from whyred.store.partitions import open_partition
 from whyred_functions.runtime.services import Services
 
 QUICK_RETRIES = (2, 5, 15)  # seconds after each error; the next error buries the message
@@ -36,12 +36,7 @@ class Tries:
     """
 
     def __init__(self, services: Services, queue: QueueName, message_id: str, receives: int) -> None:
-        self._services, self._pk, self._id, self._receives = (
-            services,
-            f"strikes#{queue}",
-            message_id,
-            receives,
-        )
+        self._services, self._queue, self._id, self._receives = services, queue, message_id, receives
         self._watched = receives >= _WATCH_FROM_RECEIVE
 
     def begin(self) -> bool:
@@ -68,7 +63,9 @@ class Tries:
 
         try:
             table, clock = self._services.table, self._services.clock
-            return Collection(table, clock, Strikes, self._pk, timedelta(days=4)).update(self._id, added)
+            return open_partition(table, clock, registry.FAILED_TRIES, Strikes, self._queue).update(
+                self._id, added
+            )
         except TryLater:
             raise
         except WhyredError:

@@ -1,44 +1,8 @@
-"""The services that a handler works with, and which host provides them."""
+"""Which host provides the services that a handler works with."""
 
-from typing import TYPE_CHECKING, Protocol
+from whyred.ports.services import Services
 
-from whyred.clock import Clock
-from whyred.ports.storage import Blobs, Queue, Secrets, Table
-
-if TYPE_CHECKING:
-    from whyred.adapters.github.client import GitHub
-    from whyred.adapters.slack.client import Slack
-    from whyred.config import Config
-
-
-class Services(Protocol):
-    """Each is built on first use, so a function pays and needs permission only for what it touches."""
-
-    @property
-    def clock(self) -> Clock: ...
-
-    @property
-    def table(self) -> Table: ...
-
-    @property
-    def blobs(self) -> Blobs: ...
-
-    @property
-    def queue(self) -> Queue: ...
-
-    @property
-    def secrets(self) -> Secrets: ...
-
-    @property
-    def config(self) -> "Config": ...
-
-    @property
-    def github(self) -> "GitHub": ...
-
-    @property
-    def slack(self) -> "Slack | None":
-        """None without a bot token."""
-
+__all__ = ["Services", "current_services", "use_services"]
 
 _current: Services | None = None
 

@@ -1,35 +1,5 @@
-from typing import Annotated
-
-from pydantic import Field
-
-from whyred.flakes.service.quarantine_issues import record_issue
-from whyred.incidents.service.recording import record_attempt, record_push, record_result
-from whyred.messages.deliveries import BranchPushed, IssueChanged
-from whyred.messages.work import AttemptFinished, ResultFound, SettleDue
-from whyred.pipeline.settling import settle
-from whyred.pipeline.workspace import Workspace
+from whyred.pipeline.track import TrackMessage, track
 from whyred.ports.storage import QueueName
 from whyred_functions.runtime.batch import sqs_handler
-from whyred_functions.runtime.services import Services
 
-Incoming = Annotated[
-    ResultFound | AttemptFinished | BranchPushed | IssueChanged | SettleDue, Field(discriminator="kind")
-]
-
-
-def track(message: Incoming, services: Services) -> None:
-    workspace = Workspace(services, message.repository, message.correlation_id)
-    match message:
-        case ResultFound():
-            record_result(message.run, message.result, workspace)
-        case AttemptFinished():
-            record_attempt(message.attempt, workspace)
-        case BranchPushed():
-            record_push(message, workspace)
-        case IssueChanged():
-            record_issue(message, workspace)
-        case SettleDue():
-            settle(message.scope, workspace, review=message.review)
-
-
-handler = sqs_handler(QueueName.TRACK, Incoming, track)
+handler = sqs_handler(QueueName.TRACK, TrackMessage, track)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from whyred.adapters.github.client import GitHub
     from whyred.adapters.slack.client import Slack
     from whyred.config import Config
+    from whyred.ports.account import Account
 
 
 class WithClients(ABC):
@@ -40,6 +41,12 @@ class WithClients(ABC):
                 raise TryLater("no GitHub credentials are set: give an App's id and private key, or a token")
             self._github = (dict(secret), url), GitHub(url, auth, self.clock)
         return self._github[1]
+
+    @property
+    def account(self) -> "Account":
+        from whyred.adapters.github.account import GitHubAccount
+
+        return GitHubAccount(lambda: self.github, lambda: self.secrets)
 
     @property
     def slack(self) -> "Slack | None":

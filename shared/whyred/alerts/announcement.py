@@ -5,8 +5,9 @@ from datetime import datetime
 from whyred.model.base import Model
 from whyred.model.family import Point
 from whyred.model.incident import Incident
+from whyred.store import registry
 from whyred.store.collection import Collection
-from whyred.store.partitions import KEEP_INCIDENTS, Store
+from whyred.store.partitions import Store
 
 
 class Announcement(Model):
@@ -29,7 +30,7 @@ class Announcement(Model):
 
 def announcements(store: Store) -> Collection[Announcement]:
     """By incident id."""
-    return store.collection(Announcement, "announcements", keep=KEEP_INCIDENTS)
+    return store.open(registry.ANNOUNCEMENTS, Announcement)
 
 
 def first_announcement(incident: Incident, channel: str, now: datetime) -> Announcement:

@@ -157,3 +157,7 @@ class Config(Section):
         if allowed and installation_id is not None and installation_id not in allowed:
             return None
         return next((entry for entry in self.repositories if matches_any(name, [entry.name])), None)
+
+    def settings_of(self, name: str) -> RepositorySettings:
+        """Return the defaults if the repository left the configuration while its work was queued."""
+        return self.repository(name) or RepositorySettings(name="*")

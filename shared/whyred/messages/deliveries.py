@@ -1,8 +1,10 @@
-"""What `intake` and `reconcile` hand to `download`: the fields of GitHub's events that whyred uses.
+"""What `intake` and `reconcile` hand to `download`, and the runs, jobs and issues that the ports give.
 
-The payload models read both webhooks and REST answers. Statuses are plain strings: GitHub adds new ones.
+The fields keep GitHub's names, and its statuses as plain strings, since it adds new ones. Other code asks
+the properties, so that those words stay in this file.
 """
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
@@ -11,6 +13,8 @@ from pydantic import AfterValidator, AwareDatetime
 from whyred.messages.base import Message
 from whyred.model.base import Model
 from whyred.model.repository import Commit
+from whyred.model.result import Outcome
+from whyred.model.run import ListedJob, Pull
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -22,6 +26,15 @@ def _in_utc(moment: datetime) -> datetime:
 
 Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
 
+FAILED = ("failure", "timed_out")  # conclusions of a job
+MERGE_QUEUE = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-(?P<number>[0-9]+)-(?P<sha>[0-9a-f]+)")
+_BRANCH_EVENTS = ("push", "schedule", "workflow_dispatch")
+_OUTCOMES = {
+    "success": Outcome.PASSED,
+    **dict.fromkeys(FAILED, Outcome.FAILED),
+    "cancelled": Outcome.CANCELLED,
+}
+
 
 class StepPayload(Model):
     name: str
@@ -29,19 +42,43 @@ class StepPayload(Model):
     started_at: Moment | None = None
     completed_at: Moment | None = None
 
+    @property
+    def outcome(self) -> Outcome:
+        return _OUTCOMES.get(self.conclusion or "", Outcome.SKIPPED)
+
 
 class JobPayload(Model):
     id: int
     run_id: int
     run_attempt: int = 1
     name: str
+    status: str = "completed"
     conclusion: str | None = None
     created_at: Moment | None = None
     started_at: Moment | None = None
     completed_at: Moment | None = None
     labels: tuple[str, ...] = ()
     runner_id: int | None = None
+    runner_name: str | None = None
     steps: tuple[StepPayload, ...] = ()
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status == "completed"
+
+    @property
+    def outcome(self) -> Outcome:
+        return _OUTCOMES.get(self.conclusion or "", Outcome.SKIPPED)
+
+    @property
+    def has_timed_out(self) -> bool:
+        """Most timeouts are reported as cancellations instead."""
+        return self.conclusion == "timed_out"
+
+    @property
+    def listed(self) -> ListedJob:
+        has_run = self.conclusion not in ("skipped", "cancelled")
+        return ListedJob(name=self.name, ran=has_run, failed=self.outcome is Outcome.FAILED)
 
     @property
     def is_copy(self) -> bool:
@@ -77,6 +114,10 @@ class PullPayload(Model):
     head: PullSide
     base: PullSide
 
+    def as_pull(self) -> Pull:
+        author = self.user.login if self.user else None
+        return Pull(number=self.number, base_branch=self.base.ref, base_sha=self.base.sha, author=author)
+
 
 class RunPayload(Model):
     id: int
@@ -93,7 +134,53 @@ class RunPayload(Model):
     head_repository: RepositoryName | None = None
     pull_requests: tuple[PullPayload | None, ...] | None = None
     created_at: Moment
+    run_started_at: Moment | None = None  # of this attempt
     updated_at: Moment
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status == "completed"
+
+    @property
+    def is_running(self) -> bool:
+        return self.status == "in_progress"
+
+    @property
+    def was_skipped(self) -> bool:
+        return self.conclusion == "skipped"
+
+    @property
+    def tests_a_pull(self) -> bool:
+        return self.event.startswith("pull_request")
+
+    @property
+    def tests_a_branch(self) -> bool:
+        """Whether it runs on a branch as it is, and not on a change proposed for it."""
+        return self.event in _BRANCH_EVENTS and self.head_branch is not None and self.queued_pull is None
+
+    @property
+    def head_owner(self) -> str | None:
+        source = self.head_repository.full_name if self.head_repository else None
+        return source.partition("/")[0] if source else None
+
+    def is_from_fork(self, repository: str) -> bool:
+        """A deleted fork leaves no name behind."""
+        source = self.head_repository.full_name if self.head_repository else None
+        return source.lower() != repository.lower() if source else self.tests_a_pull
+
+    @property
+    def queued_pull(self) -> Pull | None:
+        """The pull request whose merge queue entry it tests."""
+        if entry := MERGE_QUEUE.fullmatch(self.head_branch or ""):
+            return Pull(number=int(entry["number"]), base_branch=entry["base"], base_sha=entry["sha"])
+        return None
+
+    @property
+    def listed_pulls(self) -> list[tuple[Pull, str]]:
+        """The open pull requests from its branch, each with its head commit."""
+        if not self.tests_a_pull and self.event != "push":
+            return []
+        return [(pull.as_pull(), pull.head.sha) for pull in self.pull_requests or () if pull]
 
 
 class IssuePayload(Model):

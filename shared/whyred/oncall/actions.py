@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from uuid import uuid4
 
+from whyred.alerts.service.announcing import announce
 from whyred.errors import BadInput, WhyredError
 from whyred.logs.redaction import plain_text
 from whyred.messages.notices import RerunRequested
@@ -19,8 +20,8 @@ from whyred.oncall.pages.elements import Line, Moment, Person, Text
 from whyred.oncall.questions.incidents import find_incident
 from whyred.oncall.questions.reader import Reader, ask_each
 from whyred.pipeline.workspace import Workspace
+from whyred.ports.services import Services
 from whyred.store.partitions import padded
-from whyred_functions.runtime.services import Services
 
 DEFAULT_SNOOZE = timedelta(hours=4)
 LONGEST_SNOOZE = timedelta(days=30)
@@ -156,4 +157,4 @@ def _update(workspace: Workspace, incident: Incident, change: Change) -> None:
 
 def _announce(workspace: Workspace, incident: Incident, change: Change) -> None:
     _update(workspace, incident, change)
-    workspace.announce(incident)
+    announce(incident, workspace.config, workspace.outbox)

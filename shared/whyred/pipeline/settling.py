@@ -22,27 +22,32 @@ from whyred.verdicts.service.summaries import settle_summaries
 
 
 def settle(scope: Scope, workspace: Workspace, *, review: bool) -> None:
+    store, config, outbox = workspace.store, workspace.config, workspace.outbox
     marks = Marks(scope, workspace)
     if not marks.load() and not review:
         return
     run_ids = {int(name) for name in marks.names("run")}
     if review and scope.kind == "pull":
-        run_ids |= {run.id for run in current_runs(int(scope.name), workspace)}
-    runs = [facts for run_id in sorted(run_ids) if (facts := RunFacts.load(run_id, workspace))]
+        run_ids |= {run.id for run in current_runs(int(scope.name), store)}
+    runs = [
+        facts
+        for run_id in sorted(run_ids)
+        if (facts := RunFacts.load(run_id, store, workspace.repository.default_branch, config.thresholds))
+    ]
     sighted: set[str] = set()
     for facts in runs:
         sighted |= (keys := facts.record_sightings())
         if facts.run.pull:
-            review_pulls_stacked_on(facts.run, keys, workspace)
+            review_pulls_stacked_on(facts.run, keys, store, outbox)
     if scope.kind == "branch" and (branch := workspace.store.branches().get(scope.name)):
         _settle_branch(branch, runs, sighted, workspace, marks, review=review)
     else:
         for key in sorted(sighted):
-            refresh_flake(key, workspace, asker=scope)
+            refresh_flake(key, store, config, outbox, asker=scope)
         for facts in runs:
-            settle_summaries(facts, workspace)
+            settle_summaries(facts, workspace.forge, workspace.config, workspace.outbox)
         if scope.kind == "pull":
-            settle_pull(int(scope.name), workspace)
+            settle_pull(int(scope.name), store, config, outbox)
     marks.erase()
 
 
@@ -64,11 +69,15 @@ def _settle_branch(
     changed = families.write_spans()
     causes = settle_causes(families, changed, sighted, review=review)
     # Before the incidents, whose messages tell of the first failure's run.
-    failed_runs = {facts.run.id for facts in runs if settle_summaries(facts, workspace)}
+    failed_runs = {
+        facts.run.id
+        for facts in runs
+        if settle_summaries(facts, workspace.forge, workspace.config, workspace.outbox)
+    }
     is_due = causes or review or failed_runs
     if is_due and settle_incidents(families.branch, workspace, retell_runs=failed_runs):
         for facts in runs:  # their causes can now name the new incident
-            settle_summaries(facts, workspace)
+            settle_summaries(facts, workspace.forge, workspace.config, workspace.outbox)
     if (families.write_troubles() or causes or review) and workspace.config.github.branch_issues:
         send_notice(workspace.services.queue, BranchChanged(**workspace.envelope, branch=branch.name))
     families.write_states()

@@ -1,53 +1,62 @@
-"""The services, narrowed to the repository that a message is about."""
+"""Narrows the host's services to the repository that a message is about.
+
+The stages build one for each message, and hand each feature only the parts that it needs.
+"""
 
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from whyred.alerts.routing import channel_for
 from whyred.config.schema import RepositorySettings
 from whyred.messages.base import Envelope
-from whyred.messages.notices import IncidentChanged
-from whyred.messages.sending import send_notice, send_to_track
-from whyred.messages.work import SettleDue
-from whyred.model.incident import Incident
+from whyred.messages.outbox import Outbox
 from whyred.model.repository import Repository
 from whyred.model.run import Scope
+from whyred.ports.services import Services
 from whyred.store.partitions import Store
-from whyred_functions.runtime.services import Services
 
 if TYPE_CHECKING:
-    from whyred.adapters.github.repository import RepositoryApi
+    from whyred.logs.service.job_logs import JobLogs
+    from whyred.ports.ci import Ci
+    from whyred.ports.forge import Forge
 
 
 class Workspace:
     def __init__(self, services: Services, repository: Repository, correlation_id: str) -> None:
-        self.services, self.repository = services, repository
+        self.services, self.repository, self._correlation_id = services, repository, correlation_id
         self.config = services.config
         self.store = Store(services.table, services.clock, repository.name)
-        # Every message that follows from this one is built with `**workspace.envelope`.
-        self.envelope = Envelope(correlation_id=correlation_id, repository=repository)
 
     def now(self) -> datetime:
         return self.services.clock()
 
     @cached_property
-    def settings(self) -> RepositorySettings:
-        """The defaults, if the repository left the configuration while its work was queued."""
-        return self.config.repository(self.repository.name) or RepositorySettings(name="*")
+    def outbox(self) -> Outbox:
+        return Outbox(self.services.queue, self.repository, self._correlation_id)
+
+    @property
+    def envelope(self) -> Envelope:
+        return self.outbox.envelope
 
     @cached_property
-    def github(self) -> "RepositoryApi":
-        return self.services.github.repository(self.repository.name, self.repository.installation_id)
+    def settings(self) -> RepositorySettings:
+        return self.config.settings_of(self.repository.name)
+
+    @cached_property
+    def ci(self) -> "Ci":
+        return self.services.account.ci(self.repository)
+
+    @cached_property
+    def forge(self) -> "Forge":
+        return self.services.account.forge(self.repository)
+
+    @cached_property
+    def logs(self) -> "JobLogs":
+        from whyred.logs.service.job_logs import JobLogs
+
+        return JobLogs(
+            lambda: self.services.blobs, self.ci, self.store, self.config.limits.green_logs_per_day
+        )
 
     def request_review(self, scope: Scope) -> None:
-        """Has `track` derive the scope again, although no result arrived."""
-        send_to_track(self.services.queue, SettleDue(**self.envelope, scope=scope, review=True), scope)
-
-    def incident_notice(self, incident: Incident) -> IncidentChanged | None:
-        channel = channel_for(incident, self.config.slack)
-        return IncidentChanged(**self.envelope, incident_id=incident.id, channel=channel) if channel else None
-
-    def announce(self, incident: Incident) -> None:
-        if notice := self.incident_notice(incident):
-            send_notice(self.services.queue, notice)
+        self.outbox.request_review(scope)

@@ -1,17 +1,16 @@
 """Compares one run with what is stored of it, and delivers the difference."""
 
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from whyred.adapters.github.messages import job_completed, run_updated
-from whyred.adapters.github.payloads import Json
 from whyred.alerts.service.backfill import hold_announcements
-from whyred.messages.deliveries import JobCompleted
+from whyred.messages.deliveries import JobCompleted, RunPayload, RunUpdated
 from whyred.model.base import Model
 from whyred.model.run import Attempt
 from whyred.ports.refusals import Gone, NotFound
 from whyred.reconcile.cursor import EVERY_OTHER_TICK, GRACE, Unfinished
 from whyred.reconcile.turn import Turn
+from whyred.store import registry
 from whyred.store.collection import Collection
 from whyred.store.partitions import padded
 
@@ -30,70 +29,61 @@ class Verified(Model):
 
 def verified_runs(turn: Turn) -> Collection[Verified]:
     """By `padded(run id)`."""
-    return turn.workspace.store.collection(Verified, "verified", keep=RERUN_WINDOW + timedelta(days=7))
+    return turn.store.open(registry.VERIFIED_RUNS, Verified)
 
 
-def time_of(subject: Json, field: str) -> datetime:
-    return datetime.fromisoformat(subject[field])
+def is_history(turn: Turn, run: RunPayload) -> bool:
+    return run.is_finished and run.updated_at < turn.cursor.began_at
 
 
-def is_history(turn: Turn, run: Json) -> bool:
-    return _is_over(run) and time_of(run, "updated_at") < turn.cursor.began_at
-
-
-def verify_run(turn: Turn, run: Json, verified: int) -> None:
+def verify_run(turn: Turn, run: RunPayload, verified: int) -> None:
     """`verified` is how many of its attempts were compared before."""
-    latest = run.get("run_attempt", 1)
+    latest = run.run_attempt
     history = is_history(turn, run)
     try:
         for number in range(verified + 1, latest):
             turn.budget.check()
-            _verify_attempt(turn, turn.workspace.github.run(run["id"], number), history)
-            verified_runs(turn).put(padded(run["id"]), Verified(attempts=number))
-        if not _is_over(run) or time_of(run, "updated_at") > turn.now - GRACE:
+            _verify_attempt(turn, turn.ci.run(run.id, number), history)
+            verified_runs(turn).put(padded(run.id), Verified(attempts=number))
+        if not run.is_finished or run.updated_at > turn.now - GRACE:
             _follow(turn, run)
             return
         turn.budget.check()
         _verify_attempt(turn, run, history)
     except (NotFound, Gone):
         pass  # deleted since it was listed
-    verified_runs(turn).put(padded(run["id"]), Verified(attempts=latest))
-    turn.cursor.unfinished.pop(run["id"], None)
+    verified_runs(turn).put(padded(run.id), Verified(attempts=latest))
+    turn.cursor.unfinished.pop(run.id, None)
 
 
-def _is_over(run: Json) -> bool:
-    return run.get("status") == "completed"
-
-
-def _verify_attempt(turn: Turn, run: Json, history: bool) -> None:
-    workspace = turn.workspace
-    stored = workspace.store.attempts().get(padded(run["id"], run.get("run_attempt", 1)))
-    is_whole = run.get("conclusion") == "skipped" or (stored and _has_every_result(turn, stored))
+def _verify_attempt(turn: Turn, run: RunPayload, history: bool) -> None:
+    stored = turn.store.attempts().get(padded(run.id, run.run_attempt))
+    is_whole = run.was_skipped or (stored and _has_every_result(turn, stored))
     jobs = [] if is_whole else _missing_jobs(turn, run)
     if history and (jobs or not stored) and not turn.is_holding:
         _hold(turn, HOLD_AFTER_SENDING)
     _deliver_jobs(turn, jobs, history)
     if not stored:
         turn.budget.charge(1)
-        turn.deliver(run_updated(run, workspace.envelope), history=history)
+        turn.deliver(RunUpdated(**turn.outbox.envelope, run=run), history=history)
 
 
 def _has_every_result(turn: Turn, attempt: Attempt) -> bool:
     """`download` lists the jobs of a watched run that failed, so GitHub need not be asked again."""
     if not attempt.jobs:
         return False
-    results = turn.workspace.store.results(attempt.run.sha).query(padded(attempt.run.id, attempt.number))
+    results = turn.store.results(attempt.run.sha).query(padded(attempt.run.id, attempt.number))
     return Counter(job.name for job in attempt.jobs) <= Counter(result.name for result in results)
 
 
-def _follow(turn: Turn, run: Json) -> None:
+def _follow(turn: Turn, run: RunPayload) -> None:
     """A long run's early jobs must not wait for its end."""
     unfinished = turn.cursor.unfinished
-    started = time_of(run, "run_started_at" if run.get("run_started_at") else "created_at")
-    state = unfinished.get(run["id"]) or Unfinished(look_at=started + EVERY_OTHER_TICK)
-    if run["id"] not in unfinished and len(unfinished) >= MOST_UNFINISHED:
+    started = run.run_started_at or run.created_at
+    state = unfinished.get(run.id) or Unfinished(look_at=started + EVERY_OTHER_TICK)
+    if run.id not in unfinished and len(unfinished) >= MOST_UNFINISHED:
         return
-    unfinished[run["id"]] = state
+    unfinished[run.id] = state
     if state.look_at > turn.now:
         return
     turn.budget.check()
@@ -106,28 +96,28 @@ def _follow(turn: Turn, run: Json) -> None:
     _deliver_jobs(turn, jobs, history=False)
     state.jobs_checked_to = until
     # A run can wait weeks for an approval or a runner.
-    is_stuck = turn.now - time_of(run, "updated_at") > 6 * _HOUR and run.get("status") != "in_progress"
+    is_stuck = turn.now - run.updated_at > 6 * _HOUR and not run.is_running
     state.look_at = turn.now + (_HOUR if is_stuck else EVERY_OTHER_TICK)
 
 
-def _missing_jobs(turn: Turn, run: Json) -> list[JobCompleted]:
-    workspace, attempt = turn.workspace, run.get("run_attempt", 1)
-    listed = workspace.github.jobs(run["id"], attempt)
-    stored = workspace.store.results(run["head_sha"]).items(padded(run["id"], attempt))
+def _missing_jobs(turn: Turn, run: RunPayload) -> list[JobCompleted]:
+    attempt = run.run_attempt
+    listed = turn.ci.jobs(run.id, attempt)
+    stored = turn.store.results(run.head_sha).items(padded(run.id, attempt))
     absent = [
-        job_completed(job, workspace.envelope)
+        JobCompleted(**turn.outbox.envelope, job=job)
         for job in listed
-        if job.get("status") == "completed" and padded(run["id"], attempt, job["id"]) not in stored
+        if job.is_finished and padded(run.id, attempt, job.id) not in stored
     ]
     if not absent:
         return []
-    known = workspace.store.runs().get(padded(run["id"]))
-    workflow = known.workflow if known else run.get("name") or ""
+    known = turn.store.runs().get(padded(run.id))
+    workflow = known.workflow if known else run.name or ""
     return [
         message
         for message in absent
         if not (message.job.is_copy or message.job.is_attached_check)
-        and not workspace.settings.ignores(workflow, message.job.name)
+        and not turn.settings.ignores(workflow, message.job.name)
     ]
 
 
@@ -147,5 +137,5 @@ def shorten_hold(turn: Turn) -> None:
 def _hold(turn: Turn, span: timedelta) -> None:
     until = min(turn.now + span, turn.cursor.began_at + LONGEST_HOLD)
     if until > turn.now:
-        hold_announcements(turn.workspace, until)
+        hold_announcements(turn.store, until)
         turn.is_holding = True

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from whyred.adapters.github.client import GitHub
-from whyred.adapters.github.limits import RateLimit
 from whyred.clock import Clock
+from whyred.ports.account import Account, RateLimit
 
 TICKS_PER_HOUR = 12
 ASSUMED_LIMIT = 5000  # until GitHub states one; Enterprise servers often state none
@@ -19,8 +18,8 @@ class BudgetSpent(Exception):
 class Budget:
     """For the repositories that share one rate limit."""
 
-    def __init__(self, github: GitHub, clock: Clock, share: float, has_time: Callable[[], bool]) -> None:
-        self._github, self._clock, self._share, self._has_time = github, clock, share, has_time
+    def __init__(self, account: Account, clock: Clock, share: float, has_time: Callable[[], bool]) -> None:
+        self._account, self._clock, self._share, self._has_time = account, clock, share, has_time
         self._spent = 0
         self._counted_to: int | None = None
         self._rate: RateLimit | None = None
@@ -28,7 +27,7 @@ class Budget:
     @contextmanager
     def counting(self) -> Iterator[None]:
         """The client serves other accounts too; only the calls made in here are this one's."""
-        self._counted_to = self._github.calls
+        self._counted_to = self._account.calls
         try:
             yield
         finally:
@@ -52,6 +51,6 @@ class Budget:
             raise BudgetSpent
 
     def _count(self) -> None:
-        if self._counted_to is not None and self._github.calls > self._counted_to:
-            self._spent += self._github.calls - self._counted_to
-            self._counted_to, self._rate = self._github.calls, self._github.rate_limit
+        if self._counted_to is not None and self._account.calls > self._counted_to:
+            self._spent += self._account.calls - self._counted_to
+            self._counted_to, self._rate = self._account.calls, self._account.rate_limit

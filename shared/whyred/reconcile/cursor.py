@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 from pydantic import ConfigDict, Field
 
 from whyred.model.base import Model
-from whyred.pipeline.workspace import Workspace
+from whyred.store import registry
 from whyred.store.collection import Collection
+from whyred.store.partitions import Store
 
 # A webhook this young may still be on its way, or in a queue.
 GRACE = timedelta(minutes=4)
@@ -15,8 +16,6 @@ EVERY_OTHER_TICK = timedelta(minutes=9)
 HOURLY = timedelta(minutes=59)
 
 _KEY = "cursor"
-# A repository that comes back after longer than this starts again as a new installation.
-_KEEP = timedelta(days=14)
 
 
 class MutableModel(Model):
@@ -66,20 +65,20 @@ class Cursor(MutableModel):
     catching_up_first: bool = False
 
 
-def stored_cursor(workspace: Workspace) -> Cursor | None:
-    stored = _cursors(workspace).get(_KEY)
+def stored_cursor(store: Store) -> Cursor | None:
+    stored = _cursors(store).get(_KEY)
     # A deep copy, made quickly: readers share decoded documents, and this one changes.
     return stored and Cursor.model_validate(stored.model_dump())
 
 
-def load_cursor(workspace: Workspace) -> Cursor:
+def load_cursor(store: Store) -> Cursor:
     # The first tick comes up to five minutes after the first webhook.
-    return stored_cursor(workspace) or Cursor(began_at=workspace.now() - timedelta(minutes=15))
+    return stored_cursor(store) or Cursor(began_at=store.now() - timedelta(minutes=15))
 
 
-def save_cursor(workspace: Workspace, cursor: Cursor) -> None:
-    _cursors(workspace).put(_KEY, cursor)
+def save_cursor(store: Store, cursor: Cursor) -> None:
+    _cursors(store).put(_KEY, cursor)
 
 
-def _cursors(workspace: Workspace) -> Collection[Cursor]:
-    return workspace.store.collection(Cursor, "reconcile", keep=_KEEP)
+def _cursors(store: Store) -> Collection[Cursor]:
+    return store.open(registry.CURSORS, Cursor)

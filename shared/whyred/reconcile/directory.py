@@ -3,18 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 
-from whyred.adapters.github.auth import is_app
-from whyred.adapters.github.messages import repository_of
 from whyred.errors import WhyredError
 from whyred.globs import is_glob
 from whyred.model.base import Model
 from whyred.model.repository import Repository
 from whyred.ports.refusals import NotFound
-from whyred.ports.storage import SecretName
+from whyred.ports.services import Services
 from whyred.reconcile.cursor import HOURLY
-from whyred.store.collection import Collection
-from whyred.store.partitions import served_repositories
-from whyred_functions.runtime.services import Services
+from whyred.store import registry
+from whyred.store.partitions import open_partition, served_repositories
 
 OnTrouble = Callable[[str, Exception], None]
 
@@ -26,10 +23,6 @@ class Directory(Model):
     asked_at: datetime
     complete: bool
     repositories: tuple[Repository, ...] = ()
-
-
-def uses_app(services: Services) -> bool:
-    return is_app(services.secrets.get(SecretName.GITHUB))
 
 
 def repositories_to_reconcile(services: Services, on_trouble: OnTrouble) -> list[Repository]:
@@ -50,7 +43,7 @@ def repositories_to_reconcile(services: Services, on_trouble: OnTrouble) -> list
 
 def _directory(services: Services, served: list[str], on_trouble: OnTrouble) -> Directory:
     config, now = services.config, services.clock()
-    stored = Collection(services.table, services.clock, Directory, "reconcile")
+    stored = open_partition(services.table, services.clock, registry.DIRECTORY, Directory)
     asked_for = repr(([entry.name for entry in config.repositories], config.github.installations))
     before = stored.get("directory")
     if before and before.complete and before.asked_for == asked_for and now - before.asked_at < HOURLY:
@@ -62,7 +55,7 @@ def _directory(services: Services, served: list[str], on_trouble: OnTrouble) -> 
         if not isinstance(error, NotFound):
             doubts.append(error)
 
-    found = list(_of_app(services, note) if uses_app(services) else _of_token(services, served, note))
+    found = list(_of_app(services, note) if services.account.is_app else _of_token(services, served, note))
     directory = Directory(
         asked_for=asked_for,
         asked_at=now,
@@ -80,7 +73,7 @@ def _of_token(services: Services, served: list[str], on_trouble: OnTrouble) -> I
     named = [entry.name.lower() for entry in config.repositories if not is_glob(entry.name)]
     for name in dict.fromkeys([*named, *(name.lower() for name in served if config.repository(name))]):
         try:
-            yield repository_of(services.github.repository(name).info(), None)
+            yield services.account.repository(name)
         except WhyredError as error:
             if name in named or not isinstance(error, NotFound):
                 on_trouble(name, error)
@@ -89,21 +82,19 @@ def _of_token(services: Services, served: list[str], on_trouble: OnTrouble) -> I
 def _of_app(services: Services, on_trouble: OnTrouble) -> Iterator[Repository]:
     config = services.config
     try:
-        installations = services.github.installations()
+        installations = services.account.installations()
     except WhyredError as error:
         on_trouble("the App's installations", error)
         return
-    for number in (entry["id"] for entry in installations if not entry.get("suspended_at")):
+    for number in installations:
         if config.github.installations and number not in config.github.installations:
             continue
         try:
-            listed = services.github.installed_repositories(number)
+            listed = services.account.installed_repositories(number)
         except WhyredError as error:
             on_trouble(f"installation {number}", error)
             continue
-        for entry in listed:
-            if config.repository(entry["full_name"]) and not entry.get("archived"):
-                yield repository_of(entry, number)
+        yield from (repository for repository in listed if config.repository(repository.name))
 
 
 def _unique(repositories: Iterable[Repository]) -> tuple[Repository, ...]:

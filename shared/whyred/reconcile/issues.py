@@ -3,12 +3,9 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from whyred.adapters.github.messages import issue_changed
-from whyred.adapters.github.payloads import Json
 from whyred.flakes.quarantine.titles import is_quarantine_title
 from whyred.messages.deliveries import IssueChanged, IssuePayload
 from whyred.ports.refusals import Gone, NotFound, Refused
-from whyred.reconcile.attempts import time_of
 from whyred.reconcile.cursor import EVERY_OTHER_TICK, GRACE
 from whyred.reconcile.turn import Turn
 from whyred.store.partitions import padded
@@ -22,7 +19,7 @@ def find_issues(turn: Turn) -> None:
         return
     turn.budget.check()
     try:
-        _compare(turn, turn.workspace.github.issues(state="all" if since else "open", since=since))
+        _compare(turn, turn.forge.issues(state="all" if since else "open", since=since))
     except Refused as refusal:
         # Issues are switched off, or the App may not read them: then there is no quarantine to follow.
         if refusal.status not in (403, 404, 410):
@@ -32,32 +29,32 @@ def find_issues(turn: Turn) -> None:
     turn.cursor.issues_to = until
 
 
-def _compare(turn: Turn, issues: Iterable[Json]) -> None:
-    workspace, is_first = turn.workspace, turn.cursor.issues_to is None
+def _compare(turn: Turn, issues: Iterable[IssuePayload]) -> None:
+    is_first = turn.cursor.issues_to is None
     for issue in islice(issues, MOST_ISSUES):
-        is_switch = is_quarantine_title(issue["title"])
-        changed_at = time_of(issue, "updated_at")
+        is_switch = is_quarantine_title(issue.title)
+        changed_at = issue.updated_at
         if changed_at > turn.now - GRACE or (is_first and not is_switch):
             continue
-        stored = workspace.store.quarantines().get(padded(issue["number"]))
+        stored = turn.store.quarantines().get(padded(issue.number))
         if stored.updated_at < changed_at if stored else is_switch:
             turn.budget.charge(1)  # whether its author may write
-            message = issue_changed(issue, workspace.envelope, action="reconciled", sender=None)
+            message = IssueChanged(**turn.outbox.envelope, action="reconciled", issue=issue)
             # A comment moves `updated_at` too, and whyred is sent no webhook for comments.
-            is_news = stored is None or stored.is_open != (issue["state"] == "open")
+            is_news = stored is None or stored.is_open != (issue.state == "open")
             turn.deliver(message, history=is_first or not is_news)
 
 
 def _confirm_one(turn: Turn) -> None:
     """A deleted issue is in no listing, so the open ones are asked for in turn."""
-    workspace, cursor = turn.workspace, turn.cursor
-    following = workspace.store.quarantines().query(first=padded(cursor.issue_confirmed + 1), limit=50)
+    cursor = turn.cursor
+    following = turn.store.quarantines().query(first=padded(cursor.issue_confirmed + 1), limit=50)
     quarantine = next((entry for entry in following if entry.is_open), None)
     if quarantine is None:
         cursor.issue_confirmed = following[-1].issue if following else 0
         return
     try:
-        workspace.github.issue(quarantine.issue)
+        turn.forge.issue(quarantine.issue)
     except (NotFound, Gone):
         issue = IssuePayload(
             number=quarantine.issue,
@@ -68,5 +65,5 @@ def _confirm_one(turn: Turn) -> None:
             updated_at=turn.now,
             closed_at=turn.now,
         )
-        turn.deliver(IssueChanged(**workspace.envelope, action="deleted", issue=issue))
+        turn.deliver(IssueChanged(**turn.outbox.envelope, action="deleted", issue=issue))
     cursor.issue_confirmed = quarantine.issue

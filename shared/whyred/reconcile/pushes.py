@@ -8,20 +8,15 @@ from whyred.reconcile.turn import Turn
 
 
 def find_pushes(turn: Turn) -> None:
-    workspace = turn.workspace
-    default_branch = workspace.repository.default_branch
-    stored = {name: branch.head for name, branch in workspace.store.branches().items().items()}
+    default_branch = turn.outbox.repository.default_branch
+    stored = {name: branch.head for name, branch in turn.store.branches().items().items()}
     # A branch that only a glob names is known from its first run.
-    named = [name for name in workspace.settings.branches if not is_glob(name)]
-    watched = [
-        name
-        for name in dict.fromkeys([default_branch, *named, *stored])
-        if workspace.settings.watches(name, default_branch)
-    ]
+    named = [name for name in turn.settings.branches if not is_glob(name)]
+    watched = [name for name in dict.fromkeys([default_branch, *named, *stored]) if turn.watches(name)]
     for name in _this_ticks(watched, turn):
         turn.budget.check()
         try:
-            _compare(turn, name, stored.get(name), workspace.github.branch_head(name))
+            _compare(turn, name, stored.get(name), turn.forge.branch_head(name))
         except NotFound:
             turn.cursor.lags.pop(name, None)
 
@@ -44,6 +39,6 @@ def _compare(turn: Turn, branch: str, stored: str | None, head: str) -> None:
     elif stored is not None and (lag is None or lag.stored != stored):
         lags[branch] = Lag(stored=stored)  # the webhook has until the next tick
     elif lag is None or lag.sent != head:
-        push = BranchPushed(**turn.workspace.envelope, branch=branch, after=head)
+        push = BranchPushed(**turn.outbox.envelope, branch=branch, after=head)
         turn.deliver(push, history=stored is None)
         lags[branch] = Lag(stored=stored, sent=head)

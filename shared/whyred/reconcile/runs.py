@@ -8,14 +8,12 @@ first: a fix is then known before the failure that it ended, and nothing that is
 from datetime import timedelta
 from typing import NamedTuple
 
-from whyred.adapters.github.payloads import Json
-from whyred.adapters.github.repository import PAGE_SIZE
+from whyred.messages.deliveries import RunPayload
 from whyred.ports.refusals import Gone, NotFound
 from whyred.reconcile.attempts import (
     RERUN_WINDOW,
     is_history,
     shorten_hold,
-    time_of,
     verified_runs,
     verify_run,
 )
@@ -26,7 +24,7 @@ from whyred.store.partitions import padded
 # Runs can enter the listing late, and most end within this, which saves asking for each by id.
 OVERLAP = timedelta(minutes=30)
 _DAY = timedelta(days=1)
-_NOT_WATCHED = ("pull_request", "merge_group")
+_PAGE_SIZE = 100  # runs that one call lists
 
 
 class Ages(NamedTuple):
@@ -42,7 +40,7 @@ def find_new_runs(turn: Turn) -> None:
     cursor = turn.cursor
     recent = Stretch(oldest=turn.now - OVERLAP, newest=turn.now)
     if cursor.listed_to is None:
-        days = turn.workspace.config.limits.backfill_days
+        days = turn.config.limits.backfill_days
         _fall_behind(turn, Stretch(oldest=cursor.began_at - days * _DAY, newest=recent.oldest))
     elif turn.now - cursor.listed_to > OVERLAP / 2:
         _fall_behind(turn, Stretch(oldest=cursor.listed_to - OVERLAP, newest=recent.oldest))
@@ -61,7 +59,7 @@ def follow_unfinished_runs(turn: Turn) -> None:
             return
         turn.budget.check()
         try:
-            run = turn.workspace.github.run(run_id)
+            run = turn.ci.run(run_id)
         except (NotFound, Gone):
             del unfinished[run_id]
             continue
@@ -106,32 +104,32 @@ def _walk(turn: Turn, stretch: Stretch) -> None:
 def _read_page(turn: Turn, stretch: Stretch, status: str | None = None) -> bool:
     """Verifies the newest runs of the stretch and shortens it by them. True if they were its last."""
     turn.budget.check()
-    page: list[Json] = []
+    page: list[RunPayload] = []
     is_last = True
-    listed = turn.workspace.github.runs(created_from=stretch.oldest, created_to=stretch.newest, status=status)
+    listed = turn.ci.runs(created_from=stretch.oldest, created_to=stretch.newest, status=status)
     for run in listed:
         page.append(run)
         # The next listing begins with the second that this one ends on, so that must be an earlier one.
-        if len(page) >= PAGE_SIZE and run["created_at"] != page[0]["created_at"]:
+        if len(page) >= _PAGE_SIZE and run.created_at != page[0].created_at:
             is_last = False
             break
-    ids = [run["id"] for run in page if _is_wanted(turn, run)]
+    ids = [run.id for run in page if _is_wanted(turn, run)]
     known = verified_runs(turn).items(first=padded(min(ids)), last=padded(max(ids))) if ids else {}
     for run in page:
-        stretch.newest = min(stretch.newest, time_of(run, "created_at"))
-        verified = known[key].attempts if (key := padded(run["id"])) in known else 0
-        if run["id"] in ids and verified < run.get("run_attempt", 1):
+        stretch.newest = min(stretch.newest, run.created_at)
+        verified = known[key].attempts if (key := padded(run.id)) in known else 0
+        if run.id in ids and verified < run.run_attempt:
             verify_run(turn, run, verified)
     return is_last
 
 
-def _is_wanted(turn: Turn, run: Json) -> bool:
+def _is_wanted(turn: Turn, run: RunPayload) -> bool:
     """Of history, only the watched branches': nobody wants comments on last week's pull requests."""
     if not is_history(turn, run):
         return True
-    workspace = turn.workspace
     return (
-        turn.cursor.began_at - time_of(run, "created_at") <= workspace.config.limits.backfill_days * _DAY
-        and not run["event"].startswith(_NOT_WATCHED)
-        and workspace.settings.watches(run.get("head_branch") or "", workspace.repository.default_branch)
+        turn.cursor.began_at - run.created_at <= turn.config.limits.backfill_days * _DAY
+        and not run.tests_a_pull
+        and run.queued_pull is None
+        and turn.watches(run.head_branch or "")
     )

@@ -3,59 +3,60 @@
 from datetime import datetime, timedelta
 
 from whyred.alerts.schedule import due_slot
+from whyred.alerts.service.announcing import announce
+from whyred.config.schema import Config, SlackSettings
 from whyred.messages.notices import BranchChanged, DigestDue, QuarantineChanged
-from whyred.messages.sending import send_notice
+from whyred.messages.outbox import Outbox
 from whyred.model.incident import Incident
 from whyred.model.run import Scope
-from whyred.pipeline.workspace import Workspace
 from whyred.reconcile.cursor import HOURLY, Cursor
+from whyred.store.partitions import Store
 
 
-def start_timed_work(workspace: Workspace, cursor: Cursor) -> None:
-    now, store = workspace.now(), workspace.store
+def start_timed_work(store: Store, config: Config, outbox: Outbox, cursor: Cursor) -> None:
+    now = store.now()
     branches = list(store.branches().items())
     for branch in branches:
         for incident in store.live_incidents(branch).query():
-            if incident.ending is None and _may_be_due(workspace, incident, cursor.timers_to or now):
-                workspace.announce(incident)
-        if workspace.config.github.branch_issues:  # its comments are batched, and wait for a notice
-            send_notice(workspace.services.queue, BranchChanged(**workspace.envelope, branch=branch))
+            if incident.ending is None and _may_be_due(store, config, incident, cursor.timers_to or now):
+                announce(incident, config, outbox)
+        if config.github.branch_issues:  # its comments are batched, and wait for a notice
+            outbox.to_notify(BranchChanged(**outbox.envelope, branch=branch))
     cursor.timers_to = now
     if cursor.reviewed_at is None or now - cursor.reviewed_at >= HOURLY:
-        _review(workspace, branches)
+        _review(store, outbox, branches)
         cursor.reviewed_at = now
-    _send_digest(workspace, cursor)
+    _send_digest(config.slack, outbox, now, cursor)
 
 
-def _may_be_due(workspace: Workspace, incident: Incident, since: datetime) -> bool:
-    now, handling = workspace.now(), workspace.store.handling().get(incident.id)
+def _may_be_due(store: Store, config: Config, incident: Incident, since: datetime) -> bool:
+    now, handling = store.now(), store.handling().get(incident.id)
     if handling and handling.snoozed_until and handling.snoozed_until > since:
         return handling.snoozed_until <= now
-    minutes = workspace.config.slack.remind_after_minutes
+    minutes = config.slack.remind_after_minutes
     if minutes is None or (handling and handling.taken_by):
         return False
     # Only `notify` knows when it posted and whether it has reminded; it ignores a needless notice.
     return now >= incident.opened_at + timedelta(minutes=minutes)
 
 
-def _review(workspace: Workspace, branches: list[str]) -> None:
-    store, now = workspace.store, workspace.now()
+def _review(store: Store, outbox: Outbox, branches: list[str]) -> None:
+    now = store.now()
     for branch in branches:
         kinds = store.cause_states(branch), store.troubles(branch), store.live_incidents(branch)
         if any(kind.query(limit=1) for kind in kinds):
-            workspace.request_review(Scope(kind="branch", name=branch))
+            outbox.request_review(Scope(kind="branch", name=branch))
     for quarantine in store.quarantines().query():
         if quarantine.is_open and quarantine.expires_at and quarantine.expires_at <= now:
-            notice = QuarantineChanged(**workspace.envelope, issue=quarantine.issue)
-            send_notice(workspace.services.queue, notice)
+            notice = QuarantineChanged(**outbox.envelope, issue=quarantine.issue)
+            outbox.to_notify(notice)
 
 
-def _send_digest(workspace: Workspace, cursor: Cursor) -> None:
-    slack = workspace.config.slack
+def _send_digest(slack: SlackSettings, outbox: Outbox, now: datetime, cursor: Cursor) -> None:
     if slack.digest is None or not (channel := slack.digest.channel or slack.channel):
         return
 
-    slot = due_slot(slack.digest, workspace.now())
+    slot = due_slot(slack.digest, now)
     if slot and slot != cursor.digest_slot:
-        send_notice(workspace.services.queue, DigestDue(**workspace.envelope, channel=channel, slot=slot))
+        outbox.to_notify(DigestDue(**outbox.envelope, channel=channel, slot=slot))
         cursor.digest_slot = slot

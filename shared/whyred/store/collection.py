@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import lru_cache
 from typing import Generic, TypeVar, cast
@@ -34,6 +34,19 @@ class Collection(Generic[Document]):
 
     def put(self, sk: str, document: Document) -> None:
         self._table.put(self._pk, self._item(sk, document))
+
+    def get_many(self, sks: Iterable[str]) -> dict[str, Document]:
+        """Return those that exist, by sort key. One call reads 100."""
+        wanted, now = list(dict.fromkeys(sks)), self._clock().timestamp()
+        found = self._table.get_many(self._pk, wanted) if wanted else ()
+        return {item.sk: self._decode(item) for item in found if not _expired(item, now)}
+
+    def write_many(self, puts: Mapping[str, Document] | None = None, deletes: Iterable[str] = ()) -> None:
+        """One call writes 25, in no order. After an error, some may have been written."""
+        items = [self._item(sk, document) for sk, document in (puts or {}).items()]
+        gone = [sk for sk in dict.fromkeys(deletes) if sk not in (puts or {})]
+        if items or gone:
+            self._table.write_many(self._pk, items, gone)
 
     def create(self, sk: str, document: Document) -> bool:
         """Writes only if nothing is stored under the key."""

@@ -1,6 +1,6 @@
-"""The table's layout: every partition that the pipeline derives from, with its sort key."""
+"""Opens the partitions of `registry.py` as typed collections."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from whyred.clock import Clock
 from whyred.model.base import Model
@@ -14,11 +14,12 @@ from whyred.model.repository import Branch, PlacedCommit, Served
 from whyred.model.result import PlacedResult, Result
 from whyred.model.run import Attempt, PullState, Run, RunSummary
 from whyred.ports.storage import Table
+from whyred.store import registry
 from whyred.store.collection import Collection, Document
+from whyred.store.registry import Partition
 
-KEEP_RESULTS = timedelta(days=90)
-KEEP_FLAKES = timedelta(days=30)
-KEEP_INCIDENTS = timedelta(days=400)
+KEEP_RESULTS = timedelta(days=registry.RESULT_DAYS)
+KEEP_INCIDENTS = timedelta(days=registry.INCIDENT_DAYS)
 
 
 def padded(*numbers: int) -> str:
@@ -30,23 +31,40 @@ class Counter(Model):
     spent_on: tuple[str, ...] = ()
 
 
+def open_partition(
+    table: Table, clock: Clock, partition: Partition, model: type[Document], *values: object
+) -> Collection[Document]:
+    """`values` take the places of the words in the partition's key."""
+    if len(values) != partition.key.count("#"):
+        raise TypeError(f"the partition {partition.key} cannot be opened with {len(values)} values")
+    return Collection(table, clock, model, "#".join((partition.kind, *map(str, values))), partition.keep)
+
+
 def served_repositories(table: Table, clock: Clock) -> Collection[Served]:
     """By name in lower case."""
-    return Collection(table, clock, Served, "repositories")
+    return open_partition(table, clock, registry.REPOSITORIES, Served)
 
 
 class Store:
-    """One repository's partitions. Each is keyed `<kind>#<repository>[#<more>]`."""
+    """One repository's partitions. Those that several features share have a method here."""
 
     def __init__(self, table: Table, clock: Clock, repository: str) -> None:
-        self._table, self._clock, self._repository = table, clock, repository.lower()
+        self._table, self._clock, self.repository = table, clock, repository.lower()
+
+    def now(self) -> datetime:
+        return self._clock()
+
+    def open(self, partition: Partition, model: type[Document], *values: object) -> Collection[Document]:
+        """`values` take the places of the words after `REPO` in the partition's key."""
+        return open_partition(self._table, self._clock, partition, model, self.repository, *values)
 
     def collection(
         self, model: type[Document], kind: str, *more: object, keep: timedelta | None = KEEP_RESULTS
     ) -> Collection[Document]:
-        """Also for what a single function keeps to itself."""
-        pk = "#".join((kind, self._repository, *map(str, more)))
-        return Collection(self._table, self._clock, model, pk, keep)
+        """Open a partition that is not in the registry. For other programs: whyred itself uses `open`."""
+        return Collection(
+            self._table, self._clock, model, "#".join((kind, self.repository, *map(str, more))), keep
+        )
 
     def spend(self, budget: str, *, on: str, limit: int) -> bool:
         """Takes one of today's `limit` units. Asking again for the same thing takes no second one."""
@@ -57,119 +75,119 @@ class Store:
                 return counter
             return Counter(spent_on=(*spent, on)) if len(spent) < limit else None
 
-        counters = self.collection(Counter, "budgets", keep=timedelta(days=3))
+        counters = self.open(registry.BUDGETS, Counter)
         return counters.update(f"{self._clock():%Y-%m-%d}#{budget}", take) is not None
 
     # Facts
 
     def branches(self) -> Collection[Branch]:
         """By name."""
-        return self.collection(Branch, "branches", keep=None)
+        return self.open(registry.BRANCHES, Branch)
 
     def commits(self) -> Collection[PlacedCommit]:
         """By `<sha>#<branch>`."""
-        return self.collection(PlacedCommit, "commits", keep=KEEP_INCIDENTS)
+        return self.open(registry.COMMITS, PlacedCommit)
 
     def history(self, branch: str) -> Collection[PlacedCommit]:
         """By `padded(seq)`; without the commits that a force push dropped."""
-        return self.collection(PlacedCommit, "history", branch, keep=KEEP_INCIDENTS)
+        return self.open(registry.HISTORY, PlacedCommit, branch)
 
     def runs(self) -> Collection[Run]:
         """By `padded(run id)`."""
-        return self.collection(Run, "runs")
+        return self.open(registry.RUNS, Run)
 
     def attempts(self) -> Collection[Attempt]:
         """By `padded(run id, attempt)`."""
-        return self.collection(Attempt, "attempts")
+        return self.open(registry.ATTEMPTS, Attempt)
 
     def workflow_attempts(self, branch: str, workflow_id: int) -> Collection[Attempt]:
         """By `padded(seq, run number)`: each watched run's latest finished attempt."""
-        return self.collection(Attempt, "workflow", branch, workflow_id)
+        return self.open(registry.WORKFLOW_ATTEMPTS, Attempt, branch, workflow_id)
 
     def pull_runs(self, number: int) -> Collection[Run]:
         """By `padded(run id)`."""
-        return self.collection(Run, "pull-runs", number)
+        return self.open(registry.PULL_RUNS, Run, number)
 
     def results(self, sha: str) -> Collection[Result]:
         """By `padded(run id, attempt, job id)`; of every kind of run, without steps."""
-        return self.collection(Result, "results", sha)
+        return self.open(registry.RESULTS, Result, sha)
 
     def timeline(self, branch: str, family_key: str) -> Collection[PlacedResult]:
         """By `padded(seq, run number, attempt, job id)`; passes and failures of watched runs."""
-        return self.collection(PlacedResult, "timeline", branch, family_key)
+        return self.open(registry.TIMELINE, PlacedResult, branch, family_key)
 
     def pull_timeline(self, family_key: str) -> Collection[Result]:
         """By `<finish time>#<job id>`; passes and failures on pull requests, without steps."""
-        return self.collection(Result, "pull-timeline", family_key, keep=KEEP_FLAKES)
+        return self.open(registry.PULL_TIMELINE, Result, family_key)
 
     def diagnoses(self) -> Collection[JobDiagnosis]:
         """By `padded(job id)`."""
-        return self.collection(JobDiagnosis, "diagnoses")
+        return self.open(registry.DIAGNOSES, JobDiagnosis)
 
     def handling(self) -> Collection[Handling]:
         """By incident id. Has many writers: use `update`."""
-        return self.collection(Handling, "handling", keep=KEEP_INCIDENTS)
+        return self.open(registry.HANDLING, Handling)
 
     def quarantines(self) -> Collection[Quarantine]:
         """By `padded(issue number)`. Has many writers: use `update`."""
-        return self.collection(Quarantine, "quarantines", keep=None)
+        return self.open(registry.QUARANTINES, Quarantine)
 
     # Derived for a branch
 
     def families(self, branch: str) -> Collection[Family]:
         """By family key."""
-        return self.collection(Family, "families", branch)
+        return self.open(registry.FAMILIES, Family, branch)
 
     def family_states(self, branch: str) -> Collection[FamilyState]:
         """By family key."""
-        return self.collection(FamilyState, "family-states", branch)
+        return self.open(registry.FAMILY_STATES, FamilyState, branch)
 
     def troubles(self, branch: str) -> Collection[Trouble]:
         """By family key; only the families in trouble now. Holds their streaks."""
-        return self.collection(Trouble, "troubles", branch)
+        return self.open(registry.TROUBLES, Trouble, branch)
 
     def spans(self, branch: str, key: str) -> Collection[Span]:
         """By `Span.id`, which begins with the first bad commit's `seq`."""
-        return self.collection(Span, "spans", branch, key)
+        return self.open(registry.SPANS, Span, branch, key)
 
     def starts(self, branch: str, seq: int) -> Collection[Start]:
         """By family key."""
-        return self.collection(Start, "starts", branch, seq)
+        return self.open(registry.STARTS, Start, branch, seq)
 
     def cause_states(self, branch: str) -> Collection[CauseState]:
         """By cause key; only causes with an episode that is open or ended lately."""
-        return self.collection(CauseState, "causes", branch, keep=None)
+        return self.open(registry.CAUSES, CauseState, branch)
 
     def live_incidents(self, branch: str) -> Collection[Incident]:
         """By id; those that are open or ended lately."""
-        return self.collection(Incident, "live", branch, keep=None)
+        return self.open(registry.LIVE_INCIDENTS, Incident, branch)
 
     # Derived for the repository
 
     def incidents(self) -> Collection[Incident]:
         """By id; all of them."""
-        return self.collection(Incident, "incidents", keep=KEEP_INCIDENTS)
+        return self.open(registry.INCIDENTS, Incident)
 
     def incident_index(self) -> Collection[IncidentRef]:
         """By `<opening time>#<id>`."""
-        return self.collection(IncidentRef, "incident-index", keep=KEEP_INCIDENTS)
+        return self.open(registry.INCIDENT_INDEX, IncidentRef)
 
     def summaries(self) -> Collection[RunSummary]:
         """By `padded(run id, attempt)`; only attempts with a failed job."""
-        return self.collection(RunSummary, "summaries")
+        return self.open(registry.SUMMARIES, RunSummary)
 
     def pulls(self) -> Collection[PullState]:
         """By `padded(number)`; only pull requests that have failed."""
-        return self.collection(PullState, "pulls")
+        return self.open(registry.PULLS, PullState)
 
     def sightings(self, key: str) -> Collection[PlacedSighting]:
         """By `padded(run id)`."""
-        return self.collection(PlacedSighting, "sightings", key, keep=KEEP_FLAKES)
+        return self.open(registry.SIGHTINGS, PlacedSighting, key)
 
     def breakages(self, key: str) -> Collection[Breakages]:
         """By branch."""
-        return self.collection(Breakages, "breakages", key)
+        return self.open(registry.BREAKAGES, Breakages, key)
 
     def flakes(self) -> Collection[Flake]:
         """By cause key; only causes that are flaky. Has many writers: use `update`."""
-        return self.collection(Flake, "flakes", keep=KEEP_FLAKES)
+        return self.open(registry.FLAKES, Flake)

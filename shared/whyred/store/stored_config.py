@@ -7,9 +7,10 @@ from whyred.clock import Clock
 from whyred.config import Config, parse_config
 from whyred.model.base import Model
 from whyred.ports.storage import Table
-from whyred.store.collection import Collection
+from whyred.store import registry
+from whyred.store.partitions import open_partition
 
-_PK, _SK = "config", "current"
+_KEY = "current"
 
 
 class StoredConfig(Model):
@@ -19,7 +20,7 @@ class StoredConfig(Model):
 
 def read_stored_config(table: Table, clock: Clock) -> StoredConfig | None:
     """The file as its author wrote it."""
-    return Collection(table, clock, StoredConfig, _PK).get(_SK)
+    return open_partition(table, clock, registry.CONFIG, StoredConfig).get(_KEY)
 
 
 def read_config(table: Table, clock: Clock) -> Config:
@@ -30,7 +31,9 @@ def read_config(table: Table, clock: Clock) -> Config:
 def write_config(table: Table, clock: Clock, toml_text: str) -> None:
     """Refuses a file that is not valid, and leaves the stored one in force."""
     parse_config(toml_text)
-    Collection(table, clock, StoredConfig, _PK).put(_SK, StoredConfig(text=toml_text, written_at=clock()))
+    open_partition(table, clock, registry.CONFIG, StoredConfig).put(
+        _KEY, StoredConfig(text=toml_text, written_at=clock())
+    )
 
 
 @lru_cache(maxsize=4)  # an unchanged file keeps its compiled rules

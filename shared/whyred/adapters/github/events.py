@@ -4,7 +4,8 @@ from pydantic import ValidationError
 
 from whyred.adapters.github import messages as from_github
 from whyred.adapters.github.payloads import Json, field
-from whyred.adapters.github.webhooks import Refusal, Webhook
+from whyred.adapters.github.webhooks import Webhook
+from whyred.errors import HttpRefusal
 from whyred.flakes.quarantine.titles import is_quarantine_title
 from whyred.messages.base import Envelope
 from whyred.messages.deliveries import BranchPushed, IssueChanged, JobCompleted, RunUpdated
@@ -19,7 +20,9 @@ def message_for(webhook: Webhook) -> Delivered | None:
     except ValidationError as error:
         problem = error.errors(include_input=False)[0]
         place = ".".join(map(str, problem["loc"])) or "an object"
-        raise Refusal(400, f"the {webhook.event} payload is malformed at {place}: {problem['msg']}") from None
+        raise HttpRefusal(
+            400, f"the {webhook.event} payload is malformed at {place}: {problem['msg']}"
+        ) from None
 
 
 def _message_for(webhook: Webhook) -> Delivered | None:
@@ -53,13 +56,13 @@ def _envelope(webhook: Webhook) -> Envelope:
 def _action(payload: Json) -> str:
     if action := _text(payload, "action"):
         return action
-    raise Refusal(400, "the payload has no `action`")
+    raise HttpRefusal(400, "the payload has no `action`")
 
 
 def _part(payload: Json, name: str) -> Json:
     if isinstance(part := payload.get(name), dict):
         return part
-    raise Refusal(400, f"the payload has no `{name}` object")
+    raise HttpRefusal(400, f"the payload has no `{name}` object")
 
 
 def _text(payload: Json, *path: str) -> str | None:

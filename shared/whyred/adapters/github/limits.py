@@ -4,21 +4,14 @@ https://docs.github.com/rest/using-the-rest-api/rate-limits-for-the-rest-api
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from whyred.clock import Clock
+from whyred.ports.account import RateLimit
 from whyred.ports.refusals import RateLimited
 
 FIRST_BACKOFF_SECONDS = 60
 LONGEST_WAIT_SECONDS = 3600  # both kinds of limit count by the hour at most
-
-
-@dataclass(frozen=True)
-class RateLimit:
-    limit: int
-    remaining: int
-    reset: datetime
 
 
 def read_rate_limit(headers: Mapping[str, str]) -> RateLimit | None:

@@ -1,6 +1,10 @@
-"""Builds messages from GitHub's JSON, redacting what strangers wrote. Bad JSON raises ValidationError."""
+"""Builds messages and typed values from GitHub's JSON, redacting what strangers wrote.
+
+Bad JSON raises ValidationError.
+"""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from whyred.adapters.github.payloads import Json
 from whyred.logs.redaction import plain_text
@@ -17,9 +21,14 @@ from whyred.messages.deliveries import (
 from whyred.model.base import Model
 from whyred.model.repository import Commit, Repository
 
+if TYPE_CHECKING:
+    from whyred.diagnosis.result import Annotation
+
 _BRANCH_REF = "refs/heads/"
 _MOST_PUSHED_COMMITS = 250  # past this the message would grow large, and `track` asks GitHub instead
 _MOST_STEPS = 200
+_MOST_ANNOTATIONS = 50
+_ANNOTATION_CHARACTERS = 1500
 _NAME_CHARACTERS = 300
 _ISSUE_CHARACTERS = 65_536
 
@@ -60,23 +69,48 @@ def repository_of(repository: Json, installation_id: int | None) -> Repository:
     )
 
 
-def job_completed(job: Json, envelope: Envelope) -> JobCompleted:
+def job_of(job: Json) -> JobPayload:
     payload = JobPayload.model_validate(job)
-    steps = tuple(
-        step.model_copy(update={"name": name_text(step.name)}) for step in payload.steps[:_MOST_STEPS]
+    steps = (step.model_copy(update={"name": name_text(step.name)}) for step in payload.steps[:_MOST_STEPS])
+    runner = payload.runner_name and name_text(payload.runner_name)
+    return payload.model_copy(
+        update={"name": name_text(payload.name), "runner_name": runner, "steps": tuple(steps)}
     )
-    return JobCompleted(
-        **envelope, job=payload.model_copy(update={"name": name_text(payload.name), "steps": steps})
+
+
+def run_of(run: Json) -> RunPayload:
+    payload = RunPayload.model_validate(run)
+    return payload.model_copy(update={"name": payload.name and name_text(payload.name)})
+
+
+def issue_of(issue: Json) -> IssuePayload:
+    payload = IssuePayload.model_validate(issue)
+    body = payload.body and plain_text(payload.body, _ISSUE_CHARACTERS)
+    return payload.model_copy(update={"title": plain_text(payload.title, _NAME_CHARACTERS), "body": body})
+
+
+def annotations_of(listed: list[Json]) -> "tuple[Annotation, ...]":
+    from whyred.diagnosis.result import Annotation  # which `intake` never needs
+
+    failures_first = sorted(listed, key=lambda entry: entry.get("annotation_level") != "failure")
+    return tuple(
+        Annotation(
+            level=entry.get("annotation_level") or "notice",
+            message=plain_text(entry.get("message") or "", _ANNOTATION_CHARACTERS),
+            title=plain_text(entry.get("title") or "", _NAME_CHARACTERS),
+            path=plain_text(entry.get("path") or "", _NAME_CHARACTERS),
+            line=entry.get("start_line"),
+        )
+        for entry in failures_first[:_MOST_ANNOTATIONS]
     )
+
+
+def job_completed(job: Json, envelope: Envelope) -> JobCompleted:
+    return JobCompleted(**envelope, job=job_of(job))
 
 
 def run_updated(run: Json, envelope: Envelope, workflow: str | None = None) -> RunUpdated:
-    payload = RunPayload.model_validate(run)
-    return RunUpdated(
-        **envelope,
-        run=payload.model_copy(update={"name": payload.name and name_text(payload.name)}),
-        workflow=workflow and name_text(workflow),
-    )
+    return RunUpdated(**envelope, run=run_of(run), workflow=workflow and name_text(workflow))
 
 
 def branch_pushed(push: Json, envelope: Envelope) -> BranchPushed | None:
@@ -99,12 +133,7 @@ def branch_pushed(push: Json, envelope: Envelope) -> BranchPushed | None:
 
 
 def issue_changed(issue: Json, envelope: Envelope, *, action: str, sender: str | None) -> IssueChanged:
-    payload = IssuePayload.model_validate(issue)
-    cleaned = {
-        "title": plain_text(payload.title, _NAME_CHARACTERS),
-        "body": payload.body and plain_text(payload.body, _ISSUE_CHARACTERS),
-    }
-    return IssueChanged(**envelope, action=action, issue=payload.model_copy(update=cleaned), sender=sender)
+    return IssueChanged(**envelope, action=action, issue=issue_of(issue), sender=sender)
 
 
 def commit_of(commit: Json) -> Commit:

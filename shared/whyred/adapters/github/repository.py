@@ -13,6 +13,9 @@ from whyred.ports.refusals import NotFound, Refused
 
 PAGE_SIZE = 100
 RUN_LISTING_CAP = 1000  # a filtered listing ends here, whatever its `total_count` says
+_REVERT = """mutation($input: RevertPullRequestInput!) {
+  revertPullRequest(input: $input) { revertPullRequest { number url } }
+}"""
 
 
 class RepositoryApi:
@@ -83,6 +86,25 @@ class RepositoryApi:
     def rerun_failed_jobs(self, run_id: int) -> None:
         self._call("POST", f"/actions/runs/{run_id}/rerun-failed-jobs")
 
+    def rerun_job(self, job_id: int) -> None:
+        self._call("POST", f"/actions/jobs/{job_id}/rerun")
+
+    def dispatch(self, workflow_id: int, branch: str) -> Json:
+        """Older Enterprise servers answer with an empty body."""
+        body = {"ref": branch, "return_run_details": True}
+        return self._call("POST", f"/actions/workflows/{workflow_id}/dispatches", body)
+
+    def create_branch(self, name: str, sha: str) -> None:
+        self._call("POST", "/git/refs", {"ref": f"refs/heads/{name}", "sha": sha})
+
+    def delete_branch(self, name: str) -> None:
+        self._call("DELETE", f"/git/refs/heads/{_ref(name)}")
+
+    def tree(self, sha: str) -> list[Json]:
+        """Every file and folder of a commit, up to GitHub's limit of 100,000."""
+        entries: list[Json] = next(self._pages(f"/git/trees/{_ref(sha)}", recursive=1))["tree"]
+        return entries
+
     def commit(self, sha: str) -> Json:
         """With all the files that GitHub will list, which is 3,000."""
         commit, *later_pages = _of_known_commit(self._pages(f"/commits/{_ref(sha)}"))
@@ -104,9 +126,10 @@ class RepositoryApi:
     def branch_head(self, name: str) -> str:
         return str(self._call("GET", f"/branches/{_ref(name)}")["commit"]["sha"])
 
-    def file(self, path: str) -> bytes | None:
-        """A file of the default branch; None if there is none at that path."""
+    def file(self, path: str, ref: str | None = None) -> bytes | None:
+        """A file at `ref` or on the default branch; None if there is none at that path."""
         url = f"{self._transport.api_url}{self._root}/contents/{_ref(path.lstrip('/'))}"
+        url += f"?ref={quote(ref, safe='')}" if ref else ""
         try:
             response = self._transport.request(
                 self._caller, "GET", url, accept="application/vnd.github.raw+json"
@@ -125,6 +148,17 @@ class RepositoryApi:
 
     def pulls_for_commit(self, sha: str) -> list[Json]:
         return _of_known_commit(self._items(f"/commits/{_ref(sha)}/pulls"))
+
+    def pulls_updated_since(self, since: datetime) -> list[Json]:
+        listed = self._items("/issues", state="all", since=timestamp(since))
+        return [entry for entry in listed if "pull_request" in entry]
+
+    def revert_pull(self, node_id: str, title: str, body: str) -> Json:
+        """Open a draft that reverts the pull request, and return its `number` and `url`."""
+        wanted = {"pullRequestId": node_id, "title": title, "body": body, "draft": True}
+        answer = self._transport.graphql(self._caller, _REVERT, {"input": wanted})
+        revert: Json = answer["revertPullRequest"]["revertPullRequest"]
+        return revert
 
     def can_write(self, login: str) -> bool:
         try:

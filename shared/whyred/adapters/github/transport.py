@@ -56,6 +56,20 @@ class Transport:
     def call(self, caller: Caller, method: str, path: str, body: Json | None = None) -> Any:
         return _decode(self.request(caller, method, self.api_url + path, body=body), path)
 
+    def graphql(self, caller: Caller, query: str, variables: Json) -> Json:
+        """GraphQL reports its errors with the status 200."""
+        url = self.api_url.removesuffix("/v3") + "/graphql"
+        answer = _decode(
+            self.request(caller, "POST", url, body={"query": query, "variables": variables}), url
+        )
+        if errors := answer.get("errors"):
+            reasons = "; ".join(str(error.get("message")) for error in errors)[:300]
+            if any(error.get("type") == "RATE_LIMITED" for error in errors):
+                raise TryLater(reasons)
+            raise Refused(f"GitHub refused: {reasons}", 422)
+        data: Json = answer["data"]
+        return data
+
     def pages(self, caller: Caller, path: str, query: Query) -> Iterator[Any]:
         given = urlencode({key: value for key, value in query.items() if value is not None})
         url = f"{self.api_url}{path}?{given}" if given else self.api_url + path

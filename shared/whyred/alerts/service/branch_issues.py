@@ -9,8 +9,8 @@ from pydantic import Field
 from whyred import markdown
 from whyred.alerts import branch_issue
 from whyred.alerts.branch_issue import Listed
+from whyred.alerts.service.backfill import wait_for_backfill
 from whyred.alerts.service.forge_posts import create_comment_once, create_issue_once
-from whyred.alerts.service.threads import wait_for_backfill
 from whyred.hashing import short_hash
 from whyred.incidents.streaks import shown_streaks
 from whyred.messages.notices import BranchChanged
@@ -19,6 +19,7 @@ from whyred.model.family import Family
 from whyred.model.result import Outcome
 from whyred.pipeline.workspace import Workspace
 from whyred.ports.refusals import Gone, NotFound, Refused
+from whyred.store import registry
 
 # Every comment is an e-mail to all who watch, and one commit's jobs finish over many minutes.
 BATCH_FOR = timedelta(minutes=20)
@@ -45,7 +46,7 @@ class _Keeper:
     def __init__(self, branch: str, workspace: Workspace) -> None:
         store, repository = workspace.store, workspace.repository
         self.branch, self.workspace = branch, workspace
-        self.issues = store.collection(BranchIssue, "branch-issues", keep=None)
+        self.issues = store.open(registry.BRANCH_ISSUES, BranchIssue)
         self.troubles = {trouble.family_key: trouble for trouble in store.troubles(branch).query()}
         head = store.branches().get(branch)
         streaks = (
@@ -69,7 +70,7 @@ class _Keeper:
         issue = self.issues.get(self.branch)
         if issue is None and not self.failing:
             return
-        wait_for_backfill(self.workspace)
+        wait_for_backfill(self.workspace.store)
         issue = issue or self._begin(0)
         if issue.number is None:
             issue = self._create(issue)
@@ -89,7 +90,9 @@ class _Keeper:
     def _create(self, issue: BranchIssue) -> BranchIssue:
         key = f"branch#{self.branch}#{issue.generation}"
         try:
-            created = create_issue_once(self.workspace, key, self.title, self.section)
+            created = create_issue_once(
+                self.workspace.store, self.workspace.forge, key, self.title, self.section
+            )
         except Refused:
             if issue.generation == 0:  # or it would be opened once GitHub allows, red or not
                 self.issues.delete(self.branch)
@@ -122,23 +125,29 @@ class _Keeper:
         )
 
     def _send(self, issue: BranchIssue) -> BranchIssue:
-        github, number = self.workspace.github, issue.number
+        forge, number = self.workspace.forge, issue.number
         if number is None or (
             issue.digest == self.digest and not issue.owed_comment and not issue.owed_state
         ):
             return issue
-        present = github.issue(number)
+        present = forge.issue(number)
         wanted = {
-            "title": self.title if branch_issue.is_issue_title(present["title"]) else present["title"],
-            "body": branch_issue.with_section(present.get("body") or "", self.section),
-            "state": issue.owed_state or present["state"],
+            "title": self.title if branch_issue.is_issue_title(present.title) else present.title,
+            "body": branch_issue.with_section(present.body or "", self.section),
+            "state": issue.owed_state or present.state,
         }
-        if issue.owed_comment and "open" in (present["state"], wanted["state"]):
+        if issue.owed_comment and "open" in (present.state, wanted["state"]):
             with suppress(Refused):  # a locked issue takes no comments, but can still be edited
-                create_comment_once(self.workspace, f"change#{issue.comments}", number, issue.owed_comment)
-        if changes := {name: value for name, value in wanted.items() if value != present.get(name)}:
+                create_comment_once(
+                    self.workspace.store,
+                    self.workspace.forge,
+                    f"change#{issue.comments}",
+                    number,
+                    issue.owed_comment,
+                )
+        if changes := {name: value for name, value in wanted.items() if value != getattr(present, name)}:
             self._record(issue, digest="")
-            github.update_issue(number, **changes)
+            forge.update_issue(number, **changes)
         return self._record(issue, digest=self.digest, owed_comment=None, owed_state=None)
 
     def _why_stopped(self, entry: Listed, family: Family | None) -> str:

@@ -14,11 +14,11 @@ from whyred.adapters.slack.client import Posted, SlackRefused, post_to_webhook
 from whyred.adapters.slack.markup import SlackMessage
 from whyred.hashing import short_hash
 from whyred.model.base import Model
+from whyred.ports.services import Services
 from whyred.ports.storage import SecretName
-from whyred.store.collection import Collection
-from whyred.store.partitions import KEEP_INCIDENTS
+from whyred.store import registry
+from whyred.store.partitions import open_partition
 from whyred.telemetry import logger, metrics
-from whyred_functions.runtime.services import Services
 
 # Slack takes about 50 edits a minute, and a busy branch adds a failure to the tally far more often.
 MINOR_EDIT_GAP = timedelta(minutes=5)
@@ -52,8 +52,8 @@ class Outlet:
         self.channel = channel
         self._slack, self._clock = services.slack, services.clock
         self._webhook = None if self._slack else services.secrets.get(SecretName.SLACK).get("webhook_url")
-        self._sent = Collection(
-            services.table, services.clock, Sent, f"slack-posts#{channel.lower()}", KEEP_INCIDENTS
+        self._sent = open_partition(
+            services.table, services.clock, registry.SLACK_POSTS, Sent, channel.lower()
         )
 
     @property

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 
 from whyred import markdown
-from whyred.adapters.github.payloads import Json
 from whyred.model.base import Model
-from whyred.pipeline.workspace import Workspace
+from whyred.ports.forge import Forge, Post
 from whyred.ports.refusals import RateLimited, Refused
-from whyred.store.partitions import KEEP_INCIDENTS
+from whyred.store import registry
+from whyred.store.partitions import Store
 
 _CLOCK_SKEW = timedelta(minutes=5)
 
@@ -31,45 +31,43 @@ class Write(Model):
 
 
 def create_issue_once(
-    workspace: Workspace, key: str, title: str, body: str, labels: Iterable[str] = ()
+    store: Store, forge: Forge, key: str, title: str, body: str, labels: Iterable[str] = ()
 ) -> Created:
     """If an earlier try got through, the issue holds that try's title and body."""
-    github = workspace.github
     return _create_once(
-        workspace,
+        store,
         f"issue#{key}",
         body,
-        send=lambda marked: github.create_issue(title[: markdown.MAX_TITLE], marked, labels),
-        recent=lambda since: github.issues(state="all", since=since),
+        send=lambda marked: forge.create_issue(title[: markdown.MAX_TITLE], marked, labels),
+        recent=forge.recent_issue_posts,
     )
 
 
-def create_comment_once(workspace: Workspace, key: str, issue: int, body: str) -> Created:
+def create_comment_once(store: Store, forge: Forge, key: str, issue: int, body: str) -> Created:
     """On an issue or a pull request. If an earlier try got through, the comment holds that try's body."""
-    github = workspace.github
     return _create_once(
-        workspace,
+        store,
         f"comment#{issue}#{key}",
         body,
-        send=lambda marked: github.create_comment(issue, marked),
-        recent=lambda since: github.comments(issue, since),
+        send=lambda marked: forge.create_comment(issue, marked),
+        recent=lambda since: forge.comments(issue, since),
     )
 
 
 def _create_once(
-    workspace: Workspace,
+    store: Store,
     key: str,
     body: str,
     *,
-    send: Callable[[str], Json],
-    recent: Callable[[datetime], Iterable[Json]],
+    send: Callable[[str], Post],
+    recent: Callable[[datetime], Iterable[Post]],
 ) -> Created:
-    writes = workspace.store.collection(Write, "github-writes", keep=KEEP_INCIDENTS)
+    writes = store.open(registry.FORGE_POSTS, Write)
     earlier = writes.get(key)
     if earlier and earlier.created:
         return earlier.created
     # Random, so that no stranger can post the marker first and have their post taken for whyred's.
-    write = earlier or Write(marker=f"{markdown.MARKER}{secrets.token_hex(12)} -->", tried_at=workspace.now())
+    write = earlier or Write(marker=f"{markdown.MARKER}{secrets.token_hex(12)} -->", tried_at=store.now())
     post = _first_with(write.marker, recent(write.tried_at - _CLOCK_SKEW)) if earlier else None
     if post is None:
         writes.put(key, write)
@@ -79,21 +77,12 @@ def _create_once(
             if not earlier:  # certainly not created, so the next try need not search
                 writes.delete(key)
             raise
-    created = Created(number=_number(post), url=post.get("html_url", ""))
+    created = Created(number=post.number, url=post.url)
     writes.put(key, write.model_copy(update={"created": created}))
     return created
 
 
-def _first_with(marker: str, posts: Iterable[Json]) -> Json | None:
+def _first_with(marker: str, posts: Iterable[Post]) -> Post | None:
     """Others learn the marker only from whyred's post: a copy is later, or was edited in afterwards."""
-    marked = [post for post in posts if marker in (post.get("body") or "")]
-    return min(marked, key=lambda post: (_was_edited_by_person(post), _number(post)), default=None)
-
-
-def _number(post: Json) -> int:
-    return int(post.get("number") or post["id"])
-
-
-def _was_edited_by_person(post: Json) -> bool:
-    is_bot = (post.get("user") or {}).get("type") == "Bot"
-    return not is_bot and post.get("updated_at") != post.get("created_at")
+    marked = [post for post in posts if marker in post.body]
+    return min(marked, key=lambda post: (post.was_edited_by_person, post.number), default=None)

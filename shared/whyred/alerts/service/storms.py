@@ -14,8 +14,8 @@ from whyred.clock import timestamp
 from whyred.model.base import Model
 from whyred.model.incident import Incident
 from whyred.pipeline.workspace import Workspace
-from whyred.store.collection import Collection
-from whyred.store.partitions import KEEP_INCIDENTS
+from whyred.store import registry
+from whyred.store.partitions import open_partition
 
 
 class Pace(Model):
@@ -33,8 +33,8 @@ class Storms:
     def __init__(self, workspace: Workspace, outlet: Outlet) -> None:
         self._workspace, self._outlet = workspace, outlet
         services, channel = workspace.services, outlet.channel.lower()
-        self._paces = Collection(services.table, services.clock, Pace, "slack-pace", timedelta(days=90))
-        self._storms = Collection(services.table, services.clock, Storm, f"storms#{channel}", KEEP_INCIDENTS)
+        self._paces = open_partition(services.table, services.clock, registry.SLACK_PACE, Pace)
+        self._storms = open_partition(services.table, services.clock, registry.STORMS, Storm, channel)
 
     def takes(self, incident: Incident) -> bool:
         """Folds a new incident into a storm's message, or counts it as getting one of its own."""

@@ -6,18 +6,16 @@ from whyred.adapters.slack import replies
 from whyred.adapters.slack.client import SlackRefused
 from whyred.adapters.slack.incident_message import incident_message
 from whyred.alerts.announcement import Announcement, announcements, caught_up, first_announcement
-from whyred.alerts.service.backfill import is_backfilling
+from whyred.alerts.service.backfill import is_backfilling, wait_for_backfill
 from whyred.alerts.service.channel_posts import Outlet, Sent
 from whyred.alerts.service.incident_views import view_of
 from whyred.alerts.service.storms import Storms
-from whyred.errors import TryLater
 from whyred.messages.notices import IncidentChanged
 from whyred.messages.sending import send_notice
 from whyred.model.incident import Ending, Incident, Progress
 from whyred.pipeline.workspace import Workspace
 from whyred.telemetry import metrics
 
-_BACKFILL_WAIT_SECONDS = 120
 _JUST_NOW = timedelta(minutes=15)
 
 
@@ -38,16 +36,10 @@ def show_incident(notice: IncidentChanged, workspace: Workspace) -> None:
     _Thread(incident, told, outlet, workspace).bring_up_to_date()
 
 
-def wait_for_backfill(workspace: Workspace) -> None:
-    """What looks broken halfway through a back-fill may have been mended days ago."""
-    if is_backfilling(workspace):
-        raise TryLater("recent history is still being read", seconds=_BACKFILL_WAIT_SECONDS)
-
-
 def _begin(incident: Incident, channel: str, workspace: Workspace) -> Announcement | None:
     if incident.ending and not _was_just_red(incident, workspace):
         return None
-    wait_for_backfill(workspace)
+    wait_for_backfill(workspace.store)
     fresh = first_announcement(incident, channel, workspace.now())
     return announcements(workspace.store).update(incident.id, lambda other: other or fresh)
 
@@ -55,7 +47,7 @@ def _begin(incident: Incident, channel: str, workspace: Workspace) -> Announceme
 def _was_just_red(incident: Incident, workspace: Workspace) -> bool:
     """The fix's run can end before the last failing one. People who saw that red still want its cause."""
     is_recent = workspace.now() - min(incident.last_seen.at, incident.opened_at) < _JUST_NOW
-    return incident.ending is Ending.FIXED and is_recent and not is_backfilling(workspace)
+    return incident.ending is Ending.FIXED and is_recent and not is_backfilling(workspace.store)
 
 
 class _Thread:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from whyred.blame.owners import LOCATIONS, owners_of, parse_codeowners
-from whyred.pipeline.workspace import Workspace
+from whyred.ports.forge import Forge
 
 
-def fetch_owners(workspace: Workspace, paths: Sequence[str]) -> tuple[str, ...]:
+def fetch_owners(forge: Forge, paths: Sequence[str]) -> tuple[str, ...]:
     if not paths:
         return ()
-    files = map(workspace.github.file, LOCATIONS)
+    files = map(forge.file, LOCATIONS)
     return owners_of(paths, parse_codeowners(next((data for data in files if data is not None), b"")))

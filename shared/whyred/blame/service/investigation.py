@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
 
-from whyred.adapters.github.payloads import Json
 from whyred.blame.clues import Clues, find_clues
 from whyred.blame.diffs import Diff, FileChange
 from whyred.blame.environment import changes_between, read_versions
@@ -14,15 +12,15 @@ from whyred.errors import TryLater
 from whyred.hashing import short_hash
 from whyred.incidents.families import shard_of
 from whyred.logs.redaction import redact
-from whyred.logs.service.compressed import log_key, read_compressed
-from whyred.logs.service.job_logs import read_log
+from whyred.logs.service.job_logs import JobLogs
 from whyred.model.blame import Investigation, Suspect
 from whyred.model.incident import Incident
 from whyred.model.repository import PlacedCommit
 from whyred.model.result import JobRef
-from whyred.pipeline.workspace import Workspace
+from whyred.ports.forge import CommitChanges, Forge
 from whyred.ports.refusals import Refused
-from whyred.store.partitions import padded
+from whyred.store import registry
+from whyred.store.partitions import Store, padded
 from whyred.wording import one_line, without_workspace
 
 MAX_COMMITS = 250  # of a longer range, the newest
@@ -31,14 +29,13 @@ DIFFS_AT_ONCE = 60  # the rest are fetched when the incident next changes
 _PULLS_LOOKED_UP = 3
 _PATCH_CHARACTERS = 20_000
 _DIFF_CHARACTERS = 80_000  # fits a table item in any script
-_KEEP_DIFFS = timedelta(days=3)
 
 
-def investigate(incident: Incident, workspace: Workspace) -> Investigation:
+def investigate(incident: Incident, store: Store, forge: Forge, logs: JobLogs) -> Investigation:
     subject, earlier = _subject(incident), incident.investigation
     if earlier and earlier.subject == subject and earlier.complete:
         return earlier
-    inquiry = _Inquiry(incident, workspace)
+    inquiry = _Inquiry(incident, store, forge, logs)
     commits, clues = inquiry.commits(), inquiry.clues()
     good = incident.last_good
     recent = () if good else inquiry.since_the_last_run(commits)
@@ -67,8 +64,8 @@ def _subject(incident: Incident) -> str:
 
 
 class _Inquiry:
-    def __init__(self, incident: Incident, workspace: Workspace) -> None:
-        self.incident, self.workspace, self.store = incident, workspace, workspace.store
+    def __init__(self, incident: Incident, store: Store, forge: Forge, logs: JobLogs) -> None:
+        self.incident, self.store, self.forge, self.logs = incident, store, forge, logs
         self.complete = True
         self._github_is_down = False
 
@@ -115,24 +112,24 @@ class _Inquiry:
 
     def diffs(self, commits: Sequence[PlacedCommit]) -> dict[str, Diff]:
         """Kept for a while, since incidents that open together share their commits."""
-        kept = self.store.collection(Diff, "diffs", keep=_KEEP_DIFFS)
+        kept = self.store.open(registry.DIFFS, Diff)
         diffs = {commit.sha: diff for commit in commits if (diff := kept.get(commit.sha))}
         missing = [commit.sha for commit in commits if commit.sha not in diffs]
         self.complete &= len(missing) <= DIFFS_AT_ONCE
         for sha in missing[:DIFFS_AT_ONCE]:
             if not self._github_is_down:
                 with self._asking_github():
-                    diffs[sha] = _diff_of(self.workspace.github.commit(sha))
+                    diffs[sha] = _diff_of(self.forge.changes(sha))
                     kept.put(sha, diffs[sha])
         return diffs
 
     def with_pull(self, suspect: Suspect) -> Suspect:
         if suspect.pull is None and not self._github_is_down:
             with self._asking_github():
-                pulls = self.workspace.github.pulls_for_commit(suspect.sha)
-                merged = (p for p in pulls if p.get("merged_at") or p.get("merge_commit_sha") == suspect.sha)
+                pulls = self.forge.pulls_for_commit(suspect.sha)
+                merged = (p for p in pulls if p.is_merged or p.merge_commit == suspect.sha)
                 if pull := next(merged, None):
-                    return suspect.model_copy(update={"pull": pull["number"]})
+                    return suspect.model_copy(update={"pull": pull.number})
         return suspect
 
     def changes(self, clues: Clues) -> tuple[str, ...]:
@@ -140,11 +137,8 @@ class _Inquiry:
         if green is None or self._github_is_down:
             return ()
         with self._asking_github():
-            stored = read_compressed(
-                self.workspace.services.blobs, log_key(self.workspace.repository.name, red.job_id)
-            )
-            if after := read_versions(stored or ()):
-                before = read_versions(read_log(self.workspace, green.job_id) or ())
+            if after := read_versions(self.logs.stored(red.job_id) or ()):
+                before = read_versions(self.logs.green(green.job_id) or ())
                 named = clues.error.words | clues.nearby.words
                 return tuple(one_line(change, 200) for change in changes_between(before, after, named))
         return ()
@@ -169,7 +163,7 @@ class _Inquiry:
         paths = [path] if is_sure else accused_files
         if paths and not self._github_is_down:
             with self._asking_github():
-                return fetch_owners(self.workspace, paths)[:10]
+                return fetch_owners(self.forge, paths)[:10]
         return ()
 
     @contextmanager
@@ -182,18 +176,18 @@ class _Inquiry:
             self.complete &= refusal.status in (404, 410)
 
 
-def _diff_of(commit: Json) -> Diff:
+def _diff_of(commit: CommitChanges) -> Diff:
     files, room = [], _DIFF_CHARACTERS
     # Short patches first, so that a generated file cannot crowd out a one-line change.
-    for file in sorted(commit.get("files") or (), key=lambda file: len(file.get("patch") or "")):
-        patch = (file.get("patch") or "")[: min(room, _PATCH_CHARACTERS)]
+    for file in sorted(commit.files, key=lambda file: len(file.patch)):
+        patch = file.patch[: min(room, _PATCH_CHARACTERS)]
         room -= len(patch)
-        status, previous = file.get("status", "modified"), file.get("previous_filename")
-        files.append(FileChange(path=file["filename"], status=status, previous=previous, patch=redact(patch)))
-    details = commit.get("commit") or {}
+        files.append(
+            FileChange(path=file.path, status=file.status, previous=file.previous_path, patch=redact(patch))
+        )
     return Diff(
-        title=one_line((details.get("message") or "").partition("\n")[0], 200),
-        author=(commit.get("author") or {}).get("login"),
-        is_merge=len(commit.get("parents") or ()) > 1,
+        title=one_line(commit.message.partition("\n")[0], 200),
+        author=commit.author,
+        is_merge=len(commit.parents) > 1,
         files=tuple(files),
     )

@@ -14,6 +14,7 @@ from whyred.model.base import Model
 from whyred.model.flake import Flake, Quarantine, QuarantinedTest
 from whyred.pipeline.workspace import Workspace
 from whyred.ports.refusals import Gone, NotFound, Refused
+from whyred.store import registry
 from whyred.store.collection import Collection
 from whyred.store.partitions import Store, padded
 
@@ -25,7 +26,7 @@ class ShownIssue(Model):
 
 def shown_issues(store: Store) -> Collection[ShownIssue]:
     """By `padded(issue number)`."""
-    return store.collection(ShownIssue, "flaky-issues", keep=None)
+    return store.open(registry.FLAKY_ISSUES, ShownIssue)
 
 
 def flakes_of(store: Store, tests: Sequence[QuarantinedTest]) -> list[Flake]:
@@ -77,7 +78,7 @@ def refresh_body(workspace: Workspace, quarantine: Quarantine) -> None:
 def look_at(workspace: Workspace, number: int) -> tuple[IssuePayload | None, Quarantine | None]:
     """The issue as it is now, and its record brought up to date: a webhook may be late or lost."""
     try:
-        issue = IssuePayload.model_validate(workspace.github.issue(number))
+        issue = workspace.forge.issue(number)
     except (NotFound, Gone):
         return None, _record_loss(workspace, number)
     if issue.number != number:  # transferred: GitHub redirects to the other repository
@@ -86,7 +87,7 @@ def look_at(workspace: Workspace, number: int) -> tuple[IssuePayload | None, Qua
 
 
 def change_issue(workspace: Workspace, number: int, action: str, **fields: str) -> Quarantine | None:
-    issue = IssuePayload.model_validate(workspace.github.update_issue(number, **fields))
+    issue = workspace.forge.update_issue(number, **fields)
     return _record(workspace, issue, action)
 
 
@@ -95,10 +96,10 @@ def _record(workspace: Workspace, issue: IssuePayload, action: str) -> Quarantin
         # A person's edit is `track`'s to accept, since it checks their access.
         if before is None or not (before.by_whyred or action != "read" or issue.state != "open"):
             return before
-        return changed_record(workspace, before, issue, action)
+        return changed_record(workspace.config.limits, before, issue, action)
 
     quarantine = workspace.store.quarantines().update(padded(issue.number), changed)
-    publish(workspace, issue.number)
+    publish(workspace.store, workspace.outbox, issue.number)
     return quarantine
 
 
@@ -110,7 +111,7 @@ def _record_loss(workspace: Workspace, number: int) -> Quarantine | None:
         )
 
     quarantine = workspace.store.quarantines().update(padded(number), lost)
-    publish(workspace, number)
+    publish(workspace.store, workspace.outbox, number)
     return quarantine
 
 
@@ -129,6 +130,6 @@ def _owners(workspace: Workspace, flakes: Sequence[Flake]) -> Sequence[str]:
     named = (cause.file or (cause.test or "").rpartition("::")[0] for cause in map(trusted_cause, flakes))
     paths = [repository_path(name.partition("::")[0]) for name in named if "." in name]
     try:
-        return fetch_owners(workspace, paths)
+        return fetch_owners(workspace.forge, paths)
     except Refused:  # the issue is worth more than its list of owners
         return ()

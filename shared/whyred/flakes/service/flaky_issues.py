@@ -61,12 +61,14 @@ def show_flake(notice: FlakeChanged, workspace: Workspace) -> None:
 def show_quarantine(notice: QuarantineChanged, workspace: Workspace) -> None:
     if not workspace.config.github.flaky_issues:
         return
-    quarantine = count_passes(workspace, notice.issue)
+    quarantine = count_passes(workspace.store, workspace.outbox, notice.issue)
     if quarantine is None or quarantine.closed_at:
         return
     if quarantine.problem:
         key = "problem#" + short_hash(quarantine.problem, 16)
-        create_comment_once(workspace, key, quarantine.issue, text.problem_comment(quarantine.problem))
+        create_comment_once(
+            workspace.store, workspace.forge, key, quarantine.issue, text.problem_comment(quarantine.problem)
+        )
     if _is_due(quarantine, workspace.now()):
         _close(workspace, quarantine.issue)
     else:
@@ -120,7 +122,7 @@ def _file(workspace: Workspace, flake: Flake, entry: QuarantinedTest, *, generat
 def _finish_filing(workspace: Workspace, flake: Flake, pending: Filing, *, is_retry: bool) -> None:
     store, tests, began = workspace.store, (pending.test,), workspace.now()
     body = text.new_body(pending.platforms, report_for(workspace, tests, [flake]))
-    created = create_issue_once(workspace, pending.key, pending.title, body, LABELS)
+    created = create_issue_once(workspace.store, workspace.forge, pending.key, pending.title, body, LABELS)
     key = padded(created.number)
     record = Quarantine(
         issue=created.number,
@@ -147,7 +149,7 @@ def _extend(workspace: Workspace, quarantine: Quarantine, entry: QuarantinedTest
         )
 
     after = workspace.store.quarantines().update(padded(quarantine.issue), extended)
-    publish(workspace, quarantine.issue)
+    publish(workspace.store, workspace.outbox, quarantine.issue)
     if after:
         refresh_body(workspace, after)
 
@@ -161,7 +163,13 @@ def _reopen(workspace: Workspace, closed: Quarantine, entry: QuarantinedTest, re
             return
         _extend(workspace, quarantine, entry)
         comment = text.relapse_comment(relapse, workspace.repository)
-        create_comment_once(workspace, f"relapse#{timestamp(quarantine.closed_at)}", issue.number, comment)
+        create_comment_once(
+            workspace.store,
+            workspace.forge,
+            f"relapse#{timestamp(quarantine.closed_at)}",
+            issue.number,
+            comment,
+        )
         change_issue(workspace, issue.number, "reopened", state="open")
     _extend(workspace, quarantine, entry)
 
@@ -177,7 +185,9 @@ def _close(workspace: Workspace, number: int) -> None:
     if quarantine is None or not _is_due(quarantine, workspace.now()):
         return
     comment = text.expiry_comment(quarantine) if quarantine.job else text.recovery_comment(quarantine)
-    create_comment_once(workspace, f"closing#{timestamp(quarantine.opened_at)}", number, comment)
+    create_comment_once(
+        workspace.store, workspace.forge, f"closing#{timestamp(quarantine.opened_at)}", number, comment
+    )
     workspace.store.quarantines().update(
         padded(number), lambda before: before and before.model_copy(update={"retired": True})
     )

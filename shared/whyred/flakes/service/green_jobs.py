@@ -1,7 +1,6 @@
 """What a green job can tell: that a quarantined test passed, or that a test passed only when retried."""
 
 from collections.abc import Iterable
-from datetime import timedelta
 
 from whyred.diagnosis.causes import cause_of, leading_failures
 from whyred.diagnosis.result import Diagnosis
@@ -9,18 +8,17 @@ from whyred.flakes.quarantine.outcomes import excused_tests
 from whyred.flakes.service.quarantine_tally import observe, watches_for
 from whyred.flakes.service.quarantines import Traceback, Watch, tracebacks
 from whyred.incidents.families import shard_of
-from whyred.logs.service.job_logs import read_log
 from whyred.messages.notices import QuarantineChanged
 from whyred.messages.sending import send_notice
 from whyred.model.base import Model
 from whyred.model.result import Result
 from whyred.model.run import Run
 from whyred.pipeline.workspace import Workspace
+from whyred.store import registry
 from whyred.store.collection import Collection
 
 # A job that has had nothing to tell this many times in a row is left alone for a while.
 _MISSES_OF_A_KNOWN_JOB, _MISSES_OF_ANY_JOB, _MISSES_OF_REPORTS = 5, 1, 10
-_LEFT_ALONE_FOR = timedelta(days=2)
 _LINE_CHARACTERS = 300
 
 
@@ -30,14 +28,14 @@ class Misses(Model):
 
 def sample_green_job(workspace: Workspace, run: Run, result: Result) -> Result:
     watched = [
-        watch for watch in watches_for(workspace, run, result) if _is_worth_it(workspace, watch, result)
+        watch for watch in watches_for(workspace.store, run, result) if _is_worth_it(workspace, watch, result)
     ]
     if not watched and not workspace.settings.junit_artifacts:
         return result
     is_known = any(_runs_in(watch, result) for watch in watched)
     # Looking for the jobs that run a test must not use up the logs of those that are known to.
     budget = "green-logs" if is_known else "green-searches"
-    log = read_log(workspace, result.job_id, budget) if watched else None
+    log = workspace.logs.green(result.job_id, budget) if watched else None
     diagnosis, passed, excused, uploaded = Diagnosis(), set[str](), set[str](), set[str]()
     if log is not None:
         diagnosis, passed, uploaded = _read(workspace, result)
@@ -47,7 +45,9 @@ def sample_green_job(workspace: Workspace, run: Run, result: Result) -> Result:
         excused |= failed
     failed = excused | {failure.test for failure in diagnosis.recovered if failure.test}
     for watch in watched:
-        was_run = observe(workspace, watch.issue, result, passed=passed, failed=failed)
+        was_run = observe(
+            workspace.store, workspace.outbox, watch.issue, result, passed=passed, failed=failed
+        )
         if was_run:
             send_notice(workspace.services.queue, QuarantineChanged(**workspace.envelope, issue=watch.issue))
         if log is not None:
@@ -67,7 +67,7 @@ def _read(workspace: Workspace, result: Result) -> tuple[Diagnosis, set[str], se
     from whyred.flakes.reports.attribution import uploads_in
 
     def log() -> Iterable[bytes]:
-        return read_log(workspace, result.job_id) or ()
+        return workspace.logs.stored(result.job_id) or ()
 
     return Diagnosis(recovered=tuple(recovered_tests(log()))), passed_tests(log()), uploads_in(log())
 
@@ -82,12 +82,12 @@ def _with_reports(
 
     if _has_missed(workspace, "reports", result, _MISSES_OF_REPORTS):
         return diagnosis, passed, set()
-    artifacts = artifacts_of(workspace, result, uploaded)
+    artifacts = artifacts_of(workspace.ci, workspace.settings.junit_artifacts, result, uploaded)
     _note(workspace, "reports", result, missed=not artifacts)
     limit = workspace.config.limits.green_logs_per_day
     if not (artifacts and workspace.store.spend("green-reports", on=str(result.job_id), limit=limit)):
         return diagnosis, passed, set()
-    report = read_artifacts(workspace, artifacts)
+    report = read_artifacts(workspace.ci, artifacts)
     merged = with_report(diagnosis, Report(recovered=report.recovered))
     return merged, passed | passes_of(report, merged), set(report.failed)
 
@@ -108,7 +108,7 @@ def _subject(watch: Watch) -> str:
 
 def _misses(workspace: Workspace, subject: str) -> Collection[Misses]:
     """By job name."""
-    return workspace.store.collection(Misses, "green-misses", subject, keep=_LEFT_ALONE_FOR)
+    return workspace.store.open(registry.GREEN_MISSES, Misses, subject)
 
 
 def _has_missed(workspace: Workspace, subject: str, result: Result, most: int) -> bool:

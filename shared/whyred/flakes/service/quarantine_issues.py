@@ -23,8 +23,8 @@ def record_issue(message: IssueChanged, workspace: Workspace) -> None:
         issue = _as_it_is_now(workspace, issue)
     if known and not _may_change(workspace, known, message, issue):
         return
-    records.update(key, lambda before: changed_record(workspace, before, issue, action))
-    publish(workspace, issue.number)
+    records.update(key, lambda before: changed_record(workspace.config.limits, before, issue, action))
+    publish(workspace.store, workspace.outbox, issue.number)
     send_notice(workspace.services.queue, QuarantineChanged(**workspace.envelope, issue=issue.number))
 
 
@@ -42,12 +42,12 @@ def _is_tied(workspace: Workspace, known: Quarantine, message: IssueChanged) -> 
     """GitHub's times are whole seconds, so they cannot order two changes made in one."""
     if message.issue.updated_at != known.updated_at or message.action in REMOVALS:
         return False
-    return changed_record(workspace, known, message.issue, message.action) != known
+    return changed_record(workspace.config.limits, known, message.issue, message.action) != known
 
 
 def _as_it_is_now(workspace: Workspace, delivered: IssuePayload) -> IssuePayload:
     try:
-        present = IssuePayload.model_validate(workspace.github.issue(delivered.number))
+        present = workspace.forge.issue(delivered.number)
     except (NotFound, Gone):
         return delivered
     return present if present.number == delivered.number else delivered
@@ -55,12 +55,12 @@ def _as_it_is_now(workspace: Workspace, delivered: IssuePayload) -> IssuePayload
 
 def _may_change(workspace: Workspace, known: Quarantine, message: IssueChanged, issue: IssuePayload) -> bool:
     """An author who has lost write access can still edit or reopen the issue, but it excuses nothing more."""
-    effect = effect_of(changed_record(workspace, known, issue, message.action))
+    effect = effect_of(changed_record(workspace.config.limits, known, issue, message.action))
     if known.by_whyred or effect in (None, effect_of(known)) or _author_can_write(workspace, issue):
         return True
     is_deliberate = message.action in ("edited", "reopened")
-    return is_deliberate and message.sender is not None and workspace.github.can_write(message.sender)
+    return is_deliberate and message.sender is not None and workspace.forge.can_write(message.sender)
 
 
 def _author_can_write(workspace: Workspace, issue: IssuePayload) -> bool:
-    return issue.user is not None and workspace.github.can_write(issue.user.login)
+    return issue.user is not None and workspace.forge.can_write(issue.user.login)

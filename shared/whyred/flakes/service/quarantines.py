@@ -2,13 +2,15 @@
 
 from datetime import datetime, timedelta
 
+from whyred.config.schema import Limits
 from whyred.flakes.quarantine.issues import after_change, effect_of
 from whyred.hashing import short_hash
 from whyred.messages.deliveries import IssuePayload
+from whyred.messages.outbox import Outbox
 from whyred.model.base import Model
 from whyred.model.flake import Quarantine, QuarantinedTest
 from whyred.model.run import Scope
-from whyred.pipeline.workspace import Workspace
+from whyred.store import registry
 from whyred.store.collection import Collection
 from whyred.store.partitions import Store, padded
 
@@ -44,36 +46,34 @@ class Traceback(Model):
 
 def tracebacks(store: Store) -> Collection[Traceback]:
     """By signature."""
-    return store.collection(Traceback, "retried-tracebacks")
+    return store.open(registry.RETRIED_TRACEBACKS, Traceback)
 
 
 def watches(store: Store) -> Collection[Watch]:
     """By `padded(issue number)`."""
-    return store.collection(Watch, "quarantine-watches", keep=None)
+    return store.open(registry.QUARANTINE_WATCHES, Watch)
 
 
 def filings(store: Store) -> Collection[Filing]:
     """By the flake's key."""
-    return store.collection(Filing, "quarantine-filings", keep=timedelta(days=14))
+    return store.open(registry.QUARANTINE_FILINGS, Filing)
 
 
-def changed_record(
-    workspace: Workspace, before: Quarantine | None, issue: IssuePayload, action: str
-) -> Quarantine:
-    unstable_for = timedelta(days=workspace.config.limits.unstable_days)
+def changed_record(limits: Limits, before: Quarantine | None, issue: IssuePayload, action: str) -> Quarantine:
+    unstable_for = timedelta(days=limits.unstable_days)
     return after_change(before, issue, action, unstable_for=unstable_for)
 
 
-def publish(workspace: Workspace, issue: int) -> None:
+def publish(store: Store, outbox: Outbox, issue: int) -> None:
     """Call it after every change of a record. It finishes whatever an interrupted call left undone."""
-    store, key = workspace.store, padded(issue)
+    key = padded(issue)
     for _ in range(_PUBLISH_TRIES):  # looks again, since another writer may have changed the record meanwhile
         stored, wanted = watches(store).get(key), _watch_of(store.quarantines().get(key))
         if stored == wanted:
             return
         if (stored and stored.effect) != (wanted and wanted.effect):
             for branch in store.branches().query():
-                workspace.request_review(Scope(kind="branch", name=branch.name))
+                outbox.request_review(Scope(kind="branch", name=branch.name))
         if wanted:
             watches(store).put(key, wanted)
         else:

@@ -61,17 +61,23 @@ class _Causes:
             self._thresholds,
             self._workspace.now(),
             # Strangers write a fork's logs, and must not be able to quieten a branch.
-            flaky_since=known_flaky_since(key, self._workspace, with_forks=False),
+            flaky_since=known_flaky_since(key, self._store, self._workspace.config, with_forks=False),
             wide_breaks=self._branch.wide_breaks,
         )
         # Most causes never become an incident, and for them the quarantines need not be read.
         if (episodes := derive()) and self._quarantines:
             episodes = derive(quarantines=self._quarantines)
         self._write_breakages(key, episodes, oldest)
-        refresh_flake(key, self._workspace, asker=Scope(kind="branch", name=self._branch.name))
+        refresh_flake(
+            key,
+            self._store,
+            self._workspace.config,
+            self._workspace.outbox,
+            asker=Scope(kind="branch", name=self._branch.name),
+        )
         if moved := [span for change in changes if _changes_verdicts(change) for span in change.spans]:
             since = min((span.last_good or span.first for span in moved), key=lambda point: point.moment)
-            review_pulls_that_saw(key, self._workspace, since=since)
+            review_pulls_that_saw(key, self._store, self._workspace.outbox, since=since)
         live = self._still_live(episodes, stored)
         if live and (state := CauseState(key=key, episodes=live)) != stored:
             self.states.put(key, state)
@@ -105,7 +111,7 @@ class _Causes:
     def _record_lone_failure(self, key: str, change: SpanChange) -> None:
         name = self._branch.name
         if sighting := change.after and lone_sighting(change.after, name):
-            record_sighting(key, sighting, self._workspace)
+            record_sighting(key, sighting, self._store)
         elif retracted := change.before and lone_sighting(change.before, name):
             sightings, run = self._store.sightings(key), padded(retracted.job.run_id)
             if (known := sightings.get(run)) and (known.sign, known.job) == (Sign.LONE, retracted.job):

@@ -47,4 +47,4 @@ def _was_allowed(facts: RunFacts, seq: int, result: Result) -> bool:
 
 
 def _timeline(facts: RunFacts, result: Result) -> Collection[PlacedResult]:
-    return facts.workspace.store.timeline(facts.base_branch, family_key(result.workflow_id, result.name))
+    return facts.store.timeline(facts.base_branch, family_key(result.workflow_id, result.name))

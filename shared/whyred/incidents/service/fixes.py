@@ -7,7 +7,6 @@ from whyred.errors import TryLater
 from whyred.incidents.families import family_key
 from whyred.incidents.service.timelines import timeline_key
 from whyred.incidents.timeline import point_of
-from whyred.logs.service.job_logs import read_log
 from whyred.model.family import FamilyState, Span
 from whyred.model.result import Outcome, PlacedResult
 from whyred.pipeline.workspace import Workspace
@@ -62,7 +61,7 @@ class Fixes:
         from whyred.diagnosis.engine import diagnose
 
         try:
-            log = read_log(self._workspace, result.job_id, budget="fixes")
+            log = self._workspace.logs.green(result.job_id, budget="fixes")
         except TryLater:
             return None
         if log is None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from whyred.adapters.github.messages import commit_of
 from whyred.incidents.commit_order import extended, first_parents, rewound
 from whyred.incidents.service.marks import Marks
 from whyred.incidents.service.timelines import add_to_timeline
@@ -11,6 +10,7 @@ from whyred.model.repository import Branch, Commit, PlacedCommit
 from whyred.model.result import Result
 from whyred.pipeline.workspace import Workspace
 from whyred.ports.refusals import NotFound
+from whyred.store import registry
 from whyred.store.collection import Collection
 from whyred.store.partitions import padded
 
@@ -60,24 +60,20 @@ class CommitHistory:
 
     def _catch_up(self, branch: Branch) -> bool:
         try:
-            comparison = self._workspace.github.compare(branch.head, self._name, limit=_MOST_NEW_COMMITS)
+            comparison = self._workspace.forge.compare(branch.head, self._name, limit=_MOST_NEW_COMMITS)
         except NotFound:  # the two share no commit, or ours is gone
             return False
-        base = self._commit(comparison["merge_base_commit"]["sha"])
-        if base is None or base.seq is None or comparison["total_commits"] > _MOST_NEW_COMMITS:
+        base = self._commit(comparison.merge_base)
+        if base is None or base.seq is None or comparison.total > _MOST_NEW_COMMITS:
             return False
-        self._append(
-            self._rewind(branch, base.sha, base.seq), list(map(commit_of, comparison["commits"])), branch
-        )
+        self._append(self._rewind(branch, base.sha, base.seq), comparison.commits, branch)
         return True
 
     def _start_over(self, branch: Branch | None) -> None:
-        listed = {
-            commit["sha"]: commit for commit in self._workspace.github.commits(self._name, FIRST_COMMITS)
-        }
+        listed = {each.commit.sha: each for each in self._workspace.forge.commits(self._name, FIRST_COMMITS)}
         if not listed:
             return
-        parents = {sha: next((p["sha"] for p in commit["parents"]), None) for sha, commit in listed.items()}
+        parents = {sha: each.first_parent for sha, each in listed.items()}
         line = first_parents(next(iter(listed)), parents)
         start, new = Branch(name=self._name, head="", head_seq=0, last_seq=0), line
         if branch is not None:
@@ -86,7 +82,7 @@ class CommitHistory:
                 if (base := self._commit(line[index])) and base.seq and base.seq <= branch.head_seq:
                     start, new = self._rewind(branch, base.sha, base.seq), line[index + 1 :]
                     break
-        self._append(start, [commit_of(listed[sha]) for sha in new], branch)
+        self._append(start, [listed[sha].commit for sha in new], branch)
 
     def _rewind(self, branch: Branch, head: str, seq: int) -> Branch:
         if seq < branch.head_seq:
@@ -125,4 +121,4 @@ class CommitHistory:
         return f"{sha}#{self._name}"
 
     def _unplaced(self, sha: str) -> Collection[Result]:
-        return self._store.collection(Result, "unplaced", self._name, sha)
+        return self._store.open(registry.UNPLACED, Result, self._name, sha)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from whyred.alerts.service.announcing import announce
 from whyred.blame.service.investigation import investigate
 from whyred.clock import timestamp
 from whyred.incidents.episodes import is_over_for_good
@@ -23,7 +24,7 @@ def settle_incidents(branch: Branch, workspace: Workspace, *, retell_runs: Colle
         if incident != unmatched.pop(incident.id, None):
             _write(incident, known.get(incident.id), workspace)
         elif incident.ending is None and incident.sample.run_id in retell_runs:
-            workspace.announce(incident)
+            announce(incident, workspace.config, workspace.outbox)
     for old in unmatched.values():
         if is_over_for_good(old, thresholds, now):
             live.delete(old.id)
@@ -62,7 +63,9 @@ def _with_details(incident: Incident, old: Incident | None, workspace: Workspace
     range_moved = old is None or (old.first_bad, old.last_good) != (incident.first_bad, incident.last_good)
     is_unfinished = incident.investigation is None or not incident.investigation.complete
     if incident.ending is None or range_moved or is_unfinished:
-        return incident.model_copy(update={"investigation": investigate(incident, workspace)})
+        return incident.model_copy(
+            update={"investigation": investigate(incident, workspace.store, workspace.forge, workspace.logs)}
+        )
     return incident
 
 
@@ -72,7 +75,7 @@ def _write(incident: Incident, old: Incident | None, workspace: Workspace) -> No
     store.incidents().put(incident.id, incident)
     if old is None or _reference(incident) != _reference(old):
         store.incident_index().put(f"{timestamp(incident.opened_at)}#{incident.id}", _reference(incident))
-    workspace.announce(incident)
+    announce(incident, workspace.config, workspace.outbox)
     store.live_incidents(incident.branch).put(incident.id, incident)
 
 

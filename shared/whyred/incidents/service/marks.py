@@ -6,7 +6,7 @@ from whyred.messages.work import SettleDue
 from whyred.model.base import Model
 from whyred.model.run import Scope
 from whyred.pipeline.workspace import Workspace
-from whyred.ports.storage import QueueName
+from whyred.store import registry
 
 # Results that arrive within one such period are settled together, so a burst costs one derivation.
 SETTLE_SECONDS = 30
@@ -22,7 +22,7 @@ class Mark(Model):
 class Marks:
     def __init__(self, scope: Scope, workspace: Workspace) -> None:
         self._scope, self._workspace = scope, workspace
-        self._stored = workspace.store.collection(Mark, "marks", scope, keep=None)
+        self._stored = workspace.store.open(registry.MARKS, Mark, scope)
         self._marks: dict[str, Mark] = {}
 
     def add(self, kind: Kind, name: object) -> None:
@@ -48,4 +48,4 @@ class Marks:
             workspace = self._workspace
             delay = SETTLE_SECONDS - int(workspace.now().timestamp()) % SETTLE_SECONDS
             message = SettleDue(**workspace.envelope, scope=self._scope)
-            workspace.services.queue.send(QueueName.DOWNLOAD, message.body(), delay=delay)
+            workspace.outbox.to_download(message, delay=delay)

@@ -10,7 +10,6 @@ from whyred.incidents.renames import awaits_heir, find_renames, lacks
 from whyred.incidents.service.families import FamilyChanges
 from whyred.incidents.service.marks import Marks
 from whyred.incidents.workflow_file import WORKFLOW_FILE_JOB
-from whyred.ingest.job_listing import listed_job
 from whyred.model.family import Point, Trouble
 from whyred.model.result import Outcome
 from whyred.model.run import Attempt, ListedJob
@@ -83,9 +82,7 @@ class _Rosters:
         """A workflow whose file is gone has no further run to be listed."""
         if workflow_id not in self._deleted:
             try:
-                self._deleted[workflow_id] = (
-                    self._workspace.github.workflow(workflow_id)["state"] == "deleted"
-                )
+                self._deleted[workflow_id] = self._workspace.ci.workflow(workflow_id).is_deleted
             except (Refused, TryLater):  # the next review asks again
                 self._deleted[workflow_id] = False
         return self._deleted[workflow_id]
@@ -187,7 +184,7 @@ class _Rosters:
         if attempt.jobs is not None or (attempt := attempts.get(key) or attempt).jobs is not None:
             return attempt.jobs or ()
         try:
-            jobs = tuple(map(listed_job, self._workspace.github.jobs(attempt.run.id, attempt.number)))
+            jobs = tuple(job.listed for job in self._workspace.ci.jobs(attempt.run.id, attempt.number))
         except Refused:
             return ()
         if jobs:

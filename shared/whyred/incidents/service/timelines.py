@@ -6,7 +6,6 @@ from whyred.incidents.attempts import may_be_consequence
 from whyred.incidents.families import family_key, family_name, shard_of
 from whyred.incidents.service.marks import Marks
 from whyred.incidents.workflow_file import WORKFLOW_FILE_JOB, workflow_file_result
-from whyred.logs.service.compressed import passes_key, read_compressed
 from whyred.model.family import Family
 from whyred.model.repository import Branch
 from whyred.model.result import Outcome, PlacedResult, Result
@@ -88,10 +87,7 @@ def _with_passes_looked_up(
     for result in sorted(results, key=timeline_key):
         own = {cause.test for cause in result.causes if cause.test}
         if result.has_passes and (unasked := failing - own - result.passed.keys()):
-            stored = read_compressed(
-                workspace.services.blobs, passes_key(workspace.repository.name, result.job_id)
-            )
-            passes = set(b"".join(stored or ()).decode(errors="replace").split("\n"))
+            passes = workspace.logs.passed_tests(result.job_id)
             asked = {
                 test: test in passes for test in sorted(unasked)[: _MOST_TESTS_ASKED - len(result.passed)]
             }

@@ -30,10 +30,10 @@ def write_compressed(blobs: Blobs, key: str, chunks: Iterable[bytes]) -> None:
 def read_compressed(blobs: Blobs, key: str) -> Iterator[bytes] | None:
     """In chunks of bounded size, however well the text compressed."""
     stored = blobs.read(key)
-    return None if stored is None else _decompressed(stored)
+    return None if stored is None else decompressed(stored)
 
 
-def _decompressed(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def decompressed(chunks: Iterator[bytes]) -> Iterator[bytes]:
     decompressor = isal_zlib.decompressobj(wbits=_GZIP)
     for chunk in chunks:
         pending = chunk

@@ -1,18 +1,17 @@
 """Keeps one comment on each failing pull request in step with its verdicts."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
 from whyred.alerts.service.forge_posts import create_comment_once
 from whyred.hashing import short_hash
-from whyred.ingest.job_listing import listed_job
 from whyred.markdown import MARKER
 from whyred.messages.notices import PullChanged
 from whyred.model.base import Model
 from whyred.model.run import PullState, Verdict
 from whyred.pipeline.workspace import Workspace
 from whyred.ports.refusals import NotFound
-from whyred.store.partitions import KEEP_INCIDENTS, padded
+from whyred.store import registry
+from whyred.store.partitions import padded
 from whyred.verdicts.comment_text import render_comment
 
 _SUSPECT = (Verdict.NEW, Verdict.UNKNOWN)
@@ -36,7 +35,7 @@ def show_pull(notice: PullChanged, workspace: Workspace) -> None:
         state = state.model_copy(
             update={"running": tuple(sorted({*state.running, *_unread(workspace, state)}))}
         )
-    comments = workspace.store.collection(ShownComment, "pull-comments", keep=KEEP_INCIDENTS)
+    comments = workspace.store.open(registry.PULL_COMMENTS, ShownComment)
     fails = any(summary.causes for summary in state.summaries)
     body = render_comment(
         state,
@@ -58,7 +57,9 @@ def show_pull(notice: PullChanged, workspace: Workspace) -> None:
         if not fails:
             return
     if shown.id is None:
-        created = create_comment_once(workspace, f"verdicts#{shown.generation}", notice.number, body)
+        created = create_comment_once(
+            workspace.store, workspace.forge, f"verdicts#{shown.generation}", notice.number, body
+        )
         shown = shown.model_copy(update={"id": created.number})
         if is_uncertain:
             _edit(workspace, notice.number, created.number, body, look_first=True)
@@ -68,7 +69,7 @@ def show_pull(notice: PullChanged, workspace: Workspace) -> None:
 def _unread(workspace: Workspace, state: PullState) -> Iterator[str]:
     """Workflows with a failed job whose result is still to come. Until it has, nobody is cleared."""
     store = workspace.store
-    checked = store.collection(Model, "read-attempts", keep=timedelta(days=7))
+    checked = store.open(registry.READ_ATTEMPTS, Model)
     for run in store.pull_runs(state.number).query(descending=True, limit=_MOST_RUNS):
         is_open_question = run.sha == state.sha and run.workflow not in state.running
         attempts = (
@@ -82,7 +83,7 @@ def _unread(workspace: Workspace, state: PullState) -> Iterator[str]:
             continue
         read = {result.name for result in store.results(run.sha).query(padded(run.id))}
         try:
-            jobs = map(listed_job, workspace.github.jobs(run.id, attempts[0].number))
+            jobs = [job.listed for job in workspace.ci.jobs(run.id, attempts[0].number)]
         except NotFound:  # the run was deleted
             continue
         missing = (job.name for job in jobs if job.failed and job.name not in read)
@@ -95,13 +96,13 @@ def _unread(workspace: Workspace, state: PullState) -> Iterator[str]:
 def _edit(workspace: Workspace, pull: int, comment_id: int, body: str, *, look_first: bool) -> bool:
     """False if the comment has been deleted."""
     if look_first:
-        present = next((c for c in workspace.github.comments(pull) if c["id"] == comment_id), None)
+        present = next((c for c in workspace.forge.comments(pull) if c.number == comment_id), None)
         if present is None:
             return False
-        if (present.get("body") or "").partition(f"\n\n{MARKER}")[0] == body:
+        if present.body.partition(f"\n\n{MARKER}")[0] == body:
             return True
     try:
-        workspace.github.update_comment(comment_id, body)
+        workspace.forge.update_comment(comment_id, body)
     except NotFound:
         return False
     return True

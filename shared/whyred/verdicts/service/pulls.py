@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
+from whyred.config.schema import Config
 from whyred.messages.notices import PullChanged
-from whyred.messages.sending import send_notice
+from whyred.messages.outbox import Outbox
 from whyred.model.family import Point
 from whyred.model.run import PullState, Run, Scope
-from whyred.pipeline.workspace import Workspace
-from whyred.store.partitions import padded
+from whyred.store.partitions import Store, padded
 
 _MOST_RUNS = 100
 _MOST_PULLS = 100
@@ -16,9 +16,9 @@ _MOST_STACKED = 20
 _REVISED_FOR = timedelta(days=3)
 
 
-def current_runs(number: int, workspace: Workspace) -> list[Run]:
+def current_runs(number: int, store: Store) -> list[Run]:
     """Each workflow's newest run on the newest commit, and those of the merge queue since; newest first."""
-    runs = workspace.store.pull_runs(number).query(descending=True, limit=_MOST_RUNS)
+    runs = store.pull_runs(number).query(descending=True, limit=_MOST_RUNS)
     head = next((run for run in runs if run.event != "merge_group"), None)
     queued = next((run for run in runs if run.event == "merge_group"), None)
     shas = {head and head.sha, queued.sha if queued and (head is None or queued.id > head.id) else None}
@@ -26,8 +26,8 @@ def current_runs(number: int, workspace: Workspace) -> list[Run]:
     return sorted(newest.values(), key=lambda run: -run.id)
 
 
-def settle_pull(number: int, workspace: Workspace) -> None:
-    store, runs = workspace.store, current_runs(number, workspace)
+def settle_pull(number: int, store: Store, config: Config, outbox: Outbox) -> None:
+    runs = current_runs(number, store)
     latest = [
         summary
         for run in runs
@@ -41,24 +41,24 @@ def settle_pull(number: int, workspace: Workspace) -> None:
         number=number,
         sha=next((run.sha for run in runs if run.event != "merge_group"), runs[0].sha),
         summaries=summaries,
-        running=tuple(sorted({run.workflow for run in runs if _is_running(run, workspace)})),
-        updated_at=known.updated_at if known else workspace.now(),
+        running=tuple(sorted({run.workflow for run in runs if _is_running(run, store)})),
+        updated_at=known.updated_at if known else store.now(),
     )
     if state != known:
-        store.pulls().put(padded(number), state.model_copy(update={"updated_at": workspace.now()}))
-    if workspace.config.github.pull_comments:
-        send_notice(workspace.services.queue, PullChanged(**workspace.envelope, number=number))
+        store.pulls().put(padded(number), state.model_copy(update={"updated_at": store.now()}))
+    if config.github.pull_comments:
+        outbox.to_notify(PullChanged(**outbox.envelope, number=number))
 
 
 def review_pulls_that_saw(
-    key: str, workspace: Workspace, *, since: Point | None = None, besides: Scope | None = None
+    key: str, store: Store, outbox: Outbox, *, since: Point | None = None, besides: Scope | None = None
 ) -> None:
     """Has their verdicts revised; with `since`, only of those that may have built on that point."""
     numbers = {
         sighting.pull
-        for sighting in workspace.store.sightings(key).query(descending=True, limit=_MOST_PULLS)
+        for sighting in store.sightings(key).query(descending=True, limit=_MOST_PULLS)
         if sighting.pull
-        and workspace.now() - sighting.at < _REVISED_FOR
+        and store.now() - sighting.at < _REVISED_FOR
         and (
             since is None
             or sighting.run_created_at >= since.run_created_at
@@ -67,12 +67,11 @@ def review_pulls_that_saw(
     }
     for scope in (Scope(kind="pull", name=str(number)) for number in sorted(numbers)):
         if scope != besides:
-            workspace.request_review(scope)
+            outbox.request_review(scope)
 
 
-def review_pulls_stacked_on(run: Run, keys: Iterable[str], workspace: Workspace) -> None:
+def review_pulls_stacked_on(run: Run, keys: Iterable[str], store: Store, outbox: Outbox) -> None:
     """Those that failed the same way before the results of their base, this run's commit, were in."""
-    store = workspace.store
     run_ids = {
         sighting.job.run_id
         for key in keys
@@ -82,11 +81,10 @@ def review_pulls_stacked_on(run: Run, keys: Iterable[str], workspace: Workspace)
     for run_id in sorted(run_ids):
         later = store.runs().get(padded(run_id))
         if later and later.pull and later.pull.base_sha == run.sha and later.scope != run.scope:
-            workspace.request_review(later.scope)
+            outbox.request_review(later.scope)
 
 
-def _is_running(run: Run, workspace: Workspace) -> bool:
-    store = workspace.store
+def _is_running(run: Run, store: Store) -> bool:
     finished = store.attempts().query(padded(run.id), descending=True, limit=1)
     if not finished:
         return True

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import groupby
 
 from whyred.clock import timestamp
+from whyred.config.schema import Thresholds
 from whyred.flakes.service.records import record_sighting
 from whyred.incidents.attempts import may_be_consequence, passed_on_rerun, standing_results
 from whyred.incidents.families import family_key, platform_of, shard_of
@@ -15,8 +16,7 @@ from whyred.model.breakage import PlacedSighting
 from whyred.model.flake import Sign
 from whyred.model.result import Cause, Outcome, Result
 from whyred.model.run import Attempt, Run
-from whyred.pipeline.workspace import Workspace
-from whyred.store.partitions import padded
+from whyred.store.partitions import Store, padded
 
 _MOST_SIGHTINGS_IN_A_RUN = 40
 _PASS_SEARCH = 20  # results
@@ -27,25 +27,30 @@ class RunFacts:
     run: Run
     results: list[Result]
     attempts: dict[int, Attempt]
-    workspace: Workspace
+    store: Store
+    default_branch: str
+    thresholds: Thresholds
 
     @classmethod
-    def load(cls, run_id: int, workspace: Workspace) -> "RunFacts | None":
-        store = workspace.store
+    def load(
+        cls, run_id: int, store: Store, default_branch: str, thresholds: Thresholds
+    ) -> "RunFacts | None":
         if (run := store.runs().get(padded(run_id))) is None:
             return None
         attempts = {attempt.number: attempt for attempt in store.attempts().query(padded(run_id))}
-        return cls(run, store.results(run.sha).query(padded(run_id)), attempts, workspace)
+        return cls(
+            run, store.results(run.sha).query(padded(run_id)), attempts, store, default_branch, thresholds
+        )
 
     @property
     def base_branch(self) -> str:
-        return self.run.base_branch(self.workspace.repository.default_branch)
+        return self.run.base_branch(self.default_branch)
 
     @cached_property
     def seq(self) -> int | None:
         """The place of its commit, or of its pull request's base, on the base branch."""
         sha = self.run.pull.base_sha if self.run.pull else self.run.sha
-        commit = self.workspace.store.commits().get(f"{sha}#{self.base_branch}")
+        commit = self.store.commits().get(f"{sha}#{self.base_branch}")
         return commit.seq if commit else None
 
     def record_sightings(self) -> set[str]:
@@ -56,7 +61,7 @@ class RunFacts:
             if len(strongest) < _MOST_SIGHTINGS_IN_A_RUN:
                 strongest.setdefault(key, (sign, result, cause))
         for key, (sign, result, cause) in strongest.items():
-            record_sighting(key, self._sighting(sign, result, cause), self.workspace)
+            record_sighting(key, self._sighting(sign, result, cause), self.store)
         return set(strongest)
 
     def _signs(self) -> Iterator[tuple[Sign, Result, Cause]]:
@@ -89,7 +94,7 @@ class RunFacts:
             seq=self.seq,
             run_created_at=self.run.created_at,
             repeated=self.failures_with(cause, result.name) > 1,
-            wide=self._families_with(cause) >= self.workspace.config.thresholds.incident_families,
+            wide=self._families_with(cause) >= self.thresholds.incident_families,
             inherited=self.is_inherited(cause),
         )
 
@@ -101,7 +106,7 @@ class RunFacts:
         """Of a base that is on no watched branch: another pull request, or the queue's entry before it."""
         if self.run.pull is None or self.seq is not None:
             return set()
-        results = self.workspace.store.results(self.run.pull.base_sha).query()
+        results = self.store.results(self.run.pull.base_sha).query()
         runs = (list(run) for _, run in groupby(results, lambda result: result.run_id))
         standing = (result for run in runs for result in standing_results(run, run[-1].attempt))
         return {cause.signature for result in standing for cause in result.causes}
@@ -116,12 +121,12 @@ class RunFacts:
     def _passed_on_base(self, family: str) -> bool:
         if self.seq is None:
             return False
-        timeline = self.workspace.store.timeline(self.base_branch, family)
+        timeline = self.store.timeline(self.base_branch, family)
         newest = timeline.query(last=padded(self.seq), descending=True, limit=1)
         return bool(newest) and newest[0].outcome is Outcome.PASSED
 
     def _last_pass(self, family: str, failed: Result) -> datetime | None:
-        timeline = self.workspace.store.pull_timeline(family)
+        timeline = self.store.pull_timeline(family)
         earlier = timeline.query(last=timestamp(failed.finished_at), descending=True, limit=_PASS_SEARCH)
         passes = (
             result for result in earlier if result.outcome is Outcome.PASSED and result.name == failed.name

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from whyred.config.schema import Config
 from whyred.flakes.evidence import others_hit, was_broken
 from whyred.incidents.attempts import standing_results
 from whyred.incidents.families import family_key
 from whyred.incidents.likeness import fail_in_every_leg
 from whyred.incidents.workflow_file import workflow_file_result
 from whyred.messages.notices import RerunRequested
-from whyred.messages.sending import send_notice
+from whyred.messages.outbox import Outbox
 from whyred.model.result import Cause, Outcome, Result
 from whyred.model.run import RunSummary, Verdict
-from whyred.pipeline.workspace import Workspace
+from whyred.ports.forge import Forge
 from whyred.ports.refusals import Refused
 from whyred.store.partitions import padded
 from whyred.verdicts.judging import Knowledge, judge
@@ -25,9 +26,9 @@ _MOST_SIGHTINGS = 20
 _MOST_PUSHES = 10  # of a pull request, searched for the same failure
 
 
-def settle_summaries(facts: RunFacts, workspace: Workspace) -> bool:
+def settle_summaries(facts: RunFacts, forge: Forge, config: Config, outbox: Outbox) -> bool:
     """Says whether the run has any."""
-    run, summaries, judging = facts.run, workspace.store.summaries(), _Judging(facts, workspace)
+    run, summaries, judging = facts.run, facts.store.summaries(), _Judging(facts, forge)
     numbers = sorted({*facts.attempts, *(result.attempt for result in facts.results)})
     known = {summary.attempt: summary for summary in summaries.query(padded(run.id))}
     has_any = False
@@ -41,9 +42,9 @@ def settle_summaries(facts: RunFacts, workspace: Workspace) -> bool:
             summaries.delete(padded(run.id, number))
         has_any = has_any or summary is not None
     last = facts.attempts.get(numbers[-1]) if numbers else None
-    if last and (last.has_failed or last.number > 1) and workspace.config.github.reruns:
-        notice = RerunRequested(**workspace.envelope, run_id=run.id, attempt=last.number)
-        send_notice(workspace.services.queue, notice)
+    if last and (last.has_failed or last.number > 1) and config.github.reruns:
+        notice = RerunRequested(**outbox.envelope, run_id=run.id, attempt=last.number)
+        outbox.to_notify(notice)
     return has_any
 
 
@@ -59,9 +60,9 @@ def _summary(facts: RunFacts, number: int, judging: "_Judging") -> RunSummary | 
 
 
 class _Judging:
-    def __init__(self, facts: RunFacts, workspace: Workspace) -> None:
-        self._facts, self._run, self._store = facts, facts.run, workspace.store
-        self._workspace = workspace
+    def __init__(self, facts: RunFacts, forge: Forge) -> None:
+        self._facts, self._run, self._store = facts, facts.run, facts.store
+        self._forge = forge
 
     def verdict(self, cause: Cause, results: Sequence[Result]) -> tuple[Verdict, str, str | None]:
         facts, run, key = self._facts, self._run, cause.signature
@@ -98,7 +99,7 @@ class _Judging:
     def _is_in_every_leg(self, results: Sequence[Result]) -> bool:
         """Only once the attempt has finished, since the other legs may yet pass."""
         attempt = self._facts.attempts.get(max(result.attempt for result in results))
-        fewest = self._workspace.config.thresholds.incident_families
+        fewest = self._facts.thresholds.incident_families
         return attempt is not None and fail_in_every_leg(results, self._facts.results, fewest)
 
     def _failures_on_this_change(self, cause: Cause, results: Sequence[Result]) -> int:
@@ -121,10 +122,9 @@ class _Judging:
     @cached_property
     def _is_merged(self) -> bool:
         try:
-            pull = self._workspace.github.pull(self._run.pull.number) if self._run.pull else {}
+            return self._run.pull is not None and self._forge.pull(self._run.pull.number).is_merged
         except Refused:
             return True  # not knowing excuses nothing
-        return bool(pull.get("merged_at") or pull.get("merged"))
 
     @cached_property
     def _incident_ids(self) -> dict[str, str]:

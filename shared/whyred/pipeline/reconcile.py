@@ -1,4 +1,4 @@
-"""One tick: every repository's timed work, then their turns at GitHub for as long as the budget lasts."""
+"""The `reconcile` stage: every repository's timed work, then their turns at GitHub while the budget lasts."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,15 +8,15 @@ from datetime import UTC, datetime
 from whyred.errors import TryLater
 from whyred.messages.base import RECONCILED
 from whyred.pipeline.workspace import Workspace
+from whyred.ports.services import Services
 from whyred.reconcile.budget import Budget, BudgetSpent
 from whyred.reconcile.cursor import Cursor, load_cursor, save_cursor
-from whyred.reconcile.directory import repositories_to_reconcile, uses_app
+from whyred.reconcile.directory import repositories_to_reconcile
 from whyred.reconcile.issues import find_issues
 from whyred.reconcile.pushes import find_pushes
 from whyred.reconcile.runs import catch_up, find_new_runs, follow_unfinished_runs, sweep_for_reruns
 from whyred.reconcile.timers import start_timed_work
 from whyred.reconcile.turn import Turn
-from whyred_functions.runtime.services import Services
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -46,22 +46,23 @@ def reconcile(services: Services, has_time: Callable[[], bool] = lambda: True) -
     for repository in repositories_to_reconcile(services, report.note):
         with report.containing(repository.name):
             workspace = Workspace(services, repository, f"{RECONCILED}{now:%Y%m%dT%H%M%S}")
-            waiting.append((workspace, load_cursor(workspace)))
+            waiting.append((workspace, load_cursor(workspace.store)))
     # Whoever waited longest goes first, and of equals, whoever used the budget up goes last.
     waiting.sort(key=lambda entry: (entry[1].turn_at or _NEVER, entry[1].cut_short))
     budgets: dict[str, Budget] = {}
     for workspace, cursor in waiting:
         name = workspace.repository.name
         with report.containing(name):
-            start_timed_work(workspace, cursor)
+            start_timed_work(workspace.store, workspace.config, workspace.outbox, cursor)
         with report.containing(name):
             # An App has one installation, and so one rate limit, for each owner.
-            account = name.partition("/")[0].lower() if uses_app(services) else ""
+            account = name.partition("/")[0].lower() if services.account.is_app else ""
             share = services.config.limits.reconcile_share
-            budget = budgets.setdefault(account, Budget(services.github, services.clock, share, has_time))
-            _take_turn(Turn(workspace, cursor, budget, now), report)
+            budget = budgets.setdefault(account, Budget(services.account, services.clock, share, has_time))
+            ports = workspace.config, workspace.store, workspace.ci, workspace.forge, workspace.outbox
+            _take_turn(Turn(*ports, cursor, budget, now), report)
         with report.containing(name):
-            save_cursor(workspace, cursor)
+            save_cursor(workspace.store, cursor)
     return report
 
 
@@ -90,7 +91,7 @@ def _take_turn(turn: Turn, report: TickReport) -> None:
                 report.cut_short += 1
                 break
             except Exception as error:
-                report.note(turn.workspace.repository.name, error)
+                report.note(turn.outbox.repository.name, error)
                 if isinstance(error, TryLater):
                     break
     report.missed += turn.missed

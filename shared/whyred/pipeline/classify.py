@@ -1,0 +1,14 @@
+"""The `classify` stage: turns a failed job's log, steps and annotations into causes."""
+
+from whyred.ingest.classification import Classifier
+from whyred.messages.work import EvidenceStored, ResultFound
+from whyred.pipeline.workspace import Workspace
+from whyred.ports.services import Services
+
+
+def classify(message: EvidenceStored, services: Services) -> None:
+    workspace, run = Workspace(services, message.repository, message.correlation_id), message.evidence.run
+    outbox = workspace.outbox
+    classifier = Classifier(workspace.config, workspace.store, workspace.ci, workspace.logs, outbox)
+    result = classifier.classify(message.evidence)
+    outbox.to_track(ResultFound(**outbox.envelope, run=run, result=result), run.scope)

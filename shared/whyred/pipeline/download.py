@@ -1,0 +1,100 @@
+"""The `download` stage: adds each run's context to what was delivered, and stores failed jobs' logs."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from whyred.flakes.service.green_jobs import sample_green_job
+from whyred.ingest.attempts import finished_attempt
+from whyred.ingest.jobs import examine_unsuccessful_job
+from whyred.ingest.results import result_of
+from whyred.ingest.runs import Runs
+from whyred.messages.base import RECONCILED
+from whyred.messages.deliveries import (
+    BranchPushed,
+    IssueChanged,
+    JobCompleted,
+    JobPayload,
+    RunPayload,
+    RunUpdated,
+)
+from whyred.messages.work import AttemptFinished, EvidenceStored, ResultFound, SettleDue
+from whyred.model.diagnosis import Evidence
+from whyred.model.repository import Served
+from whyred.model.result import Outcome, Result
+from whyred.model.run import Run, Scope
+from whyred.pipeline.workspace import Workspace
+from whyred.ports.services import Services
+from whyred.store.partitions import served_repositories
+from whyred.telemetry import logger
+
+DownloadMessage = Annotated[
+    JobCompleted | RunUpdated | BranchPushed | IssueChanged | SettleDue, Field(discriminator="kind")
+]
+
+
+def download(message: DownloadMessage, services: Services) -> None:
+    repository = message.repository
+    if services.config.repository(repository.name, repository.installation_id) is None:
+        logger.info("dropped: not a configured repository or installation", repository=repository.name)
+        return
+    workspace = Workspace(services, repository, message.correlation_id)
+    outbox = workspace.outbox
+    match message:
+        case JobCompleted():
+            _take_job(message.job, workspace)
+        case RunUpdated():
+            _take_run(message, workspace)
+        case BranchPushed() if workspace.settings.watches(message.branch, repository.default_branch):
+            _note_activity(workspace)
+            outbox.to_track(message, Scope(kind="branch", name=message.branch))
+        case IssueChanged():
+            outbox.to_track(message, Scope(kind="issue", name=str(message.issue.number)))
+        case SettleDue():  # it came this way only to be delayed, which a FIFO queue cannot do
+            outbox.to_track(message, message.scope)
+
+
+def _take_job(job: JobPayload, workspace: Workspace) -> None:
+    if job.is_copy or job.is_attached_check:
+        return
+    run, outbox = _run_context(job.run_id, workspace), workspace.outbox
+    if workspace.settings.ignores(run.workflow, job.name):
+        return
+    found: Evidence | Result
+    match job.outcome:
+        case Outcome.PASSED:
+            found = sample_green_job(workspace, run, result_of(job, run))
+        case Outcome.SKIPPED:
+            found = result_of(job, run)
+        case _:
+            found = examine_unsuccessful_job(job, run, workspace.ci, workspace.logs, workspace.now())
+    if isinstance(found, Evidence):
+        outbox.to_classify(EvidenceStored(**outbox.envelope, evidence=found))
+    else:
+        outbox.to_track(ResultFound(**outbox.envelope, run=run, result=found), run.scope)
+
+
+def _take_run(message: RunUpdated, workspace: Workspace) -> None:
+    run, outbox = _run_context(message.run.id, workspace, message.run, message.workflow), workspace.outbox
+    if attempt := finished_attempt(message.run, run, workspace.store, workspace.ci, workspace.config.limits):
+        _note_activity(workspace)
+        outbox.to_track(AttemptFinished(**outbox.envelope, attempt=attempt), run.scope)
+
+
+def _run_context(
+    run_id: int, workspace: Workspace, payload: RunPayload | None = None, workflow: str | None = None
+) -> Run:
+    runs = Runs(workspace.repository, workspace.settings, workspace.store, workspace.ci, workspace.forge)
+    if (run := runs.known(run_id)) is None:
+        run = runs.describe(payload or workspace.ci.run(run_id), workflow)
+        _note_activity(workspace)
+        runs.save(run)
+    return run
+
+
+def _note_activity(workspace: Workspace) -> None:
+    served = served_repositories(workspace.services.table, workspace.services.clock)
+    entry = Served(repository=workspace.repository, last_event_at=workspace.now())
+    # What `reconcile` found must not make a broken webhook look alive.
+    write = served.create if workspace.envelope["correlation_id"].startswith(RECONCILED) else served.put
+    write(workspace.repository.name.lower(), entry)

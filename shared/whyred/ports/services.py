@@ -1,0 +1,40 @@
+"""All the ports that a host provides. Only `pipeline/` and the entry points see them all at once."""
+
+from typing import TYPE_CHECKING, Protocol
+
+from whyred.clock import Clock
+from whyred.ports.storage import Blobs, Queue, Secrets, Table
+
+if TYPE_CHECKING:
+    from whyred.adapters.slack.client import Slack
+    from whyred.config import Config
+    from whyred.ports.account import Account
+
+
+class Services(Protocol):
+    """Each is built on first use, so a function pays and needs permission only for what it touches."""
+
+    @property
+    def clock(self) -> Clock: ...
+
+    @property
+    def table(self) -> Table: ...
+
+    @property
+    def blobs(self) -> Blobs: ...
+
+    @property
+    def queue(self) -> Queue: ...
+
+    @property
+    def secrets(self) -> Secrets: ...
+
+    @property
+    def config(self) -> "Config": ...
+
+    @property
+    def account(self) -> "Account": ...
+
+    @property
+    def slack(self) -> "Slack | None":
+        """None without a bot token."""
