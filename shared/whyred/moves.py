@@ -177,10 +177,6 @@ MOVED_MODULES = {
 
 # Present module -> a name that it has lost -> "module:name". Without a module, it was only renamed.
 MOVED_NAMES = {
-    "whyred.adapters.github.payloads": {
-        "FAILED": "whyred.messages.deliveries:FAILED",
-        "MERGE_QUEUE": "whyred.messages.deliveries:MERGE_QUEUE",
-    },
     "whyred.model.incident": {
         "Handling": "whyred.model.handling:Handling",
         "Note": "whyred.model.handling:Note",

@@ -1,4 +1,4 @@
-"""Finds a run's workflow, event, fork and pull request, once for each run. A job's webhook has none of them."""
+"""Finds a run's workflow, event, fork and pull request, which its jobs' webhooks do not give."""
 
 from collections.abc import Sequence
 

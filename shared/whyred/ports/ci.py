@@ -1,6 +1,6 @@
 """The CI service of one repository: its runs, jobs and logs.
 
-Every call may raise `TryLater` in an outage, and `Refused` (`ports/refusals.py`) when it is declined for good.
+Every call may raise `TryLater` in an outage, and `Refused` when it is declined for good.
 Names and annotations come back redacted; logs and artifacts do not.
 """
 

@@ -1,6 +1,6 @@
 """Where one repository's code lives: its commits, pull requests and issues.
 
-Every call may raise `TryLater` in an outage, and `Refused` (`ports/refusals.py`) when it is declined for good.
+Every call may raise `TryLater` in an outage, and `Refused` when it is declined for good.
 """
 
 from collections.abc import Iterable, Iterator

@@ -1,6 +1,6 @@
 """Every partition of the table. A test holds docs/table.md equal to this list.
 
-In a key, `REPO` is `owner/name` in lower case, and each further word stands for a value that the caller gives.
+In a key, `REPO` is `owner/name` in lower case, and each further word stands for a value from the caller.
 In a sort key, a name in [brackets] is a number made with `padded`.
 """
 

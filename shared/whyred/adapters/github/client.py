@@ -1,9 +1,9 @@
 """The entry point to GitHub's REST API."""
 
+from whyred.ports.account import RateLimit
 from urllib.parse import quote
 
 from whyred.adapters.github.auth import Auth
-from whyred.adapters.github.limits import RateLimit
 from whyred.adapters.github.payloads import Json
 from whyred.adapters.github.repository import PAGE_SIZE, RepositoryApi
 from whyred.adapters.github.transport import ANONYMOUS, Transport

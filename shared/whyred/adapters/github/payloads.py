@@ -2,6 +2,10 @@
 
 from typing import Any
 
+from whyred.messages.deliveries import FAILED, MERGE_QUEUE
+
+__all__ = ["FAILED", "MERGE_QUEUE", "Json", "field"]
+
 Json = dict[str, Any]
 
 

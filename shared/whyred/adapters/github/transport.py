@@ -1,5 +1,6 @@
 """HTTP to GitHub: connections, redirects, paging, and what each status means. It never sleeps."""
 
+from whyred.ports.account import RateLimit
 import json
 import os
 import re
@@ -13,7 +14,7 @@ import urllib3
 from urllib3 import BaseHTTPResponse
 from urllib3.exceptions import HTTPError, ProtocolError
 
-from whyred.adapters.github.limits import Allowance, RateLimit, read_rate_limit, retry_after
+from whyred.adapters.github.limits import Allowance, read_rate_limit, retry_after
 from whyred.adapters.github.payloads import Json
 from whyred.clock import Clock
 from whyred.errors import BadInput, TryLater
