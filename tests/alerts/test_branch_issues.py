@@ -100,7 +100,7 @@ def test_it_closes_on_green_and_reopens_on_red_whatever_the_faults(run, kind):
 
 def test_closed_by_a_person_it_stays_closed_until_another_job_fails(run):
     failing(run, "a", "b")
-    run.workspace().github.update_issue(issue(run)["number"], state="closed")
+    run.api().update_issue(issue(run)["number"], state="closed")
     failing(run, "a")
     failing(run, "a")
     assert (issue(run)["state"], comments(run)) == ("closed", [])
@@ -112,7 +112,7 @@ def test_closed_by_a_person_it_stays_closed_until_another_job_fails(run):
 def test_what_people_wrote_is_kept(run):
     failing(run, "a")
     body = f"We are on it.\r\n{issue(run)['body']}\r\nSee the wiki."
-    run.workspace().github.update_issue(issue(run)["number"], title="Red main", body=body)
+    run.api().update_issue(issue(run)["number"], title="Red main", body=body)
     failing(run, "b")
     assert issue(run)["title"] == "Red main"
     assert issue(run)["body"].startswith("We are on it.")

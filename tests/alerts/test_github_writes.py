@@ -6,6 +6,11 @@ from whyred.errors import TryLater
 from whyred_cli.standins.faults import Kind
 
 
+def ports(run):
+    workspace = run.workspace()
+    return workspace.store, workspace.forge
+
+
 @pytest.fixture
 def run(tmp_path):
     with bare_workspace(tmp_path) as run:
@@ -23,22 +28,21 @@ def test_an_issue_and_a_comment_are_created_once_whatever_the_fault(run, kind):
         assert create() == created
         return created
 
-    issue = twice_after_a_fault(lambda: create_issue_once(run.workspace(), "a", "Title", "Body"))
-    comment = twice_after_a_fault(lambda: create_comment_once(run.workspace(), "a", issue.number, "Text"))
+    issue = twice_after_a_fault(lambda: create_issue_once(*ports(run), "a", "Title", "Body"))
+    comment = twice_after_a_fault(lambda: create_comment_once(*ports(run), "a", issue.number, "Text"))
     assert [found["number"] for found in run.github.issues()] == [issue.number]
     assert [found["id"] for found in run.github.comments(issue.number)] == [comment.number]
 
 
 def test_a_copy_of_the_marker_is_not_taken_for_the_post(run):
-    workspace = run.workspace()
     run.github.faults.fail_next(Kind.DROP, write=True)
     with pytest.raises(TryLater):
-        create_issue_once(workspace, "a", "Title", "Body")
+        create_issue_once(*ports(run), "a", "Title", "Body")
     (own,) = run.github.issues()
-    workspace.github.create_issue("Copy", own["body"])
-    assert create_issue_once(workspace, "a", "Title", "Body").number == own["number"]
+    run.api().create_issue("Copy", own["body"])
+    assert create_issue_once(*ports(run), "a", "Title", "Body").number == own["number"]
 
 
 def test_an_oversized_title_and_body_are_cut_to_what_github_takes(run):
-    create_issue_once(run.workspace(), "a", "t" * 999, "line\n" * 50_000)
+    create_issue_once(*ports(run), "a", "t" * 999, "line\n" * 50_000)
     assert "The rest does not fit" in run.github.issues()[0]["body"]

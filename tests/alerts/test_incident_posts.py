@@ -7,6 +7,7 @@ from tests.support.notify import affected, blaming, channel, fixed, incident, po
 from tests.support.pipeline import take_messages
 from whyred.adapters.slack.markup import SlackMessage
 from whyred.alerts.service import channel_posts as slack_writes
+from whyred.alerts.service.announcing import incident_notice
 from whyred.alerts.service.backfill import hold_announcements
 from whyred.alerts.service.channel_posts import Outlet
 from whyred.errors import TryLater
@@ -81,10 +82,10 @@ def test_an_incident_that_was_fixed_as_it_opened_is_one_post_with_no_reply(run):
 
 def test_nothing_is_posted_during_a_backfill(run):
     workspace = run.workspace()
-    hold_announcements(workspace, run.clock.now + timedelta(minutes=10))
+    hold_announcements(workspace.store, run.clock.now + timedelta(minutes=10))
     run.keep(incident())
     with pytest.raises(TryLater):
-        notify(workspace.incident_notice(incident()), run.services)
+        notify(incident_notice(incident(), workspace.config, workspace.outbox), run.services)
     run.show(fixed(opened_at=run.clock()), seconds=900)
     assert run.slack.writes == []
 
@@ -282,6 +283,6 @@ def test_an_unrecorded_edit_is_undone_when_the_state_changes_back(run):
     run.keep(incident(affected=affected("fixed", "failing")))
     run.slack.faults.fail_next(Kind.DROP, write=True)
     with pytest.raises(TryLater):
-        notify(run.workspace().incident_notice(incident()), run.services)
+        notify(incident_notice(incident(), run.services.config, run.workspace().outbox), run.services)
     run.show(incident())
     assert "Failing in 3 jobs" in read(run.slack.messages[0])

@@ -40,6 +40,11 @@ def broken(tmp_path):
         yield run
 
 
+def ports(run):
+    workspace = run.workspace()
+    return workspace.store, workspace.forge, workspace.logs
+
+
 def afresh(run):
     run.clock.advance(days=4)  # the diffs are no longer kept
     return run.incident.model_copy(update={"investigation": None})
@@ -55,24 +60,24 @@ def test_it_finds_the_culprit_its_pull_request_the_gap_the_owners_and_what_else_
 
 def test_a_complete_investigation_is_not_made_again(broken):
     calls = broken.services.github.calls
-    assert investigate(broken.incident, broken.workspace()) is broken.incident.investigation
+    assert investigate(broken.incident, *ports(broken)) is broken.incident.investigation
     assert broken.services.github.calls == calls
 
 
 def test_an_outage_costs_one_call_and_is_made_up_for(broken):
     incident, calls = afresh(broken), broken.services.github.calls
     broken.github.faults.outage(broken.clock.now + timedelta(minutes=5))
-    partial = investigate(incident, broken.workspace())
+    partial = investigate(incident, *ports(broken))
     assert (partial.complete, partial.commits, broken.services.github.calls - calls) == (False, 3, 1)
     broken.clock.advance(minutes=6)
     incident = incident.model_copy(update={"investigation": partial})
-    assert investigate(incident, broken.workspace()) == broken.incident.investigation
+    assert investigate(incident, *ports(broken)) == broken.incident.investigation
 
 
 def test_a_long_range_is_read_over_several_changes(broken, monkeypatch):
     monkeypatch.setattr(investigation, "DIFFS_AT_ONCE", 2)
     incident = afresh(broken)
-    assert [investigate(incident, broken.workspace()).complete for _ in range(2)] == [False, True]
+    assert [investigate(incident, *ports(broken)).complete for _ in range(2)] == [False, True]
 
 
 def test_the_same_commit_has_no_suspects(tmp_path):

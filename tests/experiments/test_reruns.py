@@ -88,7 +88,12 @@ def finish(run, summary, conclusion="failure", attempt=1):
 
 
 def ask(workspace, attempt=1, by=None):
-    rerun(RerunRequested(**workspace.envelope, run_id=RUN_ID, attempt=attempt, by=by), workspace)
+    rerun(
+        RerunRequested(**workspace.envelope, run_id=RUN_ID, attempt=attempt, by=by),
+        workspace.config,
+        workspace.store,
+        workspace.ci,
+    )
     return reruns(workspace.store).get(padded(RUN_ID, 1))
 
 

@@ -53,7 +53,14 @@ def run_test(run, times, *, passes=True, job="test (macos)", tests=(TEST,)):
         result = Result(
             **identity, workflow="CI", name=job, outcome=Outcome.PASSED, run_created_at=now, finished_at=now
         )
-        observe(run.workspace(), 1, result, passed=tests if passes else (), failed=() if passes else tests)
+        observe(
+            run.workspace().store,
+            run.workspace().outbox,
+            1,
+            result,
+            passed=tests if passes else (),
+            failed=() if passes else tests,
+        )
 
 
 def listed(run):
@@ -141,7 +148,7 @@ def test_platforms_widen_until_a_person_chooses_them(run):
     assert listed(run)[0]["platforms"] == ["linux", "macos"]
 
     body = only_issue(run)["body"].replace("linux, macos", "mac\n\nI am looking into it.")
-    run.workspace().github.update_issue(1, body=body)
+    run.api().update_issue(1, body=body)
     again = flake_again(run, platform="windows")
     show(run.workspace(), again)
     assert listed(run)[0]["platforms"] == ["macos"]
@@ -167,7 +174,7 @@ def test_a_five_percent_flake_is_enabled_by_59_passes_in_a_row_where_it_failed(r
 def test_only_a_trusted_failure_after_the_closing_reopens(run):
     flake = file(run)
     run.clock.advance(hours=1)
-    run.workspace().github.update_issue(1, state="closed")
+    run.api().update_issue(1, state="closed")
     show(run.workspace(), store_flake(run.workspace(), evidence=flake.evidence, runs=61))
     show(run.workspace(), flake)
     show(run.workspace(), flake_again(run, fork=True))

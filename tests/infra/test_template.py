@@ -119,7 +119,9 @@ def test_a_message_that_waits_by_design_raises_no_alarm():
 
 
 def test_alarms_and_the_dashboard_use_only_metrics_that_the_code_emits():
-    source = "".join(path.read_text() for path in ROOT.glob("functions/**/*.py"))
+    source = "".join(
+        path.read_text() for top in ("functions", "shared") for path in ROOT.glob(f"{top}/**/*.py")
+    )
     widgets = json.loads(MONITORING["Resources"]["Dashboard"]["Properties"]["DashboardBody"]["Fn::Sub"])[
         "widgets"
     ]

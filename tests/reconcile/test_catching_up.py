@@ -53,7 +53,7 @@ def test_the_last_of_the_rate_limit_is_left_to_live_events(watch):
     with watch(history, reconcile=False, github_options={"calls_per_hour": 100}) as run:
         install_at_the_end(run, history)
         for _ in range(92):
-            run.workspace().github.info()
+            run.api().info()
         run.host.invoke("reconcile", {})
     assert not sent(run, "job_completed")
     assert run.ticks[0].report.cut_short == 1
@@ -84,9 +84,9 @@ def test_a_new_installation_announces_only_what_is_still_broken(watch):
     with watch(history, config=CONFIG + "reconcile_share = 0.03") as run:
         install_at_the_end(run, history)
         run.host.invoke("reconcile", {})
-        assert is_backfilling(run.workspace())
+        assert is_backfilling(run.workspace().store)
         run.run_for(hours=1)
-        assert not is_backfilling(run.workspace())
+        assert not is_backfilling(run.workspace().store)
         (post,) = run.slack.messages
     assert "resolve_home" in post["text"]
     assert len(sent_job_ids(run)) == 12
@@ -113,7 +113,7 @@ def test_nothing_is_held_back_without_history_to_read(watch, runs, days):
     with watch(history, config=CONFIG + f"backfill_days = {days}", reconcile=False) as run:
         install_at_the_end(run, history)
         run.host.invoke("reconcile", {})
-        assert not is_backfilling(run.workspace())
+        assert not is_backfilling(run.workspace().store)
     assert not sent(run, "job_completed")
 
 
@@ -123,10 +123,10 @@ def test_a_long_backfill_holds_announcements_for_half_an_hour_at_most(watch):
     with watch(history, config=CONFIG + "reconcile_share = 0.02") as run:
         install_at_the_end(run, history)
         run.run_for(minutes=20)
-        assert is_backfilling(run.workspace())
+        assert is_backfilling(run.workspace().store)
         run.run_for(minutes=15)
         assert run.ticks[-1].report.backfilled
-        assert not is_backfilling(run.workspace())
+        assert not is_backfilling(run.workspace().store)
 
 
 def test_long_runs_that_use_up_every_tick_do_not_starve_the_backfill(watch):

@@ -135,7 +135,7 @@ class _Port:
         def call(*arguments, **named):
             self._mortal.spend()
             result = getattr(self._port, name)(*arguments, **named)
-            self._mortal.spend(name in ("put", "put_if", "delete", "send"))
+            self._mortal.spend(name in ("put", "put_if", "delete", "write_many", "send", "send_many"))
             return result
 
         return call

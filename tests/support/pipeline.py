@@ -38,6 +38,7 @@ def pipeline(history, folder, *, strict=True, **options):
     """
     recording = folder if history is None else history.write(folder / "recording")
     with open_replay(recording, **options) as run:
+        run.api = lambda: run.services.github.repository(_workspace(run, None).repository.name)
         run.workspace = lambda name=None: _workspace(run, name)
         use_services(run.services)
         try:

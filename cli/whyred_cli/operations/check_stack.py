@@ -5,10 +5,9 @@ from datetime import timedelta
 
 from whyred.adapters.aws.clients import aws_errors
 from whyred.adapters.github.auth import is_app
-from whyred.pipeline.workspace import Workspace
 from whyred.ports.storage import QueueName, SecretName
 from whyred.reconcile.cursor import stored_cursor
-from whyred.store.partitions import served_repositories
+from whyred.store.partitions import Store, served_repositories
 from whyred.store.stored_config import read_stored_config
 from whyred.wording import duration, plural
 from whyred_cli.operations.configuration import cautions
@@ -113,7 +112,7 @@ def check_events(stack: Stack) -> Iterator[Finding]:
         name, age = entry.repository.name, now - entry.last_event_at
         detail = f"{name}: the last came {duration(age)} ago"
         yield warning("events", detail, deliveries) if age > QUIET else ok("events", detail)
-        cursor = stored_cursor(Workspace(services, entry.repository, "doctor"))
+        cursor = stored_cursor(Store(services.table, services.clock, name))
         if cursor is None or cursor.turn_at is None:
             yield warning("reconcile", f"{name} has not been reconciled yet", "Wait five minutes.")
         elif now - cursor.turn_at > RECONCILE_LATE:

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from whyred.clock import Clock
 from whyred.model.base import Model
 from whyred.ports.storage import Table
-from whyred.store.collection import Collection
-from whyred.store.partitions import padded
+from whyred.store import registry
+from whyred.store.partitions import open_partition, padded
 
 PAGE = 20
 
@@ -57,8 +57,8 @@ class Preview:
     """Only a replay writes it, so a deployed dashboard has no such page."""
 
     def __init__(self, table: Table, clock: Clock) -> None:
-        self._threads = Collection(table, clock, Thread, "slack-preview")
-        self._size = Collection(table, clock, _Size, "slack-preview-size")
+        self._threads = open_partition(table, clock, registry.SLACK_PREVIEW, Thread)
+        self._size = open_partition(table, clock, registry.SLACK_PREVIEW_SIZE, _Size)
 
     def keep(self, threads: Sequence[Thread]) -> None:
         for index, thread in enumerate(threads):

@@ -15,7 +15,8 @@ from whyred.clock import Clock
 from whyred.errors import BadInput, WhyredError
 from whyred.model.base import Model
 from whyred.ports.storage import SecretName, Secrets, Table
-from whyred.store.collection import Collection
+from whyred.store import registry
+from whyred.store.partitions import open_partition
 
 LINK_LIFETIME = timedelta(minutes=10)
 SESSION_LIFETIME = timedelta(hours=12)
@@ -98,7 +99,7 @@ class Tokens:
     """The partition `tokens`, by name. A token carries its name, so checking it takes one read."""
 
     def __init__(self, table: Table, clock: Clock) -> None:
-        self._stored, self._clock = Collection(table, clock, ApiToken, "tokens"), clock
+        self._stored, self._clock = open_partition(table, clock, registry.TOKENS, ApiToken), clock
 
     def create(self, name: str, scope: TokenScope, *, by: str) -> str:
         """Returns the token, which cannot be had again."""

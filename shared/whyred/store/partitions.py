@@ -8,7 +8,7 @@ from whyred.model.breakage import Breakages, PlacedSighting
 from whyred.model.diagnosis import JobDiagnosis
 from whyred.model.family import Family, FamilyState, Span, Start, Trouble
 from whyred.model.flake import Flake, Quarantine
-from whyred.model.handling import Handling
+from whyred.model.handling import FlakeRulings, Handling
 from whyred.model.incident import CauseState, Incident, IncidentRef
 from whyred.model.repository import Branch, PlacedCommit, Served
 from whyred.model.result import PlacedResult, Result
@@ -127,6 +127,10 @@ class Store:
     def handling(self) -> Collection[Handling]:
         """By incident id. Has many writers: use `update`."""
         return self.open(registry.HANDLING, Handling)
+
+    def flake_rulings(self) -> Collection[FlakeRulings]:
+        """By test, or by cause key if there is no test. Has many writers: use `update`."""
+        return self.open(registry.FLAKE_RULINGS, FlakeRulings)
 
     def quarantines(self) -> Collection[Quarantine]:
         """By `padded(issue number)`. Has many writers: use `update`."""

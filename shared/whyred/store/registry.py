@@ -92,6 +92,7 @@ INCIDENT_INDEX = Partition(
 HANDLING = Partition(
     "handling#REPO", "incident id", INCIDENT_DAYS, "Who took, snoozed or closed it, and notes"
 )
+FLAKE_RULINGS = Partition("flake-rulings#REPO", "test or CAUSE", None, "Whether a person called it flaky")
 SLACK_PREVIEW = Partition("slack-preview", "[number]", None, "The messages that `whyred try` would have sent")
 SLACK_PREVIEW_SIZE = Partition("slack-preview-size", "`size`", None, "How many those are")
 

@@ -6,10 +6,9 @@ import pytest
 from tests.support.stack import whyred
 from whyred.clock import system_clock
 from whyred.model.repository import Repository, Served
-from whyred.pipeline.workspace import Workspace
 from whyred.ports.storage import QueueName, SecretName
 from whyred.reconcile.cursor import Cursor, save_cursor
-from whyred.store.partitions import served_repositories
+from whyred.store.partitions import Store, served_repositories
 
 WIDGETS = Repository(name="acme/widgets", default_branch="main", url="https://github.com/acme/widgets")
 
@@ -27,7 +26,7 @@ def note_activity(world, *, event=timedelta(0), tick=timedelta(0)):
     services, now = world.stack.services, system_clock()
     served = Served(repository=WIDGETS, last_event_at=now - event)
     served_repositories(services.table, services.clock).put(WIDGETS.name, served)
-    save_cursor(Workspace(services, WIDGETS, "test"), Cursor(began_at=now, turn_at=now - tick))
+    save_cursor(Store(services.table, services.clock, WIDGETS.name), Cursor(began_at=now, turn_at=now - tick))
 
 
 def configure(world, old, new):

@@ -1,6 +1,5 @@
 """The entry point to GitHub's REST API."""
 
-from whyred.ports.account import RateLimit
 from urllib.parse import quote
 
 from whyred.adapters.github.auth import Auth
@@ -9,6 +8,7 @@ from whyred.adapters.github.repository import PAGE_SIZE, RepositoryApi
 from whyred.adapters.github.transport import ANONYMOUS, Transport
 from whyred.addresses import check_repository_name
 from whyred.clock import Clock
+from whyred.ports.account import RateLimit
 
 __all__ = ["GitHub", "Json"]
 

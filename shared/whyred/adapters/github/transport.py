@@ -1,6 +1,5 @@
 """HTTP to GitHub: connections, redirects, paging, and what each status means. It never sleeps."""
 
-from whyred.ports.account import RateLimit
 import json
 import os
 import re
@@ -18,6 +17,7 @@ from whyred.adapters.github.limits import Allowance, read_rate_limit, retry_afte
 from whyred.adapters.github.payloads import Json
 from whyred.clock import Clock
 from whyred.errors import BadInput, TryLater
+from whyred.ports.account import RateLimit
 from whyred.ports.refusals import Gone, NotFound, Refused
 
 Query = Mapping[str, str | int | None]

@@ -14,6 +14,7 @@ from whyred.oncall.questions.incidents import HandledIncident, open_incidents, w
 from whyred.oncall.questions.names import NothingNamed, choose, matching, typed
 from whyred.oncall.questions.reader import Answer, Reader
 from whyred.oncall.questions.results import results_of
+from whyred.store import registry
 from whyred.store.partitions import padded
 
 MOST_FAMILIES = 5000
@@ -64,7 +65,7 @@ def job_history(reader: Reader, text: str, branch: str | None = None, *, limit: 
     results: list[JobResult] = []
     for key in (family.key, *reversed(family.formerly)):
         if len(results) < limit:
-            timeline = reader.store.collection(JobResult, "timeline", name, key)
+            timeline = reader.store.open(registry.TIMELINE, JobResult, name, key)
             results += timeline.query(descending=True, limit=limit - len(results))
     history = reader.branches.get(name)
     trouble = reader.store.troubles(name).get(family.key)

@@ -7,6 +7,7 @@ from datetime import datetime
 from whyred.model.base import Model
 from whyred.model.result import Cause, Outcome
 from whyred.oncall.questions.reader import Reader
+from whyred.store import registry
 
 MOST_RESULTS_OF_A_COMMIT = 5000
 
@@ -43,7 +44,7 @@ class Tally(Model):
 
 def results_of(reader: Reader, sha: str, branch: str | None = None) -> list[BriefResult]:
     """Oldest run and attempt first. With a branch, only those of its watched runs."""
-    stored = reader.store.collection(BriefResult, "results", sha)
+    stored = reader.store.open(registry.RESULTS, BriefResult, sha)
     results = stored.query(descending=True, limit=MOST_RESULTS_OF_A_COMMIT)[::-1]
     return [result for result in results if result.branch == branch] if branch else results
 

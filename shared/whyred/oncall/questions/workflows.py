@@ -13,6 +13,7 @@ from whyred.model.run import Run, RunSummary
 from whyred.oncall.questions.jobs import families_of
 from whyred.oncall.questions.reader import Reader, newest_first
 from whyred.oncall.questions.runs import recent_summaries
+from whyred.store import registry
 
 MOST_WORKFLOWS = 100
 MOST_RUNS_OF_A_WORKFLOW = 1500
@@ -60,7 +61,7 @@ def finished_runs(reader: Reader, branch: str, since: datetime) -> Runs:
     history = reader.branches.get(branch)
     finished, complete = [], len(workflows) <= MOST_WORKFLOWS
     for workflow_id in workflows[:MOST_WORKFLOWS]:
-        stored = reader.store.collection(FinishedRun, "workflow", branch, workflow_id)
+        stored = reader.store.open(registry.WORKFLOW_ATTEMPTS, FinishedRun, branch, workflow_id)
         older = read = 0
         for key, each in newest_first(stored, most=MOST_RUNS_OF_A_WORKFLOW):
             read, older = read + 1, older + (each.run.created_at < since)
