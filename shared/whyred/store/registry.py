@@ -94,7 +94,7 @@ HANDLING = Partition(
 )
 FLAKE_RULINGS = Partition("flake-rulings#REPO", "test or CAUSE", None, "Whether a person called it flaky")
 SLACK_PREVIEW = Partition("slack-preview", "[number]", None, "The messages that `whyred try` would have sent")
-SLACK_PREVIEW_SIZE = Partition("slack-preview-size", "`size`", None, "How many those are")
+SLACK_PREVIEW_SIZE = Partition("slack-preview-size", "`all`", None, "How many those are")
 
 # Blame and experiments
 DIFFS = Partition("diffs#REPO", "sha", 3, "Suspects' diffs")
