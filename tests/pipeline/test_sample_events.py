@@ -3,9 +3,9 @@ from pathlib import Path
 
 from tests.support.history import History
 from tests.support.pipeline import bare_workspace, take_messages
+from whyred.pipeline.download import DownloadMessage as ForDownload
+from whyred.pipeline.track import TrackMessage as ForTrack
 from whyred.ports.storage import QueueName, SecretName
-from whyred_functions.download.handler import Incoming as ForDownload
-from whyred_functions.track.handler import Incoming as ForTrack
 
 EVENTS = Path(__file__).parents[2] / "events"
 

@@ -24,7 +24,7 @@ from whyred.store.partitions import padded
 # Runs can enter the listing late, and most end within this, which saves asking for each by id.
 OVERLAP = timedelta(minutes=30)
 _DAY = timedelta(days=1)
-_PAGE_SIZE = 100  # runs that one call lists
+PAGE_SIZE = 100  # runs that one call lists
 
 
 class Ages(NamedTuple):
@@ -110,7 +110,7 @@ def _read_page(turn: Turn, stretch: Stretch, status: str | None = None) -> bool:
     for run in listed:
         page.append(run)
         # The next listing begins with the second that this one ends on, so that must be an earlier one.
-        if len(page) >= _PAGE_SIZE and run.created_at != page[0].created_at:
+        if len(page) >= PAGE_SIZE and run.created_at != page[0].created_at:
             is_last = False
             break
     ids = [run.id for run in page if _is_wanted(turn, run)]

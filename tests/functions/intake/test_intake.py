@@ -10,9 +10,9 @@ import pytest
 from tests.support.history import CI, START, History, Result
 from tests.support.pipeline import take_messages
 from whyred.errors import TryLater
+from whyred.pipeline.download import DownloadMessage as Incoming
 from whyred.ports.storage import QueueName, SecretName
 from whyred_cli.host.services import EmbeddedServices, SettableClock
-from whyred_functions.download.handler import Incoming
 from whyred_functions.intake.handler import handler
 from whyred_functions.runtime.services import use_services
 
