@@ -6,7 +6,9 @@ ARCHITECTURE ?= arm64
 PARAMETERS ?=
 
 SAM := SAM_CLI_TELEMETRY=0 .venv-sam/bin/sam
-PIN := $(VENV)/bin/uv pip compile --quiet --upgrade --generate-hashes --no-header --no-annotate
+# `make pins UPGRADE=` only adds and removes packages, and keeps the versions of the others.
+UPGRADE ?= --upgrade
+PIN := $(VENV)/bin/uv pip compile --quiet $(UPGRADE) --generate-hashes --no-header --no-annotate
 
 .PHONY: build deploy test-deploy pins manifests
 
