@@ -62,6 +62,7 @@ Resources:
 
   # `track` delays its own work through `download`, and a batch passes its longest chain on to all that
   # it sends, so Lambda's recursion detection would drop sound messages. MaximumConcurrency bounds a real loop.
+  # No trigger has a batching window: with little traffic, any window can hold a message for 20 seconds.
   IntakeFunction:
     Type: AWS::Serverless::Function
     Metadata: {BuildMethod: makefile}
@@ -89,7 +90,6 @@ Resources:
           Properties:
             Queue: !GetAtt DownloadQueue.Arn
             BatchSize: 10
-            MaximumBatchingWindowInSeconds: 2
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: 10}
 
@@ -109,7 +109,6 @@ Resources:
           Properties:
             Queue: !GetAtt ClassifyQueue.Arn
             BatchSize: 5
-            MaximumBatchingWindowInSeconds: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: 10}
 

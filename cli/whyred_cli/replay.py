@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,11 @@ from whyred.ports.storage import QueueName, SecretName
 from whyred.store.stored_config import write_config
 from whyred_cli.host.chaos import ChaosHost
 from whyred_cli.host.events import webhook_event
-from whyred_cli.host.host import Host, Timeline
+from whyred_cli.host.host import Host
 from whyred_cli.host.replay_config import ConfigSource, config_text, pointed_at
 from whyred_cli.host.services import EmbeddedServices, LocalServices, SettableClock
 from whyred_cli.host.state import StateNote, claim, session_key_of, write_note
+from whyred_cli.host.timeline import Timeline
 from whyred_cli.recording import Delivery, Recording
 from whyred_cli.recording.folder import repository_name
 from whyred_cli.standins.github import GitHubStandIn
@@ -53,14 +55,21 @@ class Replay:
         self.github, self.slack, self.timeline = github, slack, timeline
         self.refused: list[dict[str, Any]] = []  # deliveries that intake did not accept
         self._played, self._state = 0, state
+        github.webhooks.receiver = lambda delivery: timeline.schedule(
+            delivery.at, partial(self._send, delivery)
+        )
 
     def run(self, progress: Progress | None = None) -> "Replay":
-        """Plays all that is left, and the hour after it."""
+        """Plays all that is left, and the hour after the last delivery, a trial's too."""
         deliveries = self.recording.deliveries
         end = max(deliveries[-1].at, self.clock.now) if deliveries else self.clock.now
-        self.run_until(end + AFTERWARDS, progress)
-        if isinstance(self.host, ChaosHost):
-            self.timeline.run_until_idle(_LONGEST_RECOVERY)
+        while True:
+            self.run_until(end + AFTERWARDS, progress)
+            if isinstance(self.host, ChaosHost):
+                self.timeline.run_until_idle(_LONGEST_RECOVERY)
+            if (last_trial := self.github.webhooks.last_trial_at) is None or last_trial <= end:
+                break
+            end = last_trial
         if self._state:  # other commands may read it from now on, although this one stays open
             write_note(self._state, StateNote("replay", self.clock()))
         return self
@@ -74,7 +83,7 @@ class Replay:
             self._played += 1
             if not delivery.lost:
                 self.timeline.run_until(delivery.at)
-                self.deliver(delivery)
+                self._send(delivery)
             if progress:
                 progress(self._played, len(deliveries))
         self.timeline.run_until(end)
@@ -91,9 +100,13 @@ class Replay:
             "body": '{"error": "intake failed"}',
         }
         if answer["statusCode"] >= 300:
+            self.github.webhooks.note_refused(delivery, answer["statusCode"])
             self.refused.append(
                 {"guid": delivery.guid, "status": answer["statusCode"], **json.loads(answer["body"])}
             )
+
+    def _send(self, delivery: Delivery) -> None:
+        self.timeline.start("intake", partial(self.deliver, delivery))
 
     def report(self) -> Report:
         from whyred.oncall.questions.report import state_report
@@ -102,6 +115,9 @@ class Replay:
         report = state_report(services.table, self.clock, services.config) | {
             "slack": list(self.slack.writes),
             "github": list(self.github.writes),
+            "branches_left": self.github.branches_left(),
+            "timeouts": self.timeline.timeouts,
+            "errors_played": bool(self.recording.errors),
             "dead_letters": sum(map(services.queue.count_dead_letters, QueueName)),
             "deliveries": sum(not delivery.lost for delivery in deliveries[: self._played]),
             "refused": list(self.refused),
@@ -124,8 +140,11 @@ def replay(
     config: ConfigSource = None,
     backend: str = "embedded",
     chaos: int | None = None,
+    aws_limits: bool = False,
 ) -> Report:
-    with open_replay(folder, state=state, config=config, backend=backend, chaos=chaos) as session:
+    with open_replay(
+        folder, state=state, config=config, backend=backend, chaos=chaos, aws_limits=aws_limits
+    ) as session:
         return session.run().report()
 
 
@@ -139,6 +158,7 @@ def open_replay(
     chaos: int | None = None,
     reconcile: bool = True,
     github_options: dict[str, Any] | None = None,
+    aws_limits: bool = False,
 ) -> Iterator[Replay]:
     """Keeps the store and the stand-ins open while the block runs."""
     # Everything that can be refused comes before an earlier replay's state is cleared.
@@ -160,7 +180,13 @@ def open_replay(
         services.secrets[SecretName.GITHUB] = _github_secret(recording, github)
         stack.callback(services.github.close)
         host = Host(services) if chaos is None else ChaosHost(services, chaos, (github, slack))
-        yield Replay(recording, host, clock, github, slack, Timeline(host, clock, reconcile=reconcile), state)
+        if aws_limits:
+            from whyred_cli.host.aws_limits import LimitedTimeline
+
+            timeline: Timeline = LimitedTimeline(host, clock, (github, slack), reconcile=reconcile)
+        else:
+            timeline = Timeline(host, clock, reconcile=reconcile)
+        yield Replay(recording, host, clock, github, slack, timeline, state)
 
 
 @contextmanager
@@ -202,7 +228,7 @@ def _start_of(recording: Recording) -> datetime:
 def _github_secret(recording: Recording, github: GitHubStandIn) -> dict[str, str]:
     """An App's, if the deliveries could have come from one."""
     installed = {
-        (name.lower(), repr(field(delivery.payload, "installation", "id")))
+        (recording.last_name(name), repr(field(delivery.payload, "installation", "id")))
         for delivery in recording.deliveries
         if (name := repository_name(delivery))
     }

@@ -3,6 +3,8 @@
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+import urllib3
+
 from whyred.adapters.github.auth import TokenAuth
 from whyred.adapters.github.client import GitHub
 from whyred_cli.host.services import SettableClock
@@ -22,3 +24,10 @@ def serve_github(history, folder, **options):
             server=server, clock=clock, github=github, repository=github.repository(history.name)
         )
         github.close()
+
+
+def call(served, path, method="GET", *, token=None, **body):
+    """One plain HTTP request, to a whole address or to a path within acme/widgets."""
+    url = path if path.startswith("http") else f"{served.server.url}/repos/acme/widgets{path}"
+    headers = {"Authorization": f"Bearer {token or served.server.token}"}
+    return urllib3.request(method, url, json=body or None, headers=headers, redirect=False, retries=False)

@@ -20,8 +20,15 @@ import click
     help="SQLite and files, or the AWS adapters on moto.",
 )
 @click.option("--chaos", type=int, metavar="SEED", help="Repeat messages, kill handlers and fail requests.")
+@click.option("--aws-limits", is_flag=True, help="Make calls take time, and kill handlers at their timeouts.")
 def replay_command(
-    recording: Path, as_json: bool, state: Path | None, config: Path | None, backend: str, chaos: int | None
+    recording: Path,
+    as_json: bool,
+    state: Path | None,
+    config: Path | None,
+    backend: str,
+    chaos: int | None,
+    aws_limits: bool,
 ) -> None:
     """Run a recorded CI history through the pipeline.
 
@@ -30,7 +37,9 @@ def replay_command(
     from whyred_cli.host.summary import print_summary, progress_bar
     from whyred_cli.replay import open_replay
 
-    with open_replay(recording, state=state, config=config, backend=backend, chaos=chaos) as session:
+    with open_replay(
+        recording, state=state, config=config, backend=backend, chaos=chaos, aws_limits=aws_limits
+    ) as session:
         with progress_bar() as progress:
             session.run(progress)
         if state:

@@ -3,9 +3,10 @@
 from datetime import timedelta
 
 from whyred.ports.storage import QueueName
-from whyred_cli.host.host import Host, Timeline
+from whyred_cli.host.host import Host
 from whyred_cli.host.services import EmbeddedServices, SettableClock
 from whyred_cli.host.state import InUse, StateNote, hosting, write_note
+from whyred_cli.host.timeline import Timeline
 
 _DERIVING = (QueueName.CLASSIFY, QueueName.TRACK)
 _LONGEST_WAIT = timedelta(minutes=2)

@@ -2,9 +2,9 @@
 
 import base64
 import hmac
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from whyred.clock import timestamp
@@ -23,9 +23,10 @@ class Context:
     aws_request_id: str = "local"
     memory_limit_in_mb: int = 0
     invoked_function_arn: str = ""
+    time_left: Callable[[], timedelta] = lambda: timedelta(minutes=15)  # by default, nothing times out
 
     def get_remaining_time_in_millis(self) -> int:
-        return 900_000  # nothing times out here
+        return self.time_left() // timedelta(milliseconds=1)
 
 
 def url_event(method: str, target: str, headers: Iterable[tuple[str, str]], body: bytes = b"") -> Event:

@@ -1,14 +1,15 @@
 """Plays Lambda's part: hands the handlers their events and acts on their answers."""
 
-from collections.abc import Collection
-from datetime import datetime, timedelta
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
 from typing import Any
 
+from whyred.ports.receiving import Received
 from whyred.ports.storage import QueueName
 from whyred.telemetry import logger
 from whyred_cli.host.events import Context, Event, scheduled_event, sqs_event
-from whyred_cli.host.services import LocalServices, SettableClock
-from whyred_cli.host.wiring import RECONCILE_EVERY, TRIGGERS, handler_of
+from whyred_cli.host.services import LocalServices
+from whyred_cli.host.wiring import TRIGGERS, handler_of
 from whyred_functions.runtime.services import Services, use_services
 
 _MOST_ERRORS_KEPT = 100
@@ -18,6 +19,7 @@ class Host:
     def __init__(self, services: LocalServices) -> None:
         self.services = services
         self.errors: list[tuple[str, Exception]] = []  # what handlers raised, by function
+        self.context_of: Callable[[str], Context] = Context
 
     def invoke(self, function: str, event: Event) -> Any:
         """The handler's answer, or None if it failed."""
@@ -33,13 +35,22 @@ class Host:
         self.invoke("reconcile", scheduled_event(self.services.clock()))
 
     def poll(self, queue: QueueName) -> int:
-        """Runs one batch, and returns its size."""
-        trigger, broker = TRIGGERS[queue], self.services.queue
-        batch = broker.receive(queue, limit=trigger.batch_size, hide_for=trigger.visibility_timeout)
-        if batch and (answer := self.invoke(queue, sqs_event(queue, batch))) is not None:
-            failed = {failure["itemIdentifier"] for failure in answer["batchItemFailures"]}
-            broker.acknowledge(queue, [message.receipt for message in batch if message.id not in failed])
+        """Run one batch, and return its size."""
+        if batch := self.receive(queue):
+            self.acknowledge(queue, batch, self.invoke(queue, sqs_event(queue, batch)))
         return len(batch)
+
+    def receive(self, queue: QueueName) -> list[Received]:
+        trigger = TRIGGERS[queue]
+        return self.services.queue.receive(
+            queue, limit=trigger.batch_size, hide_for=trigger.visibility_timeout
+        )
+
+    def acknowledge(self, queue: QueueName, batch: Sequence[Received], answer: Any) -> None:
+        """Delete the messages that the handler finished. Without an answer, all come back."""
+        if answer is not None:
+            failed = {failure["itemIdentifier"] for failure in answer["batchItemFailures"]}
+            self.services.queue.acknowledge(queue, [each.receipt for each in batch if each.id not in failed])
 
     def drain(self, queues: Collection[QueueName] = tuple(QueueName)) -> datetime | None:
         """Runs all that is due, and all that follows from it. Returns when more will be due."""
@@ -53,40 +64,4 @@ class Host:
 
     def _call(self, function: str, event: Event, services: Services) -> Any:
         use_services(services)
-        return handler_of(function)(event, Context(function))
-
-
-class Timeline:
-    """Moves a clock from one piece of due work to the next, so that days pass in seconds."""
-
-    def __init__(
-        self,
-        host: Host,
-        clock: SettableClock,
-        *,
-        queues: Collection[QueueName] = tuple(QueueName),
-        reconcile: bool = True,
-    ) -> None:
-        self._host, self._clock, self._queues = host, clock, queues
-        self._next_tick = _tick_after(clock.now) if reconcile else None
-
-    def run_until(self, end: datetime) -> None:
-        while True:
-            due = self._host.drain(self._queues)
-            upcoming = min((moment for moment in (due, self._next_tick) if moment), default=None)
-            self._clock.now = max(self._clock.now, min(upcoming or end, end))
-            if upcoming is None or upcoming > end:
-                return
-            if upcoming == self._next_tick:
-                self._next_tick = _tick_after(self._clock.now)
-                self._host.reconcile()
-
-    def run_until_idle(self, at_most: timedelta) -> None:
-        end = self._clock.now + at_most
-        while (due := self._host.drain(self._queues)) and due <= end:
-            self.run_until(due)
-
-
-def _tick_after(moment: datetime) -> datetime:
-    midnight = moment.replace(hour=0, minute=0, second=0, microsecond=0)
-    return midnight + ((moment - midnight) // RECONCILE_EVERY + 1) * RECONCILE_EVERY
+        return handler_of(function)(event, self.context_of(function))

@@ -101,6 +101,10 @@ def _troubles(report: Report) -> Iterator[str]:
         yield f"{plural(report['dead_letters'], 'dead letter')}: see `whyred dlq list`, which needs --state."
     if report["unfinished_messages"]:
         yield f"{plural(report['unfinished_messages'], 'message')} still queued when the replay ended."
+    if report["timeouts"]:
+        yield f"{plural(report['timeouts'], 'invocation')} ran into Lambda's timeout."
+    if report["branches_left"]:
+        yield f"Temporary branches were not deleted: {_shown(listed(report['branches_left']))}."
     if report["handler_errors"]:
         yield f"{plural(report['handler_errors'], 'handler')} failed: see the log above."
 

@@ -40,7 +40,7 @@ def read_deliveries(path: Path) -> list[Delivery]:
     """In order of arrival; lines with the same time keep their order."""
     deliveries = []
     repository = None
-    for number, row in _rows(path):
+    for number, row in read_rows(path):
         delivery = _delivery(row, f"{path}, line {number}")
         if repository is not None and delivery.payload.get("repository") == repository:
             delivery.payload["repository"] = repository  # most of a real payload
@@ -49,7 +49,8 @@ def read_deliveries(path: Path) -> list[Delivery]:
     return sorted(deliveries, key=lambda delivery: delivery.at)
 
 
-def _rows(path: Path) -> Iterator[tuple[int, Any]]:
+def read_rows(path: Path) -> Iterator[tuple[int, Any]]:
+    """Yield the line number and value of each row of a JSON Lines file."""
     lines = _lines(path)
     # Objects parsed in one call share their keys, which halves the memory of a long recording.
     while batch := list(islice(lines, BATCH_LINES)):

@@ -3,6 +3,7 @@
 import gzip
 import json
 from dataclasses import dataclass
+from dataclasses import field as dataclass_field
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,25 @@ from typing import Any
 from whyred.adapters.github.payloads import Json, field
 from whyred.errors import BadInput
 from whyred_cli.recording.deliveries import Delivery, read_deliveries
-
-VERSION = 1
+from whyred_cli.recording.manifest import (
+    StandingError,
+    TrialRow,
+    check_version,
+    read_errors,
+    read_trials,
+    read_writers,
+)
 
 
 @dataclass(frozen=True)
 class Recording:
     folder: Path
     deliveries: list[Delivery]
-    repositories: dict[str, Json]  # by full name, each as its last delivery describes it
+    repositories: dict[str, Json]  # by last full name, each as its last delivery describes it
     writers: frozenset[str]
+    errors: tuple[StandingError, ...] = ()
+    trials: tuple[TrialRow, ...] = ()
+    last_names: dict[str, str] = dataclass_field(default_factory=dict)
 
     @classmethod
     def open(cls, folder: Path | str) -> "Recording":
@@ -28,13 +38,21 @@ class Recording:
             folder = folder.parent
         if not folder.is_dir():
             raise BadInput(f"{folder} is not a folder; a recording is one with a deliveries.jsonl")
-        writers = _read_writers(folder / "recording.json")
+        path = folder / "recording.json"
+        manifest = read_json(path, dict) if path.exists() else {}
+        check_version(manifest, path)
+        writers, errors = read_writers(manifest, path), read_errors(manifest, path)
         if not (folder / "deliveries.jsonl").is_file():
             unfinished = "; run `whyred record` again to finish it" if (folder / ".progress").is_dir() else ""
             raise BadInput(f"{folder} has no deliveries.jsonl{unfinished}")
         deliveries = read_deliveries(folder / "deliveries.jsonl")
-        by_name = {name.lower(): d.payload["repository"] for d in deliveries if (name := repository_name(d))}
-        return cls(folder, deliveries, {body["full_name"]: body for body in by_name.values()}, writers)
+        trials = read_trials(path, deliveries) if (path := folder / "trials.jsonl").is_file() else ()
+        repositories, last_names = _group_by_repository(deliveries)
+        return cls(folder, deliveries, repositories, writers, errors, trials, last_names)
+
+    def last_name(self, name: str) -> str:
+        """Return what a repository is called at the end of the recording."""
+        return self.last_names.get(name.lower(), name)
 
     def has_log(self, job_id: int) -> bool:
         return bool(self._file(f"logs/{job_id}.log") or self._file(f"logs/{job_id}.log.gz"))
@@ -70,6 +88,17 @@ class Recording:
                 return found
         return None
 
+    def content_paths(self, repository: str) -> set[str]:
+        roots = (self.folder / f"repositories/{repository}/contents", self.folder / "contents")
+        return {
+            path.relative_to(root).as_posix() for root in roots for path in root.rglob("*") if path.is_file()
+        }
+
+    def tree(self, repository: str) -> Json | None:
+        """Return the default branch's tree, as it was when the recording was made."""
+        path = self._file(f"repositories/{repository}/tree.json") or self._file("tree.json")
+        return read_json(path, dict) if path else None
+
     def artifacts(self, run_id: int) -> list[Path]:
         return sorted(filter(self._holds, (self.folder / f"artifacts/{run_id}").glob("*.zip")))
 
@@ -104,15 +133,14 @@ def read_json(path: Path, kind: type) -> Any:
     return body
 
 
-def _read_writers(path: Path) -> frozenset[str]:
-    manifest = read_json(path, dict) if path.exists() else {}
-    version, writers = manifest.get("version", VERSION), manifest.get("writers", [])
-    if type(version) is not int or version < 1:
-        raise BadInput(f"{path}: `version` must be a whole number from 1")
-    if version > VERSION:
-        raise BadInput(
-            f"{path}: version {version} is newer than this whyred reads ({VERSION}); upgrade whyred"
-        )
-    if not isinstance(writers, list) or not all(isinstance(login, str) for login in writers):
-        raise BadInput(f"{path}: `writers` must be a list of logins")
-    return frozenset(writers)
+def _group_by_repository(deliveries: list[Delivery]) -> tuple[dict[str, Json], dict[str, str]]:
+    """Return the repositories by their last names, and the last name for each name in lower case.
+
+    A repository keeps its id when it is renamed. Names are ordered by their first delivery, since a
+    late webhook may still carry an old one.
+    """
+    by_name = {name.lower(): d.payload["repository"] for d in deliveries if (name := repository_name(d))}
+    ids = {name: repr(body.get("id", name)) for name, body in by_name.items()}
+    last = {ids[name]: body for name, body in by_name.items()}
+    last_names = {name: last[ids[name]]["full_name"] for name in by_name}
+    return {body["full_name"]: body for body in last.values()}, last_names

@@ -14,8 +14,9 @@ from whyred.ports.refusals import NotFound, Refused
 from whyred_cli.recording import webhooks
 from whyred_cli.recording.commits import record_pull_requests, record_pushes
 from whyred_cli.recording.evidence import record_failures, record_test_reports
-from whyred_cli.recording.folder import VERSION, read_json
+from whyred_cli.recording.folder import read_json
 from whyred_cli.recording.issues import record_switches
+from whyred_cli.recording.manifest import VERSION
 from whyred_cli.recording.runs import is_copy, record_runs
 from whyred_cli.recording.session import PROGRESS, Listener, Session, cleaned
 

@@ -5,7 +5,7 @@ import socket
 import threading
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -34,6 +34,7 @@ class StandInRequest:
     headers: Message
     body: bytes
     now: datetime
+    raw_query: str = ""
 
     @property
     def token(self) -> str | None:
@@ -66,6 +67,7 @@ class StandIn(ABC):
         self.faults = faults or Faults()
         self.writes: list[Json] = []
         self.requests: Counter[str] = Counter()
+        self.admit: Callable[[], bool] = lambda: True  # may move the clock; False drops the request
         self._lock = threading.Lock()
         self._connections: set[socket.socket] = set()
         self._stopping = False
@@ -157,10 +159,11 @@ class _Handler(BaseHTTPRequestHandler):
             return
         path, _, query = self.path.partition("?")
         body = self.rfile.read(int(length))
+        admitted = self.server.admit()
         request = StandInRequest(
-            self.command, path, dict(parse_qsl(query)), self.headers, body, self.server.clock()
+            self.command, path, dict(parse_qsl(query)), self.headers, body, self.server.clock(), query
         )
-        response = self.server.respond(request)
+        response = self.server.respond(request) if admitted else None
         if response is None or response.cut_short:
             self.close_connection = True
         if response is not None:

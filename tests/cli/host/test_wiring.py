@@ -4,7 +4,7 @@ from tests.support.stack import load_template
 from whyred.ports.limits import FIFO_QUEUES
 from whyred.ports.receiving import MAX_RECEIVES
 from whyred.ports.storage import QueueName, SecretName
-from whyred_cli.host.wiring import FUNCTIONS, RECONCILE_EVERY, TRIGGERS, handler_of
+from whyred_cli.host.wiring import FUNCTIONS, RECONCILE_EVERY, TIMEOUTS, TRIGGERS, handler_of
 from whyred_cli.target import open_stack
 from whyred_functions.runtime.aws import services_from_environment
 
@@ -30,12 +30,19 @@ def test_each_queue_is_wired_as_in_the_template(name):
     trigger, queue = trigger_of(name), RESOURCES[f"{name.title()}Queue"]["Properties"]
     assert trigger["Queue"] == {"Fn::GetAtt": f"{name.title()}Queue.Arn"}
     assert trigger["FunctionResponseTypes"] == ["ReportBatchItemFailures"]
-    assert (trigger["BatchSize"], queue["VisibilityTimeout"]) == TRIGGERS[name]
+    concurrency = trigger["ScalingConfig"]["MaximumConcurrency"]
+    assert (trigger["BatchSize"], queue["VisibilityTimeout"], concurrency) == TRIGGERS[name]
+    assert "MaximumBatchingWindowInSeconds" not in trigger  # it would delay the first alert
     assert queue.get("FifoQueue", False) == (name in FIFO_QUEUES)
     assert queue["RedrivePolicy"] == {
         "deadLetterTargetArn": {"Fn::GetAtt": f"{name.title()}DeadLetters.Arn"},
         "maxReceiveCount": MAX_RECEIVES,
     }
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_each_function_has_its_timeout_in_the_template(name):
+    assert RESOURCES[f"{name.title()}Function"]["Properties"]["Timeout"] == TIMEOUTS[name].seconds
 
 
 def test_reconcile_runs_as_often_as_in_the_template():

@@ -66,7 +66,7 @@ def test_a_rerun_is_unknown_until_it_starts(tmp_path):
         assert served.repository.run(run_id)["run_attempt"] == 2
         assert served.repository.run(run_id, 1)["conclusion"] == "failure"
         states = {job["name"]: job["status"] for job in served.repository.jobs(run_id, 2)}
-        assert states == {"flaky": "in_progress", "steady": "completed"}
+        assert states == {"flaky": "queued", "steady": "completed"}
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -12,8 +12,9 @@ from whyred.messages.notices import BranchChanged
 from whyred.model.repository import Repository
 from whyred.ports.storage import QueueName
 from whyred_cli.host.events import sqs_event
-from whyred_cli.host.host import Host, Timeline
+from whyred_cli.host.host import Host
 from whyred_cli.host.services import EmbeddedServices, SettableClock
+from whyred_cli.host.timeline import Timeline
 from whyred_functions.runtime.batch import sqs_handler
 from whyred_functions.runtime.retries import MOST_DEATHS, QUICK_RETRIES
 from whyred_functions.runtime.services import use_services

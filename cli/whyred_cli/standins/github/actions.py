@@ -1,8 +1,10 @@
 """The routes under /actions, and annotations."""
 
-from bisect import bisect_left, bisect_right
+import re
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 
 from whyred.adapters.github.repository import RUN_LISTING_CAP
@@ -18,34 +20,45 @@ from whyred_cli.standins.github.answers import (
     invalid,
     not_found,
     number_for,
+    page_size,
 )
 from whyred_cli.standins.github.timeline import SimulatedAttempt, SimulatedJob, SimulatedRun
 from whyred_cli.standins.server import Json, StandInRequest
 
-RERUN_WITHIN = timedelta(days=30)
 RETENTION = timedelta(days=90)
-MAX_ATTEMPTS = 51
+JOBS_TOO_MANY_FOR_A_PAGE = 88  # GitHub then gives up on the listing, every time
 SECOND = timedelta(seconds=1)
+_LOG_TIME = re.compile(rb"^(\xef\xbb\xbf|)(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?=\.\d+Z )", re.MULTILINE)
 RUN_FILTERS = {"branch": "head_branch", "event": "event", "head_sha": "head_sha"}
 
 
 class Actions:
     def __init__(self, recording: Recording, runs: list[SimulatedRun], jobs: dict[int, SimulatedJob]) -> None:
-        self._recording, self._ordered, self._jobs = recording, runs, jobs
-        self._runs = {run.id: run for run in runs}
-        self._workflows: dict[int, list[SimulatedRun]] = {}
+        self._recording, self._ordered, self.jobs_by_id = recording, runs, jobs
+        self.runs_by_id = {run.id: run for run in runs}
+        self.runs_by_workflow: dict[int, list[SimulatedRun]] = {}
         for run in runs:
             if isinstance(workflow_id := run.body.get("workflow_id"), int):
-                self._workflows.setdefault(workflow_id, []).append(run)
+                self.runs_by_workflow.setdefault(workflow_id, []).append(run)
         self._artifacts: dict[int, tuple[Path, datetime]] = {}  # those that a listing has shown
-        self._rerun: set[tuple[int, int]] = set()
 
-    def runs(self, request: StandInRequest) -> PagedAnswer:
+    def add(self, run: SimulatedRun) -> None:
+        """Add a run that was started through the API, or its attempts if the run exists."""
+        self.jobs_by_id |= {job.body["id"]: job for attempt in run.attempts.values() for job in attempt.jobs}
+        if run.id in self.runs_by_id:
+            self.runs_by_id[run.id].attempts |= run.attempts
+            return
+        self.runs_by_id[run.id] = run
+        for runs in (self._ordered, self.runs_by_workflow[run.body["workflow_id"]]):
+            insort(runs, run, key=_created)
+
+    def runs(self, request: StandInRequest, workflow: str | None = None) -> PagedAnswer:
+        runs = self.runs_by_workflow[self.workflow(request, workflow)["id"]] if workflow else self._ordered
         now, query = request.now, request.query
         start, end = _span(query["created"]) if "created" in query else (ALWAYS, NEVER)
-        first = bisect_left(self._ordered, start, key=_created)
-        last = bisect_right(self._ordered, min(end, now), key=_created)
-        found = [attempt for run in reversed(self._ordered[first:last]) if (attempt := run.latest(now))]
+        first = bisect_left(runs, start, key=_created)
+        last = bisect_right(runs, min(end, now), key=_created)
+        found = [attempt for run in reversed(runs[first:last]) if (attempt := run.latest(now))]
         for name in RUN_FILTERS.keys() & query.keys():
             found = [attempt for attempt in found if attempt.body.get(RUN_FILTERS[name]) == query[name]]
         if status := query.get("status"):
@@ -56,36 +69,41 @@ class Actions:
         )
 
     def run(self, request: StandInRequest, run_id: int, attempt: int | None = None) -> Json:
-        return self._attempt(request.now, run_id, attempt).as_of(request.now)
+        return self.attempt(request.now, run_id, attempt).as_of(request.now)
 
     def jobs(self, request: StandInRequest, run_id: int, attempt: int | None = None) -> PagedAnswer:
-        attempts: Iterable[SimulatedAttempt] = [self._attempt(request.now, run_id, attempt)]
+        attempts: Iterable[SimulatedAttempt] = [self.attempt(request.now, run_id, attempt)]
         if attempt is None and request.query.get("filter") == "all":
-            attempts = self._runs[run_id].attempts.values()
+            attempts = self.runs_by_id[run_id].attempts.values()
         jobs = [job for each in attempts for job in each.jobs if job.begins <= request.now]
+        if min(len(jobs), page_size(request)) >= JOBS_TOO_MANY_FOR_A_PAGE:
+            raise ApiRefusal(502, "Server Error")
         return PagedAnswer(jobs, "jobs", lambda job: job.as_of(request.now))
 
     def job(self, request: StandInRequest, job_id: int) -> Json:
         return self._job(request.now, job_id).as_of(request.now)
 
     def log(self, request: StandInRequest, job_id: int) -> Download:
-        ends = self._job(request.now, job_id).ends
-        if request.now - ends > RETENTION:
+        job = self._job(request.now, job_id)
+        if request.now - job.ends > RETENTION:
             raise ApiRefusal(410, "Server Error")  # GitHub's own wording
-        if request.now < ends or not self._recording.has_log(job_id):
+        if request.now < job.ends or not self._recording.has_log(job.like or job_id):
             raise not_found()
-        return Download(lambda: self._recording.log(job_id))
+        return Download(lambda: _shifted(self._recording.log(job.like or job_id), job.shift))
 
     def annotations(self, request: StandInRequest, job_id: int) -> PagedAnswer:
-        ended = request.now >= self._job(request.now, job_id).ends
-        return PagedAnswer(self._recording.annotations(job_id) if ended else [])
+        job = self._job(request.now, job_id)
+        return PagedAnswer(self._recording.annotations(job.like or job_id) if request.now >= job.ends else [])
 
     def workflows(self, request: StandInRequest) -> PagedAnswer:
-        known = [number for number, runs in self._workflows.items() if runs[0].created <= request.now]
-        return PagedAnswer(known, "workflows", lambda number: self.workflow(request, number))
+        known = [number for number, runs in self.runs_by_workflow.items() if runs[0].created <= request.now]
+        return PagedAnswer(known, "workflows", lambda number: self.workflow(request, str(number)))
 
-    def workflow(self, request: StandInRequest, workflow_id: int) -> Json:
-        runs = self._workflows.get(workflow_id, [])
+    def workflow(self, request: StandInRequest, workflow: str) -> Json:
+        """`workflow` is its id or the name of its file."""
+        named = (id_ for id_, runs in self.runs_by_workflow.items() if _file_name(runs[-1]) == workflow)
+        workflow_id = int(workflow) if workflow.isdecimal() else next(named, 0)
+        runs = self.runs_by_workflow.get(workflow_id, [])
         if not (count := bisect_right(runs, request.now, key=_created)):
             raise not_found()
         last = runs[count - 1]
@@ -95,8 +113,8 @@ class Actions:
         return {"id": workflow_id, **inferred, **times, **stated}
 
     def artifacts(self, request: StandInRequest, run_id: int) -> PagedAnswer:
-        self._attempt(request.now, run_id, None)
-        first = next(iter(self._runs[run_id].attempts.values()))
+        self.attempt(request.now, run_id)
+        first = next(iter(self.runs_by_id[run_id].attempts.values()))
         # A recording does not say which job uploaded what, so all appear when the first job ends.
         uploaded = min([first.ends, *(job.ends for job in first.jobs)])
         paths = self._recording.artifacts(run_id) if uploaded <= request.now else []
@@ -112,20 +130,6 @@ class Actions:
             raise ApiRefusal(410, "Artifact has expired")
         return Download(lambda: path.open("rb"))
 
-    def rerun_failed_jobs(self, request: StandInRequest, run_id: int) -> Json:
-        """Nothing starts: the recording alone says what happened next."""
-        if self.run(request, run_id).get("conclusion") == "success":
-            raise ApiRefusal(403, "This workflow run cannot be retried")
-        now = request.now
-        attempt = self._attempt(now, run_id, None)
-        number = attempt.body.get("run_attempt", 1)
-        if now < attempt.ends or (run_id, number) in self._rerun:
-            raise ApiRefusal(403, "This workflow is already running")
-        if now - self._runs[run_id].created > RERUN_WITHIN or number >= MAX_ATTEMPTS:
-            raise ApiRefusal(403, "This workflow run is too old, or was re-run too often")
-        self._rerun.add((run_id, number))
-        return {}
-
     def _artifact(self, path: Path, run_id: int, uploaded: datetime, now: datetime) -> Json:
         artifact_id, expires = number_for(f"{run_id}/{path.stem}"), uploaded + RETENTION
         self._artifacts[artifact_id] = path, expires
@@ -140,17 +144,34 @@ class Actions:
             "workflow_run": {"id": run_id},
         }
 
-    def _attempt(self, now: datetime, run_id: int, number: int | None) -> SimulatedAttempt:
-        run = self._runs.get(run_id)
+    def attempt(self, now: datetime, run_id: int, number: int | None = None) -> SimulatedAttempt:
+        run = self.runs_by_id.get(run_id)
         attempt = None if run is None else run.latest(now) if number is None else run.attempts.get(number)
         if attempt is None or attempt.begins > now:
             raise not_found()
         return attempt
 
     def _job(self, now: datetime, job_id: int) -> SimulatedJob:
-        if job_id not in self._jobs or self._jobs[job_id].begins > now:
+        if job_id not in self.jobs_by_id or self.jobs_by_id[job_id].begins > now:
             raise not_found()
-        return self._jobs[job_id]
+        return self.jobs_by_id[job_id]
+
+
+def _shifted(log: BufferedIOBase | None, shift: timedelta) -> BufferedIOBase | None:
+    """Move a log's timestamps as far as its job's steps were moved."""
+    if log is None or not shift:
+        return log
+
+    def moved(found: re.Match[bytes]) -> bytes:
+        moment = parse_time(found[2].decode())
+        return found[1] + timestamp(moment + shift).removesuffix("Z").encode() if moment else found[0]
+
+    with log:
+        return BytesIO(_LOG_TIME.sub(moved, log.read()))
+
+
+def _file_name(run: SimulatedRun) -> str:
+    return str(run.body.get("path")).partition("@")[0].rpartition("/")[2]
 
 
 def _created(run: SimulatedRun) -> datetime:

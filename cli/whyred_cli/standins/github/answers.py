@@ -1,5 +1,6 @@
 """The forms that GitHub's answers take: refusals, pages and downloads."""
 
+import json
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from datetime import UTC, datetime
 from io import BufferedIOBase
 from typing import Any
 
-from whyred_cli.standins.server import Json
+from whyred_cli.standins.server import Json, StandInRequest
 
 ALWAYS = datetime.min.replace(tzinfo=UTC)
 NEVER = datetime.max.replace(tzinfo=UTC)
@@ -54,3 +55,26 @@ def number_for(text: str) -> int:
 
 def user(login: str) -> Json:
     return {"login": login, "id": number_for(login), "type": "Bot" if login.endswith("[bot]") else "User"}
+
+
+BOT = user("whyred[bot]")
+
+
+def json_body(request: StandInRequest) -> Json:
+    try:
+        return {**json.loads(request.body or "{}")}
+    except (ValueError, TypeError) as error:
+        raise ApiRefusal(400, "Problems parsing JSON") from error
+
+
+def page_size(request: StandInRequest, default: int = 30, most: int = 100) -> int:
+    return min(_whole_number(request, "per_page"), most) or default
+
+
+def page_number(request: StandInRequest) -> int:
+    return _whole_number(request, "page") or 1
+
+
+def _whole_number(request: StandInRequest, key: str) -> int:
+    text = request.query.get(key, "")
+    return int(text) if text.isdecimal() else 0

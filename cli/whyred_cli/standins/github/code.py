@@ -5,10 +5,11 @@ import re
 from datetime import datetime
 from functools import lru_cache
 from itertools import islice
+from pathlib import PurePosixPath
 
 from whyred.clock import timestamp
 from whyred_cli.recording import Recording
-from whyred_cli.standins.github.answers import ApiRefusal, PagedAnswer, not_found, user
+from whyred_cli.standins.github.answers import ApiRefusal, PagedAnswer, not_found, page_number, user
 from whyred_cli.standins.github.history import RecordedHistory
 from whyred_cli.standins.server import Json, StandInRequest, StandInResponse
 
@@ -24,10 +25,8 @@ class Code:
     def resolve(self, ref: str, now: datetime) -> str | None:
         """A branch, or a commit by its whole or shortened id."""
         name = ref.removeprefix("refs/").removeprefix("heads/")
-        if branch := self._history.branches.get(
-            self._repository["default_branch"] if ref == "HEAD" else name
-        ):
-            return branch.head(now)
+        if head := self._history.head_of(self._repository["default_branch"] if ref == "HEAD" else name, now):
+            return head
         if not re.fullmatch(r"\w+", ref, re.ASCII):
             return None
         if self._history.exists(ref.lower(), now):
@@ -51,8 +50,7 @@ class Code:
     def commits(self, request: StandInRequest) -> PagedAnswer:
         if (sha := self.resolve(request.query.get("sha", "HEAD"), request.now)) is None:
             raise not_found()
-        page = request.query.get("page", "1")
-        enough = 100 * (int(page) if page.isdecimal() else 1) + 1  # to fill the page and know of another
+        enough = 100 * page_number(request) + 1  # to fill the page and know of another
         return PagedAnswer(list(islice(self._history.graph.ancestry(sha), enough)), show=self._summary)
 
     def compare(self, request: StandInRequest, basehead: str) -> PagedAnswer:
@@ -78,12 +76,34 @@ class Code:
         return PagedAnswer(shown, "commits", self._summary, around, default_size=UNPAGED_COMPARISON)
 
     def branch(self, request: StandInRequest, name: str) -> Json:
-        branch = self._history.branches.get(name)
-        if branch is None or (sha := branch.head(request.now)) is None:
+        if (sha := self._history.head_of(name, request.now)) is None:
             raise ApiRefusal(404, "Branch not found")
         return {"name": name, "commit": self._summary(sha), "protected": False}
 
+    def tree(self, request: StandInRequest, ref: str) -> Json:
+        """Without a recorded tree it holds only the files that the recording names, and is `truncated`."""
+        if (sha := self.resolve(ref, request.now)) is None:
+            raise not_found()
+        recorded = self._recording.tree(self._repository["full_name"])
+        files = self._recording.content_paths(self._repository["full_name"])
+        files |= {entry["path"] for entry in (recorded or {}).get("tree", []) if entry.get("type") == "blob"}
+        ancestors = list(self._history.graph.ancestry(sha))
+        later = self._history.known_from.keys() - set(ancestors)
+        for other in later if recorded else ():
+            files -= {file["filename"] for file in self._files(other) if file.get("status") == "added"}
+        for file in (file for ancestor in reversed(ancestors) for file in self._files(ancestor)):
+            files.discard(file.get("previous_filename", ""))
+            (files.discard if file.get("status") == "removed" else files.add)(file["filename"])
+        kinds = {str(parent): "tree" for path in files for parent in PurePosixPath(path).parents[:-1]}
+        kinds |= dict.fromkeys(files, "blob")
+        shown = sorted(path for path in kinds if "recursive" in request.query or "/" not in path)
+        entries = [{"path": path, "type": kinds[path]} for path in shown]
+        return {"sha": sha, "tree": entries, "truncated": recorded is None or bool(recorded.get("truncated"))}
+
     def content(self, request: StandInRequest, path: str) -> StandInResponse | PagedAnswer | Json:
+        """A recording has one version of each file, which stands for every commit."""
+        if "ref" in request.query and self.resolve(request.query["ref"], request.now) is None:
+            raise ApiRefusal(404, f"No commit found for the ref {request.query['ref']}")
         if (found := self._recording.content(self._repository["full_name"], path)) is None:
             raise not_found()
         if found.is_dir():
@@ -99,11 +119,14 @@ class Code:
     def _changed_files(self, shas: list[str]) -> list[Json]:
         """Patches to one file follow each other; GitHub would merge them."""
         files: dict[str, Json] = {}
-        for file in (file for sha in shas for file in self._body(sha).get("files") or []):
+        for file in (file for sha in shas for file in self._files(sha)):
             earlier = files.get(file["filename"], {})
             patch = "\n".join(filter(None, (earlier.get("patch"), file.get("patch"))))
             files[file["filename"]] = {**file, "patch": patch} if patch else file
         return list(files.values())[:FILES_PER_PAGE]
+
+    def _files(self, sha: str) -> list[Json]:
+        return self._body(sha).get("files") or []
 
     def _summary(self, sha: str) -> Json:
         return {key: value for key, value in self._body(sha).items() if key not in ("files", "stats")}

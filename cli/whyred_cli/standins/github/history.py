@@ -27,6 +27,7 @@ class RecordedHistory:
         self._has_child: set[str] = set()
         self.described: dict[str, Json] = {}  # as a push or a run's `head_commit` describes it
         self.known_from: dict[str, datetime] = {}
+        self.made_branches: dict[str, str] = {}  # through the API, with their commits
         pushes = read_pushes(deliveries)
         runs = [run for run in runs if isinstance(run.body.get("head_sha"), str)]
         named = [(run.created, run.body["head_sha"]) for run in runs]
@@ -41,6 +42,14 @@ class RecordedHistory:
             name: SimulatedBranch(pushes.get(name, []), on_branch.get(name, []), self.graph)
             for name in {*pushes, *on_branch}
         }
+
+    def head_of(self, branch: str, now: datetime) -> str | None:
+        recorded = self.branches.get(branch)
+        return self.made_branches.get(branch) or (recorded.head(now) if recorded else None)
+
+    def heads(self, now: datetime) -> dict[str, str]:
+        names = sorted({*self.branches, *self.made_branches})
+        return {name: sha for name in names if (sha := self.head_of(name, now))}
 
     def exists(self, sha: str, now: datetime) -> bool:
         if sha not in self.known_from and self._read_file(sha):

@@ -11,17 +11,16 @@ from whyred_cli.recording import Delivery
 from whyred_cli.recording.deliveries import parse_time
 from whyred_cli.standins.github.answers import (
     ALWAYS,
+    BOT,
     ApiRefusal,
     PagedAnswer,
     invalid,
     not_found,
     number_for,
-    user,
 )
 from whyred_cli.standins.github.pulls import Pulls
 from whyred_cli.standins.server import Json, StandInRequest
 
-BOT = user("whyred[bot]")
 LIMITS = {"title": 256, "body": 65_536, "label": 50}
 STATE_REASONS = (None, "completed", "not_planned", "duplicate", "reopened")
 SUBJECTS = {"issues": "issue", "issue_comment": "comment"}
@@ -37,6 +36,10 @@ class Issues:
         self._events = deque(_in_order_of_happening(deliveries))
         # Issues and pull requests share their numbers, and the recording's are taken in advance.
         self._last_number = max([pulls.last_number, *(d.payload["issue"]["number"] for _, d in self._events)])
+
+    def take_number(self) -> int:
+        self._last_number += 1
+        return self._last_number
 
     def as_of(self, now: datetime) -> dict[int, Json]:
         while self._events and self._events[0][0] <= now:
@@ -68,7 +71,7 @@ class Issues:
         if self._repository.get("has_issues") is False:
             raise ApiRefusal(410, "Issues has been disabled in this repository.")
         fields = _checked(request, required="title")
-        self._last_number = number = self._last_number + 1
+        number = self.take_number()
         link = f"{self._repository['html_url']}/issues/{number}"
         empty: Json = {"body": None, "labels": [], "assignees": [], "closed_at": None, "state_reason": None}
         self._issues[number] = {**_authored(number_for(link), link, request.now), **empty, **fields}

@@ -45,7 +45,7 @@ class Pulls:
         repository: Json,
     ) -> None:
         self._code, self._repository = code, repository
-        self._pulls = {number: _Pull(body, []) for number, body in files.items()}
+        self._pulls = {number: _Pull(self._with_node_id(number, body), []) for number, body in files.items()}
         self._by_head: defaultdict[str, list[_Pull]] = defaultdict(list)
         self._by_commit: defaultdict[str, list[_Pull]] = defaultdict(list)
         for run in runs:
@@ -62,6 +62,12 @@ class Pulls:
     @property
     def last_number(self) -> int:
         return max(self._pulls, default=0)
+
+    def add(self, body: Json, now: datetime) -> Json:
+        """Open a pull request that the recording does not hold."""
+        pull = self._pulls[body["number"]] = _Pull(self._with_node_id(body["number"], body), [], begins=now)
+        self._by_head[self._label(body["head"]["repo"], body["head"]["ref"])].insert(0, pull)
+        return pull.body
 
     def existing(self, now: datetime) -> dict[int, Json]:
         return {number: pull.as_of(now) for number, pull in self._pulls.items() if pull.begins <= now}
@@ -84,6 +90,9 @@ class Pulls:
         sha = self._code.known_commit(ref, request.now)
         return PagedAnswer(_visible(self._by_commit.get(sha, []), request.now))
 
+    def _with_node_id(self, number: int, body: Json) -> Json:
+        return {"number": number, "node_id": f"PR_{self._repository['id']}_{number}", **body}
+
     def _label(self, repository: object, branch: object) -> str:
         full_name = str(field(repository, "full_name") or self._repository["full_name"])
         return f"{full_name.partition('/')[0].lower()}:{branch}"
@@ -95,6 +104,8 @@ class Pulls:
                 {"number": int(queued["number"]), "base": {"ref": queued["base"], "sha": queued["sha"]}}
             )
         for entry in listed:
+            if field(entry, "base", "repo", "id") not in (None, self._repository["id"]):
+                continue  # another repository's pull request, whose head is this branch
             if isinstance(number := field(entry, "number"), int) and number not in self._pulls:
                 body = {
                     "state": "open",
@@ -103,7 +114,9 @@ class Pulls:
                 }
                 body["html_url"] = f"{self._repository['html_url']}/pull/{number}"
                 head = {"ref": run.body.get("head_branch"), "sha": run.body.get("head_sha")}
-                self._pulls[number] = _Pull({**body, "head": head, **entry}, [], begins=run.created)
+                self._pulls[number] = _Pull(
+                    self._with_node_id(number, {**body, "head": head, **entry}), [], begins=run.created
+                )
 
     def _pull_of(self, run: SimulatedRun) -> _Pull | None:
         candidates = self._by_head.get(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from whyred.clock import timestamp
 from whyred_cli.recording import Delivery
@@ -10,24 +10,30 @@ from whyred_cli.recording.deliveries import parse_time
 from whyred_cli.standins.github.answers import NEVER, number_for
 from whyred_cli.standins.server import Json
 
+_UNFINISHED: Json = {"conclusion": None, "completed_at": None}
+_NO_RUNNER: Json = dict.fromkeys(("runner_id", "runner_name", "runner_group_id", "runner_group_name"))
+
 
 @dataclass(slots=True)
 class SimulatedJob:
     body: Json
-    begins: datetime
+    begins: datetime  # it is queued from here
+    starts: datetime = NEVER
     ends: datetime = NEVER
+    like: int | None = None  # for a trial, the recorded job whose log and annotations it has
+    shift: timedelta = timedelta()  # how much later than that job it ran
 
     def as_of(self, now: datetime) -> Json:
-        if now >= self.ends:
-            return self.body
+        return self.body if now >= self.ends else self.running(now) if now >= self.starts else self.queued()
+
+    def queued(self) -> Json:
+        # GitHub sets `started_at` while a job still waits.
+        waiting: Json = {"status": "queued", "started_at": self.body.get("created_at"), "steps": []}
+        return {**self.body, **_UNFINISHED, **waiting, **_NO_RUNNER}
+
+    def running(self, now: datetime) -> Json:
         steps = [_step_as_of(step, now) for step in self.body.get("steps") or []]
-        return {
-            **self.body,
-            "status": "in_progress",
-            "conclusion": None,
-            "completed_at": None,
-            "steps": steps,
-        }
+        return {**self.body, **_UNFINISHED, "status": "in_progress", "steps": steps}
 
 
 @dataclass(slots=True)
@@ -41,9 +47,13 @@ class SimulatedAttempt:
     def as_of(self, now: datetime) -> Json:
         if now >= self.ends:
             return self.body
+        # A run starts with its first job. Where the recording has none, its webhooks say whether it did.
+        started = (
+            any(job.starts <= now for job in self.jobs) if self.jobs else self.body.get("status") != "queued"
+        )
         return {
             **self.body,
-            "status": "in_progress",
+            "status": "in_progress" if started else "queued",
             "conclusion": None,
             "updated_at": timestamp(self.begins),
         }
@@ -119,9 +129,11 @@ def _note_run(attempt: SimulatedAttempt, body: Json, delivery: Delivery) -> None
 
 def _note_job(job: SimulatedJob, body: Json, delivered: datetime) -> None:
     job.begins = min(job.begins, _no_later_than(body.get("created_at") or body.get("started_at"), delivered))
+    if body.get("status") in ("in_progress", "completed"):
+        job.starts = min(job.starts, _no_later_than(body.get("started_at"), delivered))
     if body.get("status") == "completed":
         job.body, job.ends = body, min(job.ends, _no_later_than(body.get("completed_at"), delivered))
-    elif job.ends is NEVER:
+    elif job.ends is NEVER and (job.starts is NEVER or body.get("status") == "in_progress"):
         job.body = body
 
 
