@@ -3,10 +3,32 @@
 from datetime import datetime
 from enum import StrEnum
 
+from whyred.category import Category
 from whyred.model.base import Model
 from whyred.model.blame import Investigation
 from whyred.model.family import Point
 from whyred.model.result import Cause, JobRef
+
+
+class IncidentKind(StrEnum):
+    BREAK = "break"  # jobs fail on a watched branch
+    MERGE_QUEUE = "merge_queue"  # one cause blocks the merge queue
+    RUNNER = "runner"  # one machine fails the jobs that it takes
+    WAIT = "wait"  # jobs wait too long for a runner
+
+
+class Confirmation(StrEnum):
+    """What showed that a failure is more than a passing one."""
+
+    KIND = "kind"  # a build, lint or configuration error with a specific line does not flake
+    SIBLING = "sibling"  # another leg of the same run failed with the same cause
+    FAMILIES = "families"  # several jobs failed with it on one commit
+    WIDE = "wide"  # its commit broke many jobs in many ways
+    REPEAT = "repeat"  # the job's next result failed with it too
+    RERUN = "rerun"  # it failed again on the same commit
+    SCHEDULE = "schedule"  # a scheduled run failed, and the next one is far off
+    TIME = "time"  # time passed, and no later result of the job is on its way
+    CHANCE = "chance"  # a known flake failed more often than its rate explains
 
 
 class Ending(StrEnum):
@@ -60,6 +82,19 @@ class Episode(Model):
     ending: Ending | None = None
     ended_at: datetime | None = None
     dropped: bool = False  # it was withdrawn because a force push took out its first bad commit
+    confirmed_by: Confirmation | None = None
+
+
+class PastEpisode(Model):
+    """A stretch of red that ended before the incident relapsed."""
+
+    first_bad_sha: str
+    began_at: datetime  # when its first failure finished
+    ending: Ending
+    ended_at: datetime
+    fixed_sha: str | None = None
+    reverted_sha: str | None = None  # the commit that its fix reverted, where that is known
+    reverted: bool = False
 
 
 class CauseState(Model):
@@ -84,6 +119,17 @@ class Incident(Episode):
     reproduce: str | None = None
     investigation: Investigation | None = None
     opened_at: datetime
+    kind: IncidentKind = IncidentKind.BREAK
+    reverted: bool = False  # it was fixed by a revert
+    reverted_sha: str | None = None  # the commit that was reverted, where that is known
+    earlier: tuple[PastEpisode, ...] = ()  # oldest first; the episode's own fields describe the newest
+    merged_into: str | None = None  # a person merged it into this incident, so it is withdrawn
+
+    @property
+    def fixed_sha(self) -> str | None:
+        """The commit that fixed it. An outage ends by itself, on whichever commit runs next."""
+        is_outage = self.kind is not IncidentKind.BREAK or self.cause.category is Category.INFRA
+        return None if is_outage or self.fixed is None else self.fixed.sha
 
 
 class IncidentRef(Model):
@@ -98,3 +144,8 @@ class IncidentRef(Model):
     ending: Ending | None = None
     ended_at: datetime | None = None
     fixed_sha: str | None = None
+    kind: IncidentKind = IncidentKind.BREAK
+    reverted: bool = False
+    reverted_sha: str | None = None
+    earlier: tuple[PastEpisode, ...] = ()  # oldest first; `began_at` is of the newest episode
+    merged_into: str | None = None

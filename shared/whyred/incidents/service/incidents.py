@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator
 
 from whyred.alerts.service.announcing import announce
 from whyred.blame.service.investigation import investigate
-from whyred.clock import timestamp
 from whyred.incidents.episodes import is_over_for_good
 from whyred.incidents.grouping import continued, derive_incidents, incident_id, match_known, without_basis
-from whyred.model.incident import Ending, Incident, IncidentRef
+from whyred.incidents.service.saving import save_incident
+from whyred.model.incident import Ending, Incident, IncidentKind
 from whyred.model.repository import Branch
 from whyred.pipeline.workspace import Workspace
 from whyred.store.partitions import padded
@@ -17,19 +17,19 @@ def settle_incidents(branch: Branch, workspace: Workspace, *, retell_runs: Colle
     """Says whether one opened. Those that began in one of `retell_runs` are announced even if unchanged."""
     store, thresholds, now = workspace.store, workspace.config.thresholds, workspace.now()
     live = store.live_incidents(branch.name)
-    known = live.items()
+    known = {key: each for key, each in live.items().items() if each.kind is IncidentKind.BREAK}
     unmatched = dict(known)
     derived = list(_derived(branch, list(known.values()), workspace))
     for incident in derived:
         if incident != unmatched.pop(incident.id, None):
-            _write(incident, known.get(incident.id), workspace)
+            save_incident(incident, known.get(incident.id), store, workspace.config, workspace.outbox)
         elif incident.ending is None and incident.sample.run_id in retell_runs:
             announce(incident, workspace.config, workspace.outbox)
     for old in unmatched.values():
         if is_over_for_good(old, thresholds, now):
             live.delete(old.id)
         elif (incident := without_basis(old, branch, thresholds, now)) != old:
-            _write(incident, old, workspace)
+            save_incident(incident, old, store, workspace.config, workspace.outbox)
     return any(incident.id not in known for incident in derived)
 
 
@@ -67,27 +67,3 @@ def _with_details(incident: Incident, old: Incident | None, workspace: Workspace
             update={"investigation": investigate(incident, workspace.store, workspace.forge, workspace.logs)}
         )
     return incident
-
-
-def _write(incident: Incident, old: Incident | None, workspace: Workspace) -> None:
-    """The live copy is what the next settling compares with, so it is written after the announcement."""
-    store = workspace.store
-    store.incidents().put(incident.id, incident)
-    if old is None or _reference(incident) != _reference(old):
-        store.incident_index().put(f"{timestamp(incident.opened_at)}#{incident.id}", _reference(incident))
-    announce(incident, workspace.config, workspace.outbox)
-    store.live_incidents(incident.branch).put(incident.id, incident)
-
-
-def _reference(incident: Incident) -> IncidentRef:
-    return IncidentRef(
-        id=incident.id,
-        branch=incident.branch,
-        cause=incident.cause,
-        jobs=len(incident.jobs),
-        first_bad_sha=incident.first_bad.sha,
-        began_at=incident.first_bad.at,
-        ending=incident.ending,
-        ended_at=incident.ended_at,
-        fixed_sha=incident.fixed and incident.fixed.sha,
-    )
