@@ -11,6 +11,13 @@ class Repository(Model):
     default_branch: str
     url: str
     installation_id: int | None = None
+    id: int | None = None  # stays the same when it is renamed
+    stored_as: str | None = None  # the key of its history, where that is not its present name
+
+    @property
+    def key(self) -> str:
+        """What its items, logs and queue groups are stored under, whatever it is renamed to."""
+        return self.stored_as or self.name.lower()
 
     def job_url(self, run_id: int, job_id: int) -> str:
         """A broken workflow file has no job: its id is 0."""

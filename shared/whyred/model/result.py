@@ -57,6 +57,9 @@ class Result(Model):
     finished_at: datetime
     seconds: int = 0
     labels: tuple[str, ...] = ()
+    runner: str | None = None  # the machine's name; None on the CI service's own, which are used once
+    waited: int = 0  # seconds, for a runner
+    bad_runner: bool = False  # its machine was failing every job, so it says nothing about the job or commit
     steps: tuple[Step, ...] = ()  # kept in a family's timeline only
     failed_step: str | None = None
     causes: tuple[Cause, ...] = ()  # best first; a failed job has at least one, if only an unknown one

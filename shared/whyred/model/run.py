@@ -11,9 +11,12 @@ from whyred.model.result import Cause, JobRef
 
 
 class Scope(Model):
-    """What has a single writer: a watched branch, a pull request, a run of neither, or an issue."""
+    """What has a single writer: a watched branch, a pull request, a run of neither, or an issue.
 
-    kind: Literal["branch", "pull", "run", "issue"]
+    A branch's merge queue has its own too, and so have a repository's runners.
+    """
+
+    kind: Literal["branch", "pull", "run", "issue", "queue", "runners"]
     name: str
 
     def __str__(self) -> str:
@@ -50,6 +53,11 @@ class Run(Model):
         if self.pull:
             return Scope(kind="pull", name=str(self.pull.number))
         return Scope(kind="run", name=str(self.id))
+
+    @property
+    def is_queued(self) -> bool:
+        """Whether it tests an entry of the merge queue."""
+        return self.event == "merge_group" and self.pull is not None
 
     def base_branch(self, default_branch: str) -> str:
         """The branch whose history its results are compared with."""

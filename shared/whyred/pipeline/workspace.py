@@ -25,7 +25,7 @@ class Workspace:
     def __init__(self, services: Services, repository: Repository, correlation_id: str) -> None:
         self.services, self.repository, self._correlation_id = services, repository, correlation_id
         self.config = services.config
-        self.store = Store(services.table, services.clock, repository.name)
+        self.store = Store(services.table, services.clock, repository.key)
 
     def now(self) -> datetime:
         return self.services.clock()
