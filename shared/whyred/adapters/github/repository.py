@@ -12,6 +12,7 @@ from whyred.clock import timestamp
 from whyred.ports.refusals import NotFound, Refused
 
 PAGE_SIZE = 100
+JOBS_PAGE_SIZE = 30  # from about 88 jobs on a page, GitHub answers 502 every time
 RUN_LISTING_CAP = 1000  # a filtered listing ends here, whatever its `total_count` says
 _REVERT = """mutation($input: RevertPullRequestInput!) {
   revertPullRequest(input: $input) { revertPullRequest { number url } }
@@ -59,7 +60,8 @@ class RepositoryApi:
                         yield run
 
     def jobs(self, run_id: int, attempt: int) -> list[Json]:
-        return list(self._items(f"/actions/runs/{run_id}/attempts/{attempt}/jobs", "jobs"))
+        pages = self._pages(f"/actions/runs/{run_id}/attempts/{attempt}/jobs", per_page=JOBS_PAGE_SIZE)
+        return [job for page in pages for job in page["jobs"]]
 
     def job(self, job_id: int) -> Json:
         return self._call("GET", f"/actions/jobs/{job_id}")
