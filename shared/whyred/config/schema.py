@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 from whyred.category import Category
+from whyred.config.section import Address, Count, Positive, Section, Text
 from whyred.globs import matches_any
 
 if TYPE_CHECKING:
@@ -28,21 +29,7 @@ def _time_zone(name: str) -> str:
     return name
 
 
-def _address(url: str) -> str:
-    if not url.startswith(("https://", "http://")):
-        raise ValueError(f"{url!r} does not begin with https://")
-    return url.rstrip("/")
-
-
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Address = Annotated[Text, AfterValidator(_address)]
-Positive = Annotated[int, Field(ge=1, le=100_000, strict=True)]
-Count = Annotated[int, Field(ge=0, le=100_000, strict=True)]
 Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class RepositorySettings(Section):

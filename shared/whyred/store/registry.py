@@ -29,6 +29,10 @@ RESULT_DAYS, FLAKE_DAYS, INCIDENT_DAYS = 90, 30, 400
 REPOSITORIES = Partition("repositories", "REPO", None, "Each repository heard from, and when last")
 CONFIG = Partition("config", "`current`", None, "`whyred.toml`")
 TOKENS = Partition("tokens", "name", None, "API tokens' digests")
+ENDED_SESSIONS = Partition("ended-sessions", "session digest", 1, "Sessions that were signed out")
+SLACK_REQUESTS = Partition(
+    "slack-requests", "request id", 1, "Commands and button presses that were answered"
+)
 BUDGETS = Partition("budgets#REPO", "day#budget", 3, "What was spent of each daily limit")
 FAILED_TRIES = Partition("strikes#queue", "message id", 4, "How often a message has failed")
 
