@@ -19,7 +19,7 @@ from whyred.ports.limits import (
 from whyred.telemetry import logger
 from whyred_cli.replay import open_replay
 
-_NO_LIMITS = {"calls_per_hour": 1_000_000, "writes_per_minute": None, "writes_per_hour": None}
+NO_GITHUB_LIMITS = {"calls_per_hour": 1_000_000, "writes_per_minute": None, "writes_per_hour": None}
 
 
 class Meter:
@@ -153,7 +153,7 @@ class _LogBytes(logging.Handler):
 def metered_replay(folder):
     """Gives the replay and its meter. Each job also gets the two webhooks that come before `completed`."""
     meter = Meter()
-    with open_replay(folder, github_options=_NO_LIMITS) as run, _logging_as_on_lambda(meter):
+    with open_replay(folder, github_options=NO_GITHUB_LIMITS) as run, _logging_as_on_lambda(meter):
         services, invoke, deliver = run.services, run.host.invoke, run.deliver
 
         def hour():
