@@ -1,17 +1,21 @@
 """What every surface says about a bisection and a revert. Plain text, without a full stop."""
 
 from whyred.model.blame import BisectionReport, BisectionState, RevertReport, RevertState, TrialOutcome
+from whyred.wording import plural
 
 
 def bisection_sentence(report: BisectionReport) -> str:
-    runs = _counted(sum(trial.outcome != TrialOutcome.RUNNING for trial in report.trials), "run")
-    left = f"{len(report.remaining):,} of {_counted(report.commits, 'commit')} left"
+    runs = plural(sum(trial.outcome != TrialOutcome.RUNNING for trial in report.trials), "run")
+    left = f"{len(report.remaining):,} of {plural(report.commits, 'commit')} left"
     match report.state:
+        case BisectionState.SKIPPED:
+            return f"Not bisected: {report.reason}"
         case BisectionState.PLANNED:
             return f"Dry run: {report.reason}"
         case BisectionState.RUNNING:
             running = [trial.sha[:7] for trial in report.trials if trial.outcome == TrialOutcome.RUNNING]
-            return f"Bisecting: {left}" + (f", now testing {running[-1]}" if running else "")
+            doing = f"now testing {running[-1]}" if running else report.reason
+            return f"Bisecting: {left}" + (f", {doing}" if doing else "")
         case BisectionState.PROVEN:
             return f"Bisected in {runs}: it fails on {report.remaining[0][:7]} and passes on its parent"
         case BisectionState.OUTSIDE_CHANGE:
@@ -30,7 +34,3 @@ def revert_sentence(report: RevertReport) -> str:
             return f"Draft pull request #{report.pull} reverts {report.sha[:7]}"
         case RevertState.FAILED:
             return f"Could not prepare a revert of {report.sha[:7]}: {report.reason}"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -26,6 +26,8 @@ class Suspect(Model):
     strong: bool = False  # sure enough to mention its author
     proven: bool = False
     is_merge: bool = False
+    hints: tuple[str, ...] = ()  # evidence that is too weak, or has too close a rival, to blame it
+    could_matter: bool = True  # False: it changes only what the failing job does not read
 
     @property
     def blame(self) -> Blame | None:
@@ -56,6 +58,7 @@ class Trial(Model):
 
 
 class BisectionState(StrEnum):
+    SKIPPED = "skipped"  # it could not begin
     PLANNED = "planned"  # a dry run: nothing was started
     RUNNING = "running"
     PROVEN = "proven"
@@ -71,8 +74,9 @@ class BisectionReport(Model):
     commits: int  # in the range when it began
     remaining: tuple[str, ...] = ()  # the commits that can still be the culprit, oldest first
     trials: tuple[Trial, ...] = ()  # in the order in which they were started
-    reason: str = ""  # why it is planned, inconclusive or stopped
+    reason: str = ""  # why it is skipped, planned, waiting, inconclusive or stopped
     started_by: str | None = None  # None: whyred started it
+    guess: Suspect | None = None  # the first suspect by the evidence alone, before any trial
 
     @property
     def has_ended(self) -> bool:
@@ -98,6 +102,7 @@ class RevertReport(Model):
 class Investigation(Model):
     subject: str  # identifies the range and the cause that were investigated
     complete: bool = True  # False: some of GitHub's answers are missing, so it will be made again
+    pending: bool = False  # the subject has changed, and the investigator has not answered yet
     suspects: tuple[Suspect, ...] = ()  # likeliest first
     commits: int = 0  # after the last good commit, up to the first bad one; 0: no code changed
     untested: tuple[str, ...] = ()  # commits in that range on which the failing jobs never ran
