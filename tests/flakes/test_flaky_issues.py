@@ -1,12 +1,19 @@
 import pytest
 
-from tests.support.flaky import ERROR, TEST, after_each_fault, cause_for, sighting, store_flake, writes
+from tests.support.flaky import (
+    ERROR,
+    TEST,
+    after_each_fault,
+    cause_for,
+    flaky_issues,
+    sighting,
+    store_flake,
+    writes,
+)
 from tests.support.history import History
 from tests.support.pipeline import DEFAULT_CONFIG, bare_workspace, take_messages
 from whyred.flakes.quarantine.export import quarantine_list
-from whyred.flakes.service.flaky_issues import show_flake, show_quarantine
 from whyred.flakes.service.quarantine_tally import observe
-from whyred.messages.notices import FlakeChanged, QuarantineChanged
 from whyred.messages.work import SettleDue
 from whyred.model.flake import Sign
 from whyred.model.repository import Branch
@@ -25,11 +32,11 @@ def run(tmp_path):
 
 
 def show(workspace, flake):
-    show_flake(FlakeChanged(**workspace.envelope, key=flake.key), workspace)
+    flaky_issues(workspace).show_flake(flake.key)
 
 
 def review(workspace, number=1):
-    show_quarantine(QuarantineChanged(**workspace.envelope, issue=number), workspace)
+    flaky_issues(workspace).show_quarantine(number)
 
 
 def file(run, *arguments, **fields):

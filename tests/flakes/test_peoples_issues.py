@@ -3,16 +3,15 @@ from itertools import permutations
 
 import pytest
 
-from tests.support.flaky import TEST, Killed, Mortal, store_flake, writes
+from tests.support.flaky import TEST, Killed, Mortal, flaky_issues, store_flake, writes
 from tests.support.history import History
 from tests.support.pipeline import bare_workspace, take_messages
 from whyred.adapters.github.messages import issue_changed
 from whyred.flakes.quarantine.export import quarantine_list
 from whyred.flakes.quarantine.issues import after_change
-from whyred.flakes.service.flaky_issues import show_flake, show_quarantine
 from whyred.flakes.service.quarantine_issues import record_issue
 from whyred.messages.deliveries import IssuePayload
-from whyred.messages.notices import FlakeChanged, Notice, QuarantineChanged
+from whyred.messages.notices import FlakeChanged, Notice
 from whyred.pipeline.workspace import Workspace
 from whyred.ports.storage import QueueName
 
@@ -39,10 +38,13 @@ def deliver(run, events):
         sender = event["sender"]["login"]
         record_issue(
             issue_changed(event["issue"], workspace.envelope, action=event["action"], sender=sender),
-            workspace,
+            workspace.config.limits,
+            workspace.store,
+            workspace.forge,
+            workspace.outbox,
         )
         for notice in take_messages(run.services, QueueName.NOTIFY, Notice):
-            show_quarantine(notice, workspace)
+            flaky_issues(workspace).show_quarantine(notice.issue)
 
 
 def listing(run, form="whyred"):
@@ -123,7 +125,7 @@ def test_an_unstable_issue_expires_and_is_closed(tmp_path):
         run.clock.advance(days=14, minutes=1)
         assert listing(run)["jobs"] == []
         for _ in range(2):
-            show_quarantine(QuarantineChanged(**run.workspace().envelope, issue=7), run.workspace())
+            flaky_issues(run.workspace()).show_quarantine(7)
         assert writes(run) == ["POST comments", "PATCH issues"]
         assert "expired after 14 d" in run.github.comments(7)[0]["body"]
 
@@ -133,7 +135,7 @@ def test_a_test_that_a_person_disabled_gets_no_second_issue(tmp_path):
     with bare_workspace(tmp_path, history) as run:
         deliver(run, issue_events(history))
         workspace = run.workspace()
-        show_flake(FlakeChanged(**workspace.envelope, key=store_flake(workspace).key), workspace)
+        flaky_issues(workspace).show_flake(store_flake(workspace).key)
         assert writes(run) == []
         assert [entry["reasons"] for entry in listing(run)["tests"]] == [[]]
 
@@ -145,11 +147,11 @@ def test_whyreds_own_issue_is_not_taken_for_a_persons_when_its_webhook_comes_fir
         workspace = run.workspace()
         notice = FlakeChanged(**workspace.envelope, key=store_flake(workspace).key)
         with pytest.raises(Killed):
-            show_flake(notice, Workspace(Mortal(run, 4), workspace.repository, "test"))
+            flaky_issues(Workspace(Mortal(run, 4), workspace.repository, "test")).show_flake(notice.key)
         (issue,) = run.github.issues()
         event = {"action": "opened", "issue": issue, "sender": issue["user"]}
         deliver(run, [event])
         assert listing(run)["tests"] == []
-        show_flake(notice, workspace)
+        flaky_issues(workspace).show_flake(notice.key)
         deliver(run, [event])
         assert [len(entry["signatures"]) for entry in listing(run)["tests"]] == [1]

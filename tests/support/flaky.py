@@ -15,6 +15,7 @@ from tests.support.pipeline import bare_workspace
 from whyred.category import Category
 from whyred.diagnosis.signature import test_failure_signature
 from whyred.errors import TryLater
+from whyred.flakes.service.flaky_issues import FlakyIssues
 from whyred.model.flake import Flake, Sighting, Sign
 from whyred.model.result import Cause, JobRef
 from whyred.pipeline.workspace import Workspace
@@ -103,6 +104,10 @@ def store_flake(workspace, cause=None, *, evidence=None, **fields):
     )
     workspace.store.flakes().put(flake.key, flake)
     return flake
+
+
+def flaky_issues(workspace):
+    return FlakyIssues(workspace.config, workspace.store, workspace.forge, workspace.outbox)
 
 
 class Killed(BaseException):

@@ -4,7 +4,6 @@ from tests.support.failures import DISK_FULL
 from tests.support.flaky import after_each_fault, cause_for, writes
 from tests.support.history import CI, START, History, Result, failed
 from tests.support.pipeline import bare_workspace, replay_history
-from whyred.messages.notices import PullChanged
 from whyred.model.result import Cause, JobRef
 from whyred.model.run import PullState, Run, RunCause, RunSummary, Verdict
 from whyred.store.partitions import padded
@@ -35,7 +34,7 @@ def judge(run, *causes, running=()):
 
 
 def show(workspace):
-    show_pull(PullChanged(**workspace.envelope, number=9), workspace)
+    show_pull(9, workspace.repository, workspace.config, workspace.store, workspace.ci, workspace.forge)
 
 
 def comment_on(run, *causes, **fields):

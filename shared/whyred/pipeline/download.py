@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from whyred.flakes.service.green_jobs import sample_green_job
+from whyred.flakes.service.green_jobs import GreenJobs
 from whyred.ingest.attempts import finished_attempt
 from whyred.ingest.jobs import examine_unsuccessful_job
 from whyred.ingest.results import result_of
@@ -63,7 +63,8 @@ def _take_job(job: JobPayload, workspace: Workspace) -> None:
     found: Evidence | Result
     match job.outcome:
         case Outcome.PASSED:
-            found = sample_green_job(workspace, run, result_of(job, run))
+            green_jobs = GreenJobs(workspace.config, workspace.store, workspace.ci, workspace.logs, outbox)
+            found = green_jobs.examine(run, result_of(job, run))
         case Outcome.SKIPPED:
             found = result_of(job, run)
         case _:

@@ -8,7 +8,7 @@ from whyred.alerts.service.channel_posts import count_refusal
 from whyred.alerts.service.digest import send_digest
 from whyred.alerts.service.threads import show_incident
 from whyred.experiments.service.reruns import rerun
-from whyred.flakes.service.flaky_issues import show_flake, show_quarantine
+from whyred.flakes.service.flaky_issues import FlakyIssues
 from whyred.messages import notices
 from whyred.pipeline.workspace import Workspace
 from whyred.ports.refusals import Refused
@@ -35,14 +35,25 @@ def _dispatch(notice: notices.Notice, workspace: Workspace) -> None:
         case notices.BranchChanged():
             show_branch(notice, workspace)
         case notices.PullChanged():
-            show_pull(notice, workspace)
+            show_pull(
+                notice.number,
+                notice.repository,
+                workspace.config,
+                workspace.store,
+                workspace.ci,
+                workspace.forge,
+            )
         case notices.FlakeChanged():
-            show_flake(notice, workspace)
+            _flaky_issues(workspace).show_flake(notice.key)
         case notices.QuarantineChanged():
-            show_quarantine(notice, workspace)
+            _flaky_issues(workspace).show_quarantine(notice.issue)
         case notices.RerunRequested():
             rerun(notice, workspace.config, workspace.store, workspace.ci)
         case notices.DigestDue():
             send_digest(notice, workspace)
         case _:
             assert_never(notice)
+
+
+def _flaky_issues(workspace: Workspace) -> FlakyIssues:
+    return FlakyIssues(workspace.config, workspace.store, workspace.forge, workspace.outbox)

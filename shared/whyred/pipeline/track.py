@@ -27,6 +27,6 @@ def track(message: TrackMessage, services: Services) -> None:
         case BranchPushed():
             record_push(message, workspace)
         case IssueChanged():
-            record_issue(message, workspace)
+            record_issue(message, workspace.config.limits, workspace.store, workspace.forge, workspace.outbox)
         case SettleDue():
             settle(message.scope, workspace, review=message.review)

@@ -19,7 +19,10 @@ _OTHERS_HIT = 2  # then something outside the repository may have changed
 
 @dataclass(frozen=True)
 class Knowledge:
-    """What is known of a cause apart from the run being judged."""
+    """What is known of a cause apart from the run being judged.
+
+    whyred passes plain values. Two fields also accept a function that returns the value.
+    """
 
     base_branch: str
     base_seq: int | None
@@ -28,11 +31,11 @@ class Knowledge:
     spans: Sequence[Span] = ()
     flake: Flake | None = None
     is_breakage: bool = False  # an incident's cause was in the tested code
-    is_merged: Callable[[], bool] = bool  # asked only if its base was never tested
+    is_merged: bool | Callable[[], bool] = False  # matters only if `is_base_untested`
     in_a_row: int = 1  # failures of this job with this cause on the same change
     in_every_leg: bool = False  # of a matrix of several
     inherited: bool = False  # it is stacked on a pull request or a queue entry that fails the same way
-    others_hit: Callable[[], int] = int  # other authors whose pull requests have just failed the same way
+    others_hit: int | Callable[[], int] = 0  # other authors whose pull requests just failed the same way
 
 
 def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
@@ -67,9 +70,18 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
         return Verdict.NEW, f"it is known to be flaky, but {failures} are not chance"
     if not known.tests_tip:
         return Verdict.NEW, f"{known.base_branch} did not fail this way on the commit before"
-    if (others := known.others_hit()) >= _OTHERS_HIT:
+    if (others := _value(known.others_hit)) >= _OTHERS_HIT:
         return Verdict.UNKNOWN, f"pull requests by {others} other people have just failed the same way"
     return Verdict.NEW, f"this failure has not been seen on {known.base_branch} at the commit it builds on"
+
+
+def is_base_untested(span: Span, base_seq: int | None) -> bool:
+    """Return whether the base commit lies between the last pass before a failure and that failure."""
+    return span.last_good is not None and span.last_good.seq < (base_seq or 0) < span.first.seq
+
+
+def _value(given: int | Callable[[], int]) -> int:
+    return given() if callable(given) else given
 
 
 def _holds(span: Span, known: Knowledge) -> bool:
@@ -81,8 +93,8 @@ def _holds(span: Span, known: Knowledge) -> bool:
     last_seq = span.last.seq if span.lapsed else end.seq - 1 if end else math.inf
     if known.base_seq is not None and span.first.seq <= known.base_seq <= last_seq:
         return True
-    is_in_gap = span.last_good and span.last_good.seq < (known.base_seq or 0) < span.first.seq
-    if known.tests_tip and is_in_gap and not known.is_merged():  # merged, it may be what broke the base
+    # Once it is merged, the pull request itself may be what broke the base.
+    if known.tests_tip and is_base_untested(span, known.base_seq) and not _value(known.is_merged):
         return True
     had_begun = span.first.run_created_at <= known.started_at
     return known.tests_tip and had_begun and (end is None or known.started_at < end.run_created_at)

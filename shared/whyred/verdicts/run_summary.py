@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from whyred.incidents.attempts import consequences, is_tolerated
 from whyred.incidents.likeness import fail_alike
@@ -15,15 +16,37 @@ _MOST_WARNINGS = 10
 _URGENT_FIRST = (Verdict.NEW, Verdict.UNKNOWN, Verdict.BROKEN_ON_BASE, Verdict.FLAKY, Verdict.INFRA)
 _NOT_COMPARED = "there are more failures than were compared with the base, and some may be new"
 
-Judge = Callable[[Cause, Sequence[Result]], tuple[Verdict, str, str | None]]
+
+class SharedCause(NamedTuple):
+    """A cause, and the failed jobs that show it."""
+
+    cause: Cause
+    results: Sequence[Result]
+
+
+class Judgement(NamedTuple):
+    verdict: Verdict
+    evidence: str
+    incident_id: str | None = None
+
+
+def causes_to_judge(standing: Sequence[Result], attempt: Attempt | None) -> list[SharedCause]:
+    """Return the causes that get a verdict of their own: those that most jobs show."""
+    return _shared_causes(_own_failures(standing, attempt))[:MOST_JUDGED]
 
 
 def summarise(
-    run: Run, number: int, standing: Sequence[Result], attempt: Attempt | None, judge: Judge
+    run: Run,
+    number: int,
+    standing: Sequence[Result],
+    attempt: Attempt | None,
+    judge: Sequence[Judgement] | Callable[[Cause, Sequence[Result]], tuple[Verdict, str, str | None]],
 ) -> RunSummary:
-    """`judge` gives a cause's verdict, its evidence and its incident, from the results that show it."""
+    """`judge` holds a judgement for each of `causes_to_judge`, in order, or is a function that gives them."""
+    if callable(judge):
+        judge = [Judgement(*judge(*shared)) for shared in causes_to_judge(standing, attempt)]
     following = {result.job_id for result in consequences(standing, attempt)}
-    failed = [r for r in standing if r.outcome is Outcome.FAILED and r.job_id not in following]
+    failed = _own_failures(standing, attempt)
     causes = _with_siblings_merged(_with_crowds_merged(_with_findings_merged(_judged(failed, judge))))
     warnings: Counter[str] = Counter(attempt.green_warnings if attempt else {})
     for result in standing:
@@ -48,19 +71,30 @@ def summarise(
     )
 
 
-def _judged(failed: Sequence[Result], judge: Judge) -> list[RunCause]:
+def _own_failures(standing: Sequence[Result], attempt: Attempt | None) -> list[Result]:
+    """Leave out the jobs that failed only because another did."""
+    following = {result.job_id for result in consequences(standing, attempt)}
+    return [each for each in standing if each.outcome is Outcome.FAILED and each.job_id not in following]
+
+
+def _shared_causes(failed: Sequence[Result]) -> list[SharedCause]:
+    """Those that most jobs show come first."""
     showing: dict[object, list[tuple[Cause, Result]]] = defaultdict(list)
     for result in failed:
         for cause in result.causes:
             showing[cause.signature or result.job_id].append((cause, result))  # an unknown matches no other
     widest = sorted(showing.values(), key=len, reverse=True)
-    causes = []
-    for sightings in widest[:MOST_JUDGED]:
-        results = [result for _, result in sightings]
-        causes.append(_run_cause(sightings[0][0], results, *judge(sightings[0][0], results)))
+    return [SharedCause(pairs[0][0], [result for _, result in pairs]) for pairs in widest]
+
+
+def _judged(failed: Sequence[Result], judgements: Sequence[Judgement]) -> list[RunCause]:
+    shared = _shared_causes(failed)
+    causes = [
+        _run_cause(*each, judged) for each, judged in zip(shared[:MOST_JUDGED], judgements, strict=True)
+    ]
     # A known failure must not hide a new one among those that were left out.
     unjudged = {
-        result.job_id: (cause, result) for sightings in widest[MOST_JUDGED:] for cause, result in sightings
+        result.job_id: (cause, result) for cause, results in shared[MOST_JUDGED:] for result in results
     }
     blamed = {job.job_id for cause in causes if cause.verdict is Verdict.NEW for job in cause.jobs}
     on_base = {
@@ -73,23 +107,21 @@ def _judged(failed: Sequence[Result], judge: Judge) -> list[RunCause]:
     }
     if rest := [entry for job_id, entry in unjudged.items() if job_id not in blamed]:
         causes.append(
-            _run_cause(rest[0][0], [result for _, result in rest], Verdict.UNKNOWN, _NOT_COMPARED, None)
+            _run_cause(rest[0][0], [result for _, result in rest], Judgement(Verdict.UNKNOWN, _NOT_COMPARED))
         )
     return causes
 
 
-def _run_cause(
-    cause: Cause, results: Sequence[Result], verdict: Verdict, evidence: str, incident_id: str | None
-) -> RunCause:
+def _run_cause(cause: Cause, results: Sequence[Result], judgement: Judgement) -> RunCause:
     return RunCause(
         cause=cause,
         jobs=tuple(result.ref for result in results),
         step=results[0].failed_step,
         tests=(cause.test,) if cause.test else (),
         test_count=int(cause.test is not None),
-        verdict=verdict,
-        evidence=evidence,
-        incident_id=incident_id,
+        verdict=judgement.verdict,
+        evidence=judgement.evidence,
+        incident_id=judgement.incident_id,
     )
 
 

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 
 from whyred.alerts.service.forge_posts import create_comment_once
+from whyred.config.schema import Config
 from whyred.hashing import short_hash
 from whyred.markdown import MARKER
-from whyred.messages.notices import PullChanged
 from whyred.model.base import Model
+from whyred.model.repository import Repository
 from whyred.model.run import PullState, Verdict
-from whyred.pipeline.workspace import Workspace
+from whyred.ports.ci import Ci
+from whyred.ports.forge import Forge
 from whyred.ports.refusals import NotFound
 from whyred.store import registry
-from whyred.store.partitions import padded
+from whyred.store.partitions import Store, padded
 from whyred.verdicts.comment_text import render_comment
 
 _SUSPECT = (Verdict.NEW, Verdict.UNKNOWN)
@@ -24,24 +26,26 @@ class ShownComment(Model):
     digest: str | None = None  # of its text; None while a write may or may not have got through
 
 
-def show_pull(notice: PullChanged, workspace: Workspace) -> None:
-    if not workspace.config.github.pull_comments:
+def show_pull(
+    number: int, repository: Repository, config: Config, store: Store, ci: Ci, forge: Forge
+) -> None:
+    if not config.github.pull_comments:
         return
-    key = padded(notice.number)
-    state = workspace.store.pulls().get(key)
+    key = padded(number)
+    state = store.pulls().get(key)
     if state is None:
         return
     if not any(entry.verdict in _SUSPECT for summary in state.summaries for entry in summary.causes):
         state = state.model_copy(
-            update={"running": tuple(sorted({*state.running, *_unread(workspace, state)}))}
+            update={"running": tuple(sorted({*state.running, *_unread(state, config, store, ci)}))}
         )
-    comments = workspace.store.open(registry.PULL_COMMENTS, ShownComment)
+    comments = store.open(registry.PULL_COMMENTS, ShownComment)
     fails = any(summary.causes for summary in state.summaries)
     body = render_comment(
         state,
-        workspace.repository,
-        issues=_issues(workspace, state),
-        dashboard_url=workspace.config.dashboard_url,
+        repository,
+        issues=_issues(store, state),
+        dashboard_url=config.dashboard_url,
     )
     digest = short_hash(body, 32)
     earlier = comments.get(key)
@@ -51,24 +55,22 @@ def show_pull(notice: PullChanged, workspace: Workspace) -> None:
     if shown.digest == digest or not (fails or shown.id or is_uncertain):
         return
     comments.put(key, shown.model_copy(update={"digest": None}))
-    if shown.id is not None and not _edit(workspace, notice.number, shown.id, body, look_first=is_uncertain):
+    if shown.id is not None and not _edit(forge, number, shown.id, body, look_first=is_uncertain):
         shown, is_uncertain = ShownComment(generation=shown.generation + 1), False
         comments.put(key, shown if fails else shown.model_copy(update={"digest": digest}))
         if not fails:
             return
     if shown.id is None:
-        created = create_comment_once(
-            workspace.store, workspace.forge, f"verdicts#{shown.generation}", notice.number, body
-        )
+        created = create_comment_once(store, forge, f"verdicts#{shown.generation}", number, body)
         shown = shown.model_copy(update={"id": created.number})
         if is_uncertain:
-            _edit(workspace, notice.number, created.number, body, look_first=True)
+            _edit(forge, number, created.number, body, look_first=True)
     comments.put(key, shown.model_copy(update={"digest": digest}))
 
 
-def _unread(workspace: Workspace, state: PullState) -> Iterator[str]:
+def _unread(state: PullState, config: Config, store: Store, ci: Ci) -> Iterator[str]:
     """Workflows with a failed job whose result is still to come. Until it has, nobody is cleared."""
-    store = workspace.store
+    settings = config.settings_of(store.repository)
     checked = store.open(registry.READ_ATTEMPTS, Model)
     for run in store.pull_runs(state.number).query(descending=True, limit=_MOST_RUNS):
         is_open_question = run.sha == state.sha and run.workflow not in state.running
@@ -83,37 +85,37 @@ def _unread(workspace: Workspace, state: PullState) -> Iterator[str]:
             continue
         read = {result.name for result in store.results(run.sha).query(padded(run.id))}
         try:
-            jobs = [job.listed for job in workspace.ci.jobs(run.id, attempts[0].number)]
+            jobs = [job.listed for job in ci.jobs(run.id, attempts[0].number)]
         except NotFound:  # the run was deleted
             continue
         missing = (job.name for job in jobs if job.failed and job.name not in read)
-        if any(not workspace.settings.ignores(run.workflow, name) for name in missing):
+        if any(not settings.ignores(run.workflow, name) for name in missing):
             yield run.workflow
         else:
             checked.put(key, Model())
 
 
-def _edit(workspace: Workspace, pull: int, comment_id: int, body: str, *, look_first: bool) -> bool:
+def _edit(forge: Forge, pull: int, comment_id: int, body: str, *, look_first: bool) -> bool:
     """False if the comment has been deleted."""
     if look_first:
-        present = next((c for c in workspace.forge.comments(pull) if c.number == comment_id), None)
+        present = next((c for c in forge.comments(pull) if c.number == comment_id), None)
         if present is None:
             return False
         if present.body.partition(f"\n\n{MARKER}")[0] == body:
             return True
     try:
-        workspace.forge.update_comment(comment_id, body)
+        forge.update_comment(comment_id, body)
     except NotFound:
         return False
     return True
 
 
-def _issues(workspace: Workspace, state: PullState) -> dict[str, int]:
+def _issues(store: Store, state: PullState) -> dict[str, int]:
     if not any(entry.verdict is Verdict.FLAKY for summary in state.summaries for entry in summary.causes):
         return {}
     return {
         signature: quarantine.issue
-        for quarantine in workspace.store.quarantines().query()
+        for quarantine in store.quarantines().query()
         if quarantine.is_open
         for test in quarantine.tests
         for signature in test.signatures

@@ -17,8 +17,8 @@ from whyred.model.run import RunSummary, Verdict
 from whyred.ports.forge import Forge
 from whyred.ports.refusals import Refused
 from whyred.store.partitions import padded
-from whyred.verdicts.judging import Knowledge, judge
-from whyred.verdicts.run_summary import summarise
+from whyred.verdicts.judging import Knowledge, is_base_untested, judge
+from whyred.verdicts.run_summary import Judgement, causes_to_judge, summarise
 from whyred.verdicts.service.runs import RunFacts
 
 _MOST_SPANS = 100
@@ -56,7 +56,8 @@ def _summary(facts: RunFacts, number: int, judging: "_Judging") -> RunSummary | 
         standing = [result for result in standing if result.attempt == number]
     if not any(result.outcome is Outcome.FAILED for result in standing):
         return None
-    return summarise(facts.run, number, standing, attempt, judging.verdict)
+    judgements = [judging.judgement(*shared) for shared in causes_to_judge(standing, attempt)]
+    return summarise(facts.run, number, standing, attempt, judgements)
 
 
 class _Judging:
@@ -64,7 +65,7 @@ class _Judging:
         self._facts, self._run, self._store = facts, facts.run, facts.store
         self._forge = forge
 
-    def verdict(self, cause: Cause, results: Sequence[Result]) -> tuple[Verdict, str, str | None]:
+    def judgement(self, cause: Cause, results: Sequence[Result]) -> Judgement:
         facts, run, key = self._facts, self._run, cause.signature
         seq = facts.seq
         known = Knowledge(
@@ -72,29 +73,29 @@ class _Judging:
             base_seq=seq - 1 if seq is not None and run.watched else seq,
             started_at=run.created_at,
             tests_tip=run.pull is not None,
-            is_merged=lambda: self._is_merged,
         )
         if key is None:
-            return *judge(cause, known), None
+            return Judgement(*judge(cause, known))
         flake = self._store.flakes().get(key)
+        spans = self._store.spans(facts.base_branch, key).query(descending=True, limit=_MOST_SPANS)
+        breakages = self._store.breakages(key).query() if flake or run.pull else []
+        sightings = (
+            self._store.sightings(key).query(descending=True, limit=_MOST_SIGHTINGS) if run.pull else []
+        )
         known = replace(
             known,
-            spans=self._store.spans(facts.base_branch, key).query(descending=True, limit=_MOST_SPANS),
+            spans=spans,
             flake=flake,
-            is_breakage=flake is not None
-            and was_broken(self._store.breakages(key).query(), run.created_at, facts.base_branch, seq),
+            is_breakage=flake is not None and was_broken(breakages, run.created_at, facts.base_branch, seq),
+            is_merged=any(is_base_untested(span, seq) for span in spans) and self._is_merged,
             in_a_row=self._failures_on_this_change(cause, results) if flake else 1,
             in_every_leg=flake is not None and self._is_in_every_leg(results),
             inherited=facts.is_inherited(cause),
-            others_hit=lambda: others_hit(
-                self._store.sightings(key).query(descending=True, limit=_MOST_SIGHTINGS),
-                run,
-                self._store.breakages(key).query(),
-            ),
+            others_hit=others_hit(sightings, run, breakages),
         )
         verdict, evidence = judge(cause, known)
         is_shared = verdict in (Verdict.BROKEN_ON_BASE, Verdict.INFRA) or run.watched
-        return verdict, evidence, self._incident_ids.get(key) if is_shared else None
+        return Judgement(verdict, evidence, self._incident_ids.get(key) if is_shared else None)
 
     def _is_in_every_leg(self, results: Sequence[Result]) -> bool:
         """Only once the attempt has finished, since the other legs may yet pass."""
