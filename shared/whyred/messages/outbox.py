@@ -1,8 +1,10 @@
 """Sends the messages that follow from the one being handled."""
 
+from collections.abc import Iterable
+
 from whyred.messages.base import Envelope, Message
 from whyred.messages.notices import Notice
-from whyred.messages.sending import send_notice, send_to_track
+from whyred.messages.sending import send_many_to_track, send_notice, send_to_track
 from whyred.messages.work import SettleDue
 from whyred.model.repository import Repository
 from whyred.model.run import Scope
@@ -31,3 +33,8 @@ class Outbox:
     def request_review(self, scope: Scope) -> None:
         """Have `track` derive the scope again, although no result arrived."""
         self.to_track(SettleDue(**self.envelope, scope=scope, review=True), scope)
+
+    def request_reviews(self, scopes: Iterable[Scope]) -> None:
+        """As `request_review` for each, ten to a call."""
+        messages = ((SettleDue(**self.envelope, scope=scope, review=True), scope) for scope in scopes)
+        send_many_to_track(self._queue, messages)

@@ -1,14 +1,22 @@
 """Which queue and FIFO group each message goes to."""
 
+from collections.abc import Iterable
+
 from whyred.hashing import short_hash
 from whyred.messages.base import Message
 from whyred.messages.notices import DigestDue, IncidentChanged, Notice
 from whyred.model.run import Scope
-from whyred.ports.storage import Queue, QueueName
+from whyred.ports.storage import Outgoing, Queue, QueueName
 
 
 def send_to_track(queue: Queue, message: Message, scope: Scope) -> None:
     queue.send(QueueName.TRACK, message.body(), group=_group(message.repository.name, str(scope)))
+
+
+def send_many_to_track(queue: Queue, messages: Iterable[tuple[Message, Scope]]) -> None:
+    outgoing = [Outgoing(each.body(), _group(each.repository.key, str(scope))) for each, scope in messages]
+    if outgoing:
+        queue.send_many(QueueName.TRACK, outgoing)
 
 
 def send_notice(queue: Queue, notice: Notice) -> None:

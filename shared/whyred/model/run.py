@@ -108,6 +108,7 @@ class RunCause(Model):
     verdict: Verdict
     evidence: str  # why that verdict, in words; may quote strangers' text
     incident_id: str | None = None
+    not_own: bool = False  # an unknown failure that the change under test cannot have caused
 
 
 class RepeatedWarning(Model):

@@ -16,17 +16,18 @@ class ListedCommit(NamedTuple):
     first_parent: str | None
 
 
-class Comparison(NamedTuple):
-    merge_base: str
-    total: int  # commits that the head has and the base lacks
-    commits: list[Commit]  # the oldest of those, oldest first
-
-
 class ChangedFile(NamedTuple):
     path: str
     status: str  # "added", "modified", "removed", "renamed" and so on
     previous_path: str | None
     patch: str  # empty for a binary or very large file
+
+
+class Comparison(NamedTuple):
+    merge_base: str
+    total: int  # commits that the head has and the base lacks
+    commits: list[Commit]  # the oldest of those, oldest first
+    files: tuple[ChangedFile, ...] = ()  # what they change together, not redacted; at most 300
 
 
 class CommitChanges(NamedTuple):

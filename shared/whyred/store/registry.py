@@ -112,6 +112,7 @@ PULLS = Partition("pulls#REPO", "[number]", RESULT_DAYS, "The verdicts of a pull
 PULL_COMMENTS = Partition(
     "pull-comments#REPO", "[number]", INCIDENT_DAYS, "What a pull request's comment shows"
 )
+CHANGES = Partition("changes#REPO", "base sha...head sha", 7, "The paths that a range of commits changed")
 READ_ATTEMPTS = Partition(
     "read-attempts#REPO", "[run]#[attempt]", 7, "Attempts whose failed jobs have all been read"
 )
@@ -126,13 +127,16 @@ RETRIED_TRACEBACKS = Partition(
     "retried-tracebacks#REPO", "CAUSE", RESULT_DAYS, "The traceback of a test that passed when retried"
 )
 GREEN_MISSES = Partition(
-    "green-misses#REPO#subject", "job name", 2, "Green jobs whose logs were read in vain"
+    "green-misses#REPO#job name", "issue@effect or `reports`", 2, "Green jobs whose logs were read in vain"
 )
 QUARANTINES = Partition("quarantines#REPO", "[issue]", None, "A `DISABLED` or `UNSTABLE` issue")
 QUARANTINE_WATCHES = Partition("quarantine-watches#REPO", "[issue]", None, "The open quarantines, in brief")
 QUARANTINE_FILINGS = Partition("quarantine-filings#REPO", "CAUSE", 14, "Issues that whyred is about to file")
 QUARANTINE_OBSERVATIONS = Partition(
     "quarantine-observations#REPO#issue", "TIME#job", INCIDENT_DAYS, "Its tests' passes and failures"
+)
+QUARANTINE_OUTCOMES = Partition(
+    "quarantine-outcomes#REPO", "TIME#job", RESULT_DAYS, "The quarantined tests that a job passed and failed"
 )
 FLAKY_ISSUES = Partition("flaky-issues#REPO", "[issue]", None, "What a flake's issue shows")
 

@@ -25,6 +25,7 @@ class GitHubForge:
             merge_base=answer["merge_base_commit"]["sha"],
             total=answer["total_commits"],
             commits=[commit_of(commit) for commit in answer["commits"]],
+            files=_changed_files(answer),
         )
 
     def changes(self, sha: str) -> CommitChanges:
@@ -33,15 +34,7 @@ class GitHubForge:
             message=field(commit, "commit", "message") or "",
             author=field(commit, "author", "login"),
             parents=_parents(commit),
-            files=tuple(
-                ChangedFile(
-                    path=file["filename"],
-                    status=file.get("status", "modified"),
-                    previous_path=file.get("previous_filename"),
-                    patch=file.get("patch") or "",
-                )
-                for file in commit.get("files") or ()
-            ),
+            files=_changed_files(commit),
         )
 
     def branch_head(self, name: str) -> str:
@@ -112,6 +105,18 @@ class GitHubForge:
 
     def update_comment(self, comment_id: int, body: str) -> None:
         self._api().update_comment(comment_id, body)
+
+
+def _changed_files(answer: Json) -> tuple[ChangedFile, ...]:
+    return tuple(
+        ChangedFile(
+            path=file["filename"],
+            status=file.get("status", "modified"),
+            previous_path=file.get("previous_filename"),
+            patch=file.get("patch") or "",
+        )
+        for file in answer.get("files") or ()
+    )
 
 
 def _parents(commit: Json) -> tuple[str, ...]:
