@@ -8,8 +8,10 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import AfterValidator, Field, StringConstraints
 
 from whyred.category import Category
+from whyred.config.experiments import ExperimentSettings
 from whyred.config.section import Address, Count, Positive, Section, Text
 from whyred.globs import matches_any
+from whyred.model.run import TRIAL_BRANCH_PREFIX
 
 if TYPE_CHECKING:
     from whyred.diagnosis.custom import UserRules
@@ -39,6 +41,8 @@ class RepositorySettings(Section):
     junit_artifacts: tuple[Text, ...] = ()
 
     def watches(self, branch: str, default_branch: str) -> bool:
+        if branch.startswith(TRIAL_BRANCH_PREFIX):
+            return False
         return matches_any(branch, self.branches) if self.branches else branch == default_branch
 
     def ignores(self, workflow: str, job: str) -> bool:
@@ -135,6 +139,7 @@ class Config(Section):
     thresholds: Thresholds = Thresholds()
     slack: SlackSettings = SlackSettings()
     github: GitHubSettings = GitHubSettings()
+    experiments: ExperimentSettings = ExperimentSettings()
     limits: Limits = Limits()
     diagnosis: DiagnosisSettings = DiagnosisSettings()
 

@@ -150,6 +150,10 @@ class RunPayload(Model):
         return self.conclusion == "skipped"
 
     @property
+    def was_dispatched(self) -> bool:
+        return self.event == "workflow_dispatch"
+
+    @property
     def tests_a_pull(self) -> bool:
         return self.event.startswith("pull_request")
 

@@ -10,13 +10,17 @@ from whyred.model.base import Model
 from whyred.model.result import Cause, JobRef
 
 
+# Bisection runs on `<prefix><incident id>/<number>`. Runs on such a branch are nobody's results.
+TRIAL_BRANCH_PREFIX = "whyred/bisect/"
+
+
 class Scope(Model):
     """What has a single writer: a watched branch, a pull request, a run of neither, or an issue.
 
-    A branch's merge queue has its own too, and so have a repository's runners.
+    A branch's merge queue and its investigations have their own too, and so have a repository's runners.
     """
 
-    kind: Literal["branch", "pull", "run", "issue", "queue", "runners"]
+    kind: Literal["branch", "pull", "run", "issue", "queue", "runners", "blame"]
     name: str
 
     def __str__(self) -> str:
@@ -45,6 +49,10 @@ class Run(Model):
     watched: bool = False
     fork: bool = False
     pull: Pull | None = None
+
+    @property
+    def is_trial(self) -> bool:
+        return not self.fork and (self.branch or "").startswith(TRIAL_BRANCH_PREFIX)
 
     @property
     def scope(self) -> Scope:

@@ -18,6 +18,7 @@ from whyred.messages.deliveries import (
     RunPayload,
     RunUpdated,
 )
+from whyred.messages.investigations import Investigated, InvestigationDue
 from whyred.messages.work import AttemptFinished, EvidenceStored, ResultFound, SettleDue
 from whyred.model.diagnosis import Evidence
 from whyred.model.repository import Served
@@ -29,7 +30,8 @@ from whyred.store.partitions import served_repositories
 from whyred.telemetry import logger
 
 DownloadMessage = Annotated[
-    JobCompleted | RunUpdated | BranchPushed | IssueChanged | SettleDue, Field(discriminator="kind")
+    JobCompleted | RunUpdated | BranchPushed | IssueChanged | SettleDue | InvestigationDue | Investigated,
+    Field(discriminator="kind"),
 ]
 
 
@@ -50,7 +52,8 @@ def download(message: DownloadMessage, services: Services) -> None:
             outbox.to_track(message, Scope(kind="branch", name=message.branch))
         case IssueChanged():
             outbox.to_track(message, Scope(kind="issue", name=str(message.issue.number)))
-        case SettleDue():  # it came this way only to be delayed, which a FIFO queue cannot do
+        case SettleDue() | InvestigationDue() | Investigated():
+            # These came this way only to be delayed, which a FIFO queue cannot do.
             outbox.to_track(message, message.scope)
 
 

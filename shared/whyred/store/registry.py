@@ -102,6 +102,18 @@ SLACK_PREVIEW_SIZE = Partition("slack-preview-size", "`all`", None, "How many th
 
 # Blame and experiments
 DIFFS = Partition("diffs#REPO", "sha", 3, "Suspects' diffs")
+FETCHED = Partition(
+    "fetched#REPO", "sha#what", 0.25, "A commit's tree, workflow file, owners and pull request"
+)
+INVESTIGATIONS = Partition("investigations#REPO", "incident id", RESULT_DAYS, "The investigator's findings")
+EXPERIMENT_REQUESTS = Partition(
+    "experiment-requests#REPO", "incident id", RESULT_DAYS, "Bisections and reverts that people asked for"
+)
+BISECTIONS = Partition("bisections#REPO", "incident id", INCIDENT_DAYS, "A bisection's state and trials")
+UNFINISHED_BISECTIONS = Partition(
+    "unfinished-bisections#REPO", "incident id", 30, "Those that are running or have a branch to delete"
+)
+REVERTS = Partition("reverts#REPO", "sha", INCIDENT_DAYS, "The draft pull request that reverts a commit")
 RERUNS = Partition("reruns#REPO", "[run]#[attempt]", 30, "Decisions to run an attempt again")
 
 # Verdicts
