@@ -5,11 +5,11 @@ import pytest
 
 from tests.support.notify import affected, blaming, channel, fixed, incident, point, read, relapsed
 from tests.support.pipeline import take_messages
+from whyred import telemetry
+from whyred.adapters.slack import channel as slack_channel
 from whyred.adapters.slack.markup import SlackMessage
-from whyred.alerts.service import channel_posts as slack_writes
 from whyred.alerts.service.announcing import incident_notice
 from whyred.alerts.service.backfill import hold_announcements
-from whyred.alerts.service.channel_posts import Outlet
 from whyred.errors import TryLater
 from whyred.messages.notices import IncidentChanged, Notice
 from whyred.model.handling import Handling
@@ -30,7 +30,7 @@ def run(tmp_path):
 @pytest.fixture
 def metrics(monkeypatch):
     seen = []
-    monkeypatch.setattr(slack_writes.metrics, "add_metric", lambda name, _, value: seen.append((name, value)))
+    monkeypatch.setattr(telemetry.metrics, "add_metric", lambda name, _, value: seen.append((name, value)))
     return seen
 
 
@@ -215,8 +215,10 @@ def test_a_reminder_for_a_deleted_message_is_tried_once_and_raises_no_alarm(run,
     assert [name for name, _ in metrics] == ["SecondsToSlack"]
 
 
-def test_blocks_that_slack_refuses_fall_back_on_the_summary(run):
-    Outlet(run.services, "#ci").post("key", SlackMessage("Summary", ({"type": "unheard_of"},)))
+def test_blocks_that_slack_refuses_fall_back_on_the_summary(run, monkeypatch):
+    unheard_of = SlackMessage("Summary", ({"type": "unheard_of"},))
+    monkeypatch.setattr(slack_channel, "incident_message", lambda *_, **__: unheard_of)
+    run.show(incident())
     assert [read(message) for message in run.slack.messages] == ["Summary"]
 
 

@@ -6,10 +6,10 @@ import pytest
 from tests.support.history import History, Result, failed
 from tests.support.oncall import ROUNDING
 from tests.support.pipeline import pipeline
-from whyred.alerts.service.digest import send_digest
 from whyred.errors import TryLater
 from whyred.messages.notices import DigestDue
 from whyred_cli.standins.faults import Kind
+from whyred_functions.notify.handler import notify
 
 CONFIG = """
 [[repositories]]
@@ -33,7 +33,7 @@ def digests(run):
 
 def send(run, slot):
     workspace = run.workspace()
-    send_digest(DigestDue(**workspace.envelope, channel="#ci", slot=slot.isoformat()), workspace)
+    notify(DigestDue(**workspace.envelope, channel="#ci", slot=slot.isoformat()), run.services)
 
 
 @pytest.fixture

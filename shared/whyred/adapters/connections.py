@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from whyred.adapters.slack.client import Slack
     from whyred.config import Config
     from whyred.ports.account import Account
+    from whyred.ports.channel import Channel
 
 
 class WithClients(ABC):
@@ -58,3 +59,8 @@ class WithClients(ABC):
 
             self._slack = (token, url), Slack(token, url)
         return self._slack[1]
+
+    def channel(self, destination: str) -> "Channel":
+        from whyred.adapters.slack.channel import SlackChannel
+
+        return SlackChannel(destination, self.slack, self.secrets.get(SecretName.SLACK).get("webhook_url"))

@@ -5,9 +5,6 @@ from datetime import datetime
 from whyred.model.base import Model
 from whyred.model.family import Point
 from whyred.model.incident import Incident
-from whyred.store import registry
-from whyred.store.collection import Collection
-from whyred.store.partitions import Store
 
 
 class Announcement(Model):
@@ -28,20 +25,17 @@ class Announcement(Model):
         return self.model_copy(update=fields)
 
 
-def announcements(store: Store) -> Collection[Announcement]:
-    """By incident id."""
-    return store.open(registry.ANNOUNCEMENTS, Announcement)
-
-
 def first_announcement(incident: Incident, channel: str, now: datetime) -> Announcement:
     return Announcement(channel=channel, at=now, relapses=incident.relapses, last_seen=incident.last_seen)
 
 
-def caught_up(told: Announcement, incident: Incident, now: datetime) -> Announcement:
-    """Notes a relapse. A late pass that splits failures already reported is a correction, and no relapse."""
-    is_news = told.ended or incident.lost_fix or incident.first_bad.is_after(told.last_seen)
-    if incident.relapses > told.relapses and is_news and incident.ending is None:
-        told = told.changed(at=now, episode=told.episode + 1, ended=False, relapse_due=told.posted)
-    if incident.ending and told.relapse_due:  # it came and went while snoozed
-        told = told.changed(relapse_due=False, ended=True)
-    return told.changed(relapses=incident.relapses, last_seen=incident.last_seen)
+def caught_up(announcement: Announcement, incident: Incident, now: datetime) -> Announcement:
+    """Note a relapse. A late pass that splits failures already reported is a correction, and no relapse."""
+    is_news = announcement.ended or incident.lost_fix or incident.first_bad.is_after(announcement.last_seen)
+    if incident.relapses > announcement.relapses and is_news and incident.ending is None:
+        announcement = announcement.changed(
+            at=now, episode=announcement.episode + 1, ended=False, relapse_due=announcement.posted
+        )
+    if incident.ending and announcement.relapse_due:  # it came and went while snoozed
+        announcement = announcement.changed(relapse_due=False, ended=True)
+    return announcement.changed(relapses=incident.relapses, last_seen=incident.last_seen)

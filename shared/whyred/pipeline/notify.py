@@ -2,15 +2,15 @@
 
 from typing import assert_never
 
-from whyred.adapters.slack.client import SlackRefused
 from whyred.alerts.service.branch_issues import show_branch
-from whyred.alerts.service.channel_posts import count_refusal
+from whyred.alerts.service.channel_posts import ChatPosts
 from whyred.alerts.service.digest import send_digest
 from whyred.alerts.service.threads import show_incident
 from whyred.experiments.service.reruns import rerun
 from whyred.flakes.service.flaky_issues import FlakyIssues
 from whyred.messages import notices
 from whyred.pipeline.workspace import Workspace
+from whyred.ports.channel import ChannelRefused
 from whyred.ports.refusals import Refused
 from whyred.ports.services import Services
 from whyred.telemetry import logger, metrics
@@ -21,19 +21,20 @@ def notify(notice: notices.Notice, services: Services) -> None:
     """A refusal would come again and hold up the notices behind it; the next change tries afresh."""
     try:
         _dispatch(notice, Workspace(services, notice.repository, notice.correlation_id))
-    except SlackRefused as refusal:
-        count_refusal(refusal, getattr(notice, "channel", ""))
+    except ChannelRefused as refusal:
+        refusal.count(getattr(notice, "channel", ""))
     except Refused as refusal:
         logger.error("GitHub refused a call", notice=notice.kind, reason=str(refusal))
         metrics.add_metric("GitHubRefusals", "Count", 1)
 
 
 def _dispatch(notice: notices.Notice, workspace: Workspace) -> None:
+    services, config, store = workspace.services, workspace.config, workspace.store
     match notice:
         case notices.IncidentChanged():
-            show_incident(notice, workspace)
+            show_incident(notice, config, store, workspace.outbox, _chat_posts(notice.channel, services))
         case notices.BranchChanged():
-            show_branch(notice, workspace)
+            show_branch(notice, config, store, workspace.forge)
         case notices.PullChanged():
             show_pull(
                 notice.number,
@@ -50,10 +51,14 @@ def _dispatch(notice: notices.Notice, workspace: Workspace) -> None:
         case notices.RerunRequested():
             rerun(notice, workspace.config, workspace.store, workspace.ci)
         case notices.DigestDue():
-            send_digest(notice, workspace)
+            send_digest(notice, config, _chat_posts(notice.channel, services))
         case _:
             assert_never(notice)
 
 
 def _flaky_issues(workspace: Workspace) -> FlakyIssues:
     return FlakyIssues(workspace.config, workspace.store, workspace.forge, workspace.outbox)
+
+
+def _chat_posts(destination: str, services: Services) -> ChatPosts:
+    return ChatPosts(services.channel(destination), services.table, services.clock)

@@ -6,9 +6,9 @@ from whyred.clock import Clock
 from whyred.ports.storage import Blobs, Queue, Secrets, Table
 
 if TYPE_CHECKING:
-    from whyred.adapters.slack.client import Slack
     from whyred.config import Config
     from whyred.ports.account import Account
+    from whyred.ports.channel import Channel
 
 
 class Services(Protocol):
@@ -35,6 +35,5 @@ class Services(Protocol):
     @property
     def account(self) -> "Account": ...
 
-    @property
-    def slack(self) -> "Slack | None":
-        """None without a bot token."""
+    def channel(self, destination: str) -> "Channel":
+        """Raises `ChannelRefused` if the destination is not set up."""

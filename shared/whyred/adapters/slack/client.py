@@ -12,6 +12,7 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.webhook import WebhookClient
 
 from whyred.errors import TryLater, WhyredError
+from whyred.ports.channel import ChannelRefused
 
 Json = dict[str, Any]
 
@@ -25,8 +26,10 @@ TRANSIENT = frozenset(
 )
 
 
-class SlackRefused(WhyredError):
+class SlackRefused(ChannelRefused):
     """Slack would refuse the same call again. `error` is its code, such as `channel_not_found`."""
+
+    metric = "SlackRefusals"
 
     def __init__(self, error: str, detail: str = "") -> None:
         super().__init__(f"Slack refused: {error}" + (f" ({detail})" if detail else ""))

@@ -1,54 +1,20 @@
 """An incident's facts in Slack's markup: the phrases that its message, replies and storm line share."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import datetime
-from functools import cached_property
 
 from whyred import wording
 from whyred.adapters.slack.markup import code, escape, link, mention, prose
 from whyred.model.blame import Suspect
-from whyred.model.handling import Handling
-from whyred.model.incident import Ending, Incident, Progress
-from whyred.model.repository import Repository
-from whyred.model.run import RunSummary
-from whyred.oncall.corrected import corrected
-from whyred.oncall.facts import IncidentFacts, incident_facts
+from whyred.model.incident import Ending, Progress
+from whyred.ports.channel import IncidentReport
 
 _SLACK_USER = re.compile(r"<@[UW][A-Z0-9]{2,20}>")
 
 
-@dataclass(frozen=True)
-class IncidentView:
-    incident: Incident
-    repository: Repository
-    now: datetime
-    handling: Handling = field(default_factory=Handling)
-    summary: RunSummary | None = None  # of the run in which it first failed
-    people: Mapping[str, str] = field(default_factory=dict)
-    dashboard_url: str | None = None
-    buttons: bool = False
-    can_rerun: bool = False
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "incident", corrected(self.incident, self.handling))
-
-    @cached_property
-    def facts(self) -> IncidentFacts:
-        return incident_facts(self.incident, self.handling, self.now)
-
-    @property
-    def is_snoozed(self) -> bool:
-        return self.handling.snoozed_until is not None and self.handling.snoozed_until > self.now
-
+class IncidentView(IncidentReport):
     @property
     def is_sharded(self) -> bool:
         return 0 < len(self.incident.affected) < len(self.incident.jobs)
-
-    @property
-    def is_taken(self) -> bool:
-        return self.handling.taken_by is not None
 
     @property
     def accused(self) -> tuple[Suspect, ...]:
@@ -72,10 +38,6 @@ class IncidentView:
     @property
     def title(self) -> str:
         return escape(self.facts.title)
-
-    @property
-    def page_url(self) -> str | None:
-        return self.dashboard_url and self.repository.incident_url(self.dashboard_url, self.incident.id)
 
     def log_link(self, *, name_shard: bool = False) -> str:
         job = self.incident.sample

@@ -5,8 +5,23 @@ from whyred.adapters.slack import markup
 from whyred.adapters.slack.incident_view import IncidentView
 from whyred.adapters.slack.markup import SlackMessage, code, date
 from whyred.model.incident import Progress
+from whyred.ports.channel import Topic
 
 _FATES: dict[str | None, str] = {"skipped": "is now skipped", "ignored": "is now allowed to fail"}
+
+
+def reply(topic: Topic, view: IncidentView, *, alone: bool) -> SlackMessage:
+    match topic:
+        case Topic.UNTESTED:
+            return untested_reply(view, alone=alone)
+        case Topic.ENDING:
+            return ending_reply(view, alone=alone)
+        case Topic.RETRACTION:
+            return retraction(view)
+        case Topic.RELAPSE:
+            return relapse_reply(view)
+        case Topic.REMINDER:
+            return reminder(view, alone=alone)
 
 
 def ending_reply(view: IncidentView, *, alone: bool) -> SlackMessage:

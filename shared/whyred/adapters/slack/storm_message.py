@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from whyred.adapters.slack import markup
 from whyred.adapters.slack.incident_view import IncidentView, actor
 from whyred.adapters.slack.markup import SlackMessage, link
-from whyred.model.base import Model
+from whyred.ports.channel import StormLine, Topic
 from whyred.wording import plural
 
 _LISTED = 12
-
-
-class StormLine(Model):
-    text: str  # mrkdwn
-    is_open: bool
+_REPLIES = {
+    Topic.ENDING: "✅ All the incidents that shared one message are over.",
+    Topic.REMINDER: "⏰ Of the incidents that share one message, there are some that nobody has taken.",
+}
 
 
 def storm_line(view: IncidentView) -> StormLine:
@@ -44,3 +43,7 @@ def storm_message(lines: Sequence[StormLine], *, kept_up: bool) -> SlackMessage:
         markup.context(f"{note} `whyred incidents` lists them all."),
     ]
     return markup.message(title, blocks)
+
+
+def storm_reply(topic: Topic) -> SlackMessage:
+    return markup.message(_REPLIES[topic])

@@ -4,32 +4,42 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import dropwhile, takewhile
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from whyred import markdown
 from whyred.alerts import branch_issue
 from whyred.alerts.branch_issue import Listed
 from whyred.alerts.service.backfill import wait_for_backfill
 from whyred.alerts.service.forge_posts import create_comment_once, create_issue_once
+from whyred.config.schema import Config
 from whyred.hashing import short_hash
 from whyred.incidents.streaks import shown_streaks
 from whyred.messages.notices import BranchChanged
 from whyred.model.base import Model
 from whyred.model.family import Family
+from whyred.model.repository import Repository
 from whyred.model.result import Outcome
-from whyred.pipeline.workspace import Workspace
+from whyred.ports.forge import Forge
 from whyred.ports.refusals import Gone, NotFound, Refused
 from whyred.store import registry
+from whyred.store.partitions import Store
 
 # Every comment is an e-mail to all who watch, and one commit's jobs finish over many minutes.
 BATCH_FOR = timedelta(minutes=20)
 
 
 class BranchIssue(Model):
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
     generation: int = 0  # goes up when the issue is deleted
     number: int | None = None
-    told: dict[str, Listed] = Field(default_factory=dict)  # the jobs, as of the last comment
-    untold_since: datetime | None = None
+    # The failing jobs as of the last comment, and since when they have differed from that.
+    reported: dict[str, Listed] = Field(
+        default_factory=dict, validation_alias="told", serialization_alias="told"
+    )
+    changed_at: datetime | None = Field(
+        default=None, validation_alias="untold_since", serialization_alias="untold_since"
+    )
     digest: str = ""  # of the title and list that GitHub has; empty while an edit is in doubt
     # What is owed is stored before it is sent, so that a second try sends the same.
     comments: int = 0
@@ -37,21 +47,20 @@ class BranchIssue(Model):
     owed_state: str | None = None
 
 
-def show_branch(notice: BranchChanged, workspace: Workspace) -> None:
-    if workspace.config.github.branch_issues:
-        _Keeper(notice.branch, workspace).bring_up_to_date()
+def show_branch(notice: BranchChanged, config: Config, store: Store, forge: Forge) -> None:
+    if config.github.branch_issues:
+        _IssueKeeper(notice.repository, notice.branch, config, store, forge).bring_up_to_date()
 
 
-class _Keeper:
-    def __init__(self, branch: str, workspace: Workspace) -> None:
-        store, repository = workspace.store, workspace.repository
-        self.branch, self.workspace = branch, workspace
+class _IssueKeeper:
+    def __init__(
+        self, repository: Repository, branch: str, config: Config, store: Store, forge: Forge
+    ) -> None:
+        self.repository, self.branch, self.store, self.forge = repository, branch, store, forge
         self.issues = store.open(registry.BRANCH_ISSUES, BranchIssue)
         self.troubles = {trouble.family_key: trouble for trouble in store.troubles(branch).query()}
         head = store.branches().get(branch)
-        streaks = (
-            shown_streaks(list(self.troubles.values()), head, workspace.config.thresholds) if head else []
-        )
+        streaks = shown_streaks(list(self.troubles.values()), head, config.thresholds) if head else []
         incidents = store.live_incidents(branch).query()
         keys = {streak.family: key for key, trouble in self.troubles.items() for streak in trouble.streaks}
         self.failing = {
@@ -70,7 +79,7 @@ class _Keeper:
         issue = self.issues.get(self.branch)
         if issue is None and not self.failing:
             return
-        wait_for_backfill(self.workspace.store)
+        wait_for_backfill(self.store)
         issue = issue or self._begin(0)
         if issue.number is None:
             issue = self._create(issue)
@@ -83,16 +92,14 @@ class _Keeper:
                 self._create(self._begin(issue.generation + 1))
 
     def _begin(self, generation: int) -> BranchIssue:
-        issue = BranchIssue(generation=generation, told=self.failing)
+        issue = BranchIssue(generation=generation, reported=self.failing)
         self.issues.put(self.branch, issue)
         return issue
 
     def _create(self, issue: BranchIssue) -> BranchIssue:
         key = f"branch#{self.branch}#{issue.generation}"
         try:
-            created = create_issue_once(
-                self.workspace.store, self.workspace.forge, key, self.title, self.section
-            )
+            created = create_issue_once(self.store, self.forge, key, self.title, self.section)
         except Refused:
             if issue.generation == 0:  # or it would be opened once GitHub allows, red or not
                 self.issues.delete(self.branch)
@@ -100,32 +107,32 @@ class _Keeper:
         return self._record(issue, number=created.number)
 
     def _with_changes(self, issue: BranchIssue) -> BranchIssue:
-        started = {job: entry for job, entry in self.failing.items() if job not in issue.told}
-        stopped = {job: entry for job, entry in issue.told.items() if job not in self.failing}
+        started = {job: entry for job, entry in self.failing.items() if job not in issue.reported}
+        stopped = {job: entry for job, entry in issue.reported.items() if job not in self.failing}
         if not (started or stopped):
-            return self._record(issue, untold_since=None) if issue.untold_since else issue
-        now = self.workspace.now()
-        if self.failing and issue.told:  # closing and reopening do not wait
-            issue = issue if issue.untold_since else self._record(issue, untold_since=now)
-            if now - (issue.untold_since or now) < BATCH_FOR:
+            return self._record(issue, changed_at=None) if issue.changed_at else issue
+        now = self.store.now()
+        if self.failing and issue.reported:  # closing and reopening do not wait
+            issue = issue if issue.changed_at else self._record(issue, changed_at=now)
+            if now - (issue.changed_at or now) < BATCH_FOR:
                 return issue
-        families = self.workspace.store.families(self.branch)
+        families = self.store.families(self.branch)
         gone = {job: families.get(entry.family_key) for job, entry in stopped.items()}
         why = {job: self._why_stopped(entry, gone[job]) for job, entry in stopped.items()}
         successors = {family.renamed_to for family in gone.values() if family}
         started = {job: entry for job, entry in started.items() if entry.family_key not in successors}
         return self._record(
             issue,
-            told=self.failing,
-            untold_since=None,
+            reported=self.failing,
+            changed_at=None,
             comments=issue.comments + 1,
-            owed_comment=branch_issue.change_comment(self.workspace.repository, started, stopped, why),
+            owed_comment=branch_issue.change_comment(self.repository, started, stopped, why),
             # An issue that a person closed stays closed until another job starts failing.
             owed_state="open" if started else None if self.failing else "closed",
         )
 
     def _send(self, issue: BranchIssue) -> BranchIssue:
-        forge, number = self.workspace.forge, issue.number
+        forge, number = self.forge, issue.number
         if number is None or (
             issue.digest == self.digest and not issue.owed_comment and not issue.owed_state
         ):
@@ -139,8 +146,8 @@ class _Keeper:
         if issue.owed_comment and "open" in (present.state, wanted["state"]):
             with suppress(Refused):  # a locked issue takes no comments, but can still be edited
                 create_comment_once(
-                    self.workspace.store,
-                    self.workspace.forge,
+                    self.store,
+                    self.forge,
                     f"change#{issue.comments}",
                     number,
                     issue.owed_comment,
@@ -151,12 +158,14 @@ class _Keeper:
         return self._record(issue, digest=self.digest, owed_comment=None, owed_state=None)
 
     def _why_stopped(self, entry: Listed, family: Family | None) -> str:
-        store = self.workspace.store
+        store = self.store
         if family and family.renamed_to:
-            heirs = (job for job, other in self.failing.items() if other.family_key == family.renamed_to)
-            heir = next(heirs, None)
+            successors = (job for job, other in self.failing.items() if other.family_key == family.renamed_to)
+            successor = next(successors, None)
             return (
-                f"was only renamed, and goes on failing as {markdown.code(heir)}" if heir else "was renamed"
+                f"was only renamed, and goes on failing as {markdown.code(successor)}"
+                if successor
+                else "was renamed"
             )
         if family and family.removed_at:
             return "was removed from its workflow, not fixed"
@@ -173,7 +182,7 @@ class _Keeper:
         green = list(takewhile(lambda result: result.outcome == Outcome.PASSED, passes))
         if green and green[0].seq >= broke.seq:
             first = next(result for result in reversed(green) if result.seq >= broke.seq)
-            return f"passed on {branch_issue.commit_link(self.workspace.repository, first.sha)}"
+            return f"passed on {branch_issue.commit_link(self.repository, first.sha)}"
         return "no longer counts as failing recurrently"
 
     def _record(self, issue: BranchIssue, **fields: object) -> BranchIssue:

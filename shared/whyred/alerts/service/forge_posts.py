@@ -1,22 +1,22 @@
-"""Creates an issue or a comment exactly once, although GitHub has no idempotency key.
+"""Creates an issue or a comment once, and keeps a comment's text up to date.
 
-The intent is recorded before the call and the answer after it. An intent with no answer means that the
-call may have got through, so the post is looked for by its marker before it is sent again. A `key` names
-one post for good: asking again returns the first. Whoever edits the body later need not keep the marker.
+A `key` names one post for good: asking again returns the first. Whoever edits the body later need not keep
+the marker.
 """
 
 import secrets
 from collections.abc import Callable, Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
+from typing import cast
 
 from whyred import markdown
+from whyred.alerts.service.posting_once import CLOCK_SKEW, PostRecord, post_once
+from whyred.hashing import short_hash
 from whyred.model.base import Model
 from whyred.ports.forge import Forge, Post
-from whyred.ports.refusals import RateLimited, Refused
+from whyred.ports.refusals import NotFound, RateLimited, Refused
 from whyred.store import registry
-from whyred.store.partitions import Store
-
-_CLOCK_SKEW = timedelta(minutes=5)
+from whyred.store.partitions import Store, padded
 
 
 class Created(Model):
@@ -24,17 +24,27 @@ class Created(Model):
     url: str
 
 
-class Write(Model):
+class Write(PostRecord):
     marker: str
     tried_at: datetime
     created: Created | None = None
+
+    @property
+    def is_answered(self) -> bool:
+        return self.created is not None
+
+
+class ShownComment(Model):
+    id: int | None = None
+    generation: int = 0  # rises when a person deletes the comment
+    digest: str | None = None  # of its text; None while a write may or may not have got through
 
 
 def create_issue_once(
     store: Store, forge: Forge, key: str, title: str, body: str, labels: Iterable[str] = ()
 ) -> Created:
     """If an earlier try got through, the issue holds that try's title and body."""
-    return _create_once(
+    return create_once(
         store,
         f"issue#{key}",
         body,
@@ -45,7 +55,7 @@ def create_issue_once(
 
 def create_comment_once(store: Store, forge: Forge, key: str, issue: int, body: str) -> Created:
     """On an issue or a pull request. If an earlier try got through, the comment holds that try's body."""
-    return _create_once(
+    return create_once(
         store,
         f"comment#{issue}#{key}",
         body,
@@ -54,7 +64,49 @@ def create_comment_once(store: Store, forge: Forge, key: str, issue: int, body: 
     )
 
 
-def _create_once(
+def keep_pull_comment(store: Store, forge: Forge, pull: int, body: str, *, may_create: bool) -> None:
+    """Make whyred's one comment on a pull request read `body`. Without `may_create`, only edit one."""
+    comments, key, digest = (
+        store.open(registry.PULL_COMMENTS, ShownComment),
+        padded(pull),
+        short_hash(body, 32),
+    )
+    earlier = comments.get(key)
+    shown = earlier or ShownComment()
+    # An interrupted call may have left a comment, which must be put right even if none is wanted now.
+    in_doubt = earlier is not None and earlier.digest is None
+    if shown.digest == digest or not (may_create or shown.id or in_doubt):
+        return
+    comments.put(key, shown.model_copy(update={"digest": None}))
+    if shown.id is not None and not _edit_comment(forge, pull, shown.id, body, look_first=in_doubt):
+        shown, in_doubt = ShownComment(generation=shown.generation + 1), False
+        comments.put(key, shown if may_create else shown.model_copy(update={"digest": digest}))
+        if not may_create:
+            return
+    if shown.id is None:
+        created = create_comment_once(store, forge, f"verdicts#{shown.generation}", pull, body)
+        shown = shown.model_copy(update={"id": created.number})
+        if in_doubt:
+            _edit_comment(forge, pull, created.number, body, look_first=True)
+    comments.put(key, shown.model_copy(update={"digest": digest}))
+
+
+def _edit_comment(forge: Forge, issue: int, comment_id: int, body: str, *, look_first: bool) -> bool:
+    """Return False if the comment has been deleted."""
+    if look_first:
+        present = next((each for each in forge.comments(issue) if each.number == comment_id), None)
+        if present is None:
+            return False
+        if present.body.partition(f"\n\n{markdown.MARKER}")[0] == body:
+            return True
+    try:
+        forge.update_comment(comment_id, body)
+    except NotFound:
+        return False
+    return True
+
+
+def create_once(
     store: Store,
     key: str,
     body: str,
@@ -62,24 +114,26 @@ def _create_once(
     send: Callable[[str], Post],
     recent: Callable[[datetime], Iterable[Post]],
 ) -> Created:
-    writes = store.open(registry.FORGE_POSTS, Write)
-    earlier = writes.get(key)
-    if earlier and earlier.created:
-        return earlier.created
+    """`send` posts the body with its marker, and `recent` lists the posts among which it would be."""
+
+    def answered(intent: Write, post: Post) -> Write:
+        return intent.model_copy(update={"created": Created(number=post.number, url=post.url)})
+
+    def find(intent: Write) -> Write | None:
+        post = _first_with(intent.marker, recent(intent.tried_at - CLOCK_SKEW))
+        return answered(intent, post) if post else None
+
     # Random, so that no stranger can post the marker first and have their post taken for whyred's.
-    write = earlier or Write(marker=f"{markdown.MARKER}{secrets.token_hex(12)} -->", tried_at=store.now())
-    post = _first_with(write.marker, recent(write.tried_at - _CLOCK_SKEW)) if earlier else None
-    if post is None:
-        writes.put(key, write)
-        try:
-            post = send(f"{markdown.clamp(body)}\n\n{write.marker}")
-        except (Refused, RateLimited):
-            if not earlier:  # certainly not created, so the next try need not search
-                writes.delete(key)
-            raise
-    created = Created(number=post.number, url=post.url)
-    writes.put(key, write.model_copy(update={"created": created}))
-    return created
+    marker = f"{markdown.MARKER}{secrets.token_hex(12)} -->"
+    write = post_once(
+        store.open(registry.FORGE_POSTS, Write),
+        key,
+        Write(marker=marker, tried_at=store.now()),
+        find=find,
+        send=lambda intent: answered(intent, send(f"{markdown.clamp(body)}\n\n{intent.marker}")),
+        without_effect=(Refused, RateLimited),
+    )
+    return cast(Created, write.created)
 
 
 def _first_with(marker: str, posts: Iterable[Post]) -> Post | None:

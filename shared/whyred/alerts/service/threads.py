@@ -1,180 +1,154 @@
-"""Keeps one Slack message per incident true, and says in its thread what a person would want to hear."""
+"""Keeps an incident's message in a chat true, and posts the replies that `alerts/thread.py` asks for."""
 
-from datetime import timedelta
-
-from whyred.adapters.slack import replies
-from whyred.adapters.slack.client import SlackRefused
-from whyred.adapters.slack.incident_message import incident_message
-from whyred.alerts.announcement import Announcement, announcements, caught_up, first_announcement
+from whyred.alerts import thread
+from whyred.alerts.announcement import Announcement, caught_up, first_announcement
+from whyred.alerts.service.announcements import announcements
 from whyred.alerts.service.backfill import is_backfilling, wait_for_backfill
-from whyred.alerts.service.channel_posts import Outlet, Sent
-from whyred.alerts.service.incident_views import view_of
+from whyred.alerts.service.channel_posts import ChatPosts, Sent
+from whyred.alerts.service.incident_views import reports_of
 from whyred.alerts.service.storms import Storms
+from whyred.alerts.thread import DueReply, Silence
+from whyred.config.schema import Config
 from whyred.messages.notices import IncidentChanged
-from whyred.messages.sending import send_notice
-from whyred.model.incident import Ending, Incident, Progress
-from whyred.pipeline.workspace import Workspace
-from whyred.telemetry import metrics
+from whyred.messages.outbox import Outbox
+from whyred.model.incident import Ending
+from whyred.ports.channel import (
+    ChannelRefused,
+    IncidentPost,
+    IncidentReply,
+    IncidentReport,
+    MessageDeleted,
+    Topic,
+)
+from whyred.store.partitions import Store
+from whyred.telemetry import logger, metrics
 
-_JUST_NOW = timedelta(minutes=15)
 
-
-def show_incident(notice: IncidentChanged, workspace: Workspace) -> None:
-    incident = workspace.store.incidents().get(notice.incident_id)
-    outlet = Outlet(workspace.services, notice.channel)
+def show_incident(
+    notice: IncidentChanged, config: Config, store: Store, outbox: Outbox, posts: ChatPosts
+) -> None:
+    incident = store.incidents().get(notice.incident_id)
     if incident is None:
         return
-    if not outlet.is_connected:
-        raise SlackRefused("not_configured", "the Slack secret holds neither bot_token nor webhook_url")
-    told = announcements(workspace.store).get(incident.id) or _begin(incident, notice.channel, workspace)
-    if told is None:
-        return
-    if told.channel.lower() != notice.channel.lower():
+    announcement = announcements(store).get(incident.id)
+    if announcement is None:
+        if reason := thread.why_not_posted(incident, store.now(), is_backfilling=is_backfilling(store)):
+            logger.debug("not posted", incident=incident.id, reason=reason)
+            return
+        wait_for_backfill(store)
+        fresh = first_announcement(incident, notice.channel, store.now())
+        announcement = announcements(store).update(incident.id, lambda other: other or fresh) or fresh
+    if announcement.channel.lower() != notice.channel.lower():
         # The routes changed. Only the first channel's FIFO group may write this incident's message.
-        send_notice(workspace.services.queue, notice.model_copy(update={"channel": told.channel}))
+        outbox.to_notify(notice.model_copy(update={"channel": announcement.channel}))
         return
-    _Thread(incident, told, outlet, workspace).bring_up_to_date()
-
-
-def _begin(incident: Incident, channel: str, workspace: Workspace) -> Announcement | None:
-    if incident.ending and not _was_just_red(incident, workspace):
-        return None
-    wait_for_backfill(workspace.store)
-    fresh = first_announcement(incident, channel, workspace.now())
-    return announcements(workspace.store).update(incident.id, lambda other: other or fresh)
-
-
-def _was_just_red(incident: Incident, workspace: Workspace) -> bool:
-    """The fix's run can end before the last failing one. People who saw that red still want its cause."""
-    is_recent = workspace.now() - min(incident.last_seen.at, incident.opened_at) < _JUST_NOW
-    return incident.ending is Ending.FIXED and is_recent and not is_backfilling(workspace.store)
+    (report,) = reports_of([incident], notice.repository, config, store)
+    _Thread(report, announcement, config, store, posts).bring_up_to_date()
 
 
 class _Thread:
-    """Every step may run again after a kill: a send is named by the stored state, which changes after it."""
+    """Every step may run again after a kill: a post is named by the stored state, which changes after it."""
 
-    def __init__(self, incident: Incident, told: Announcement, outlet: Outlet, workspace: Workspace) -> None:
-        self.incident, self.told, self.outlet, self.workspace = incident, told, outlet, workspace
-        self.view = view_of(incident, workspace, buttons=outlet.is_bot)
-        self.storms = Storms(workspace, outlet)
+    def __init__(
+        self,
+        report: IncidentReport,
+        announcement: Announcement,
+        config: Config,
+        store: Store,
+        posts: ChatPosts,
+    ) -> None:
+        self.report, self.incident, self.announcement = report, report.incident, announcement
+        self.store, self.posts, self.remind_after = store, posts, config.slack.remind_after_minutes
+        self.storms = Storms(report.repository, config, store, posts)
 
     def bring_up_to_date(self) -> None:
-        self._record(caught_up(self.told, self.incident, self.view.now))
-        if self.told.storm:
-            self.storms.refresh(self.told.storm, self.incident)
-            if not self.told.relapse_due:
-                if self._is_neglected():
-                    self.storms.remind(self.told.storm)
-                self._record(self.told.changed(posted=True, ended=self.incident.ending is not None))
+        self._store(caught_up(self.announcement, self.incident, self.report.now))
+        is_over = self.incident.ending is not None
+        if storm := self.announcement.storm:
+            self.storms.refresh(storm, self.incident)
+            if not self.announcement.relapse_due:
+                if thread.is_neglected(self.announcement, self.report, self.remind_after):
+                    self.storms.remind(storm)
+                self._record(posted=True, ended=is_over)
                 return
             self._start_over()
         parent = self._show_message()
-        if parent and parent.deleted and self.told.relapse_due and not self.view.is_snoozed:
+        if parent and parent.deleted and self.announcement.relapse_due and not self.report.is_snoozed:
             self._start_over()
             parent = self._show_message()
         if parent and parent.deleted:  # someone wanted it gone, so its thread is left alone too
-            self._record(self.told.changed(ended=self.incident.ending is not None))
+            self._record(ended=is_over)
         elif parent:
-            self._reply(parent)
-
-    def _reply(self, parent: Sent) -> None:
-        try:
-            if self.incident.ending:
-                self._say_ending(parent)
-            else:
-                self._say_news(parent)
-        except SlackRefused as refusal:
-            if refusal.error != "thread_not_found":
-                raise
-            self.outlet.note_deleted(self._key("message", self.told.generation), parent)
+            try:
+                (self._say_ending if is_over else self._say_news)(parent)
+            except MessageDeleted:
+                self.posts.note_deleted(self._message_key(), parent)
 
     def _show_message(self) -> Sent | None:
-        message, gist = incident_message(self.view), incident_message(self.view, tally=False)
-        key = self._key("message", self.told.generation)
-        if sent := self.outlet.find(key):
-            self._record(self.told.changed(posted=True))
-            return self.outlet.edit(key, sent, message, gist=gist)
-        if self.incident.ending == Ending.WITHDRAWN:
+        key, content = self._message_key(), IncidentPost(self.report)
+        if sent := self.posts.find(key):
+            self._record(posted=True)
+            return self.posts.edit(key, sent, content)
+        if self.incident.ending is Ending.WITHDRAWN:
             return None
         try:
             if self.storms.takes(self.incident):
                 return None
-            sent = self.outlet.post(key, message, gist=gist)
-        except SlackRefused:
+            sent = self.posts.post(key, content)
+        except ChannelRefused:
             # Nobody was told, so the incident is free to follow a mended route.
             self.storms.forget(self.incident)
-            announcements(self.workspace.store).delete(self.incident.id)
+            announcements(self.store).delete(self.incident.id)
             raise
-        waited = self.view.now - self.incident.last_seen.at
+        waited = self.report.now - self.incident.last_seen.at
         metrics.add_metric("SecondsToSlack", "Seconds", max(waited.total_seconds(), 0))
-        self._record(self.told.changed(posted=True, ended=self.incident.ending is not None))
+        self._record(posted=True, ended=self.incident.ending is not None)
         return sent
 
     def _say_ending(self, parent: Sent) -> None:
-        key = self._ending_key()
-        reply = replies.ending_reply(self.view, alone=parent.ts is None)
-        # A withdrawal is a correction, which is only an edit wherever edits are possible.
-        is_news = self.incident.ending != Ending.WITHDRAWN or parent.ts is None
-        if sent := self.outlet.find(key, parent):
-            self.outlet.edit(key, sent, reply)
-        elif is_news and not self.told.ended and not self.view.is_snoozed:
-            self.outlet.post(key, reply, parent=parent)
-        self._record(self.told.changed(ended=True))
+        if not self._rewrite_ending(Topic.ENDING, parent):
+            due = thread.ending_reply(self.announcement, self.report, can_edit=self.posts.chat.can_edit)
+            self._reply(due if isinstance(due, Silence) else [due], parent)
+        self._record(ended=True)
 
     def _say_news(self, parent: Sent) -> None:
-        view, alone = self.view, parent.ts is None
-        said = self.outlet.find(self._ending_key(), parent)
-        if said:
-            self.outlet.edit(self._ending_key(), said, replies.retraction(view))
-        if said or self.told.ended:
-            self._record(self.told.changed(ended=False, retractions=self.told.retractions + 1))
-        if view.is_snoozed:
-            return
-        episode = self.told.episode
-        if self.told.relapse_due:
-            self.outlet.post(
-                self._key("relapse", episode), replies.relapse_reply(view), parent=parent, broadcast=True
-            )
-            self._record(self.told.changed(relapse_due=False))
-        if any(entry.progress == Progress.UNTESTED for entry in self.incident.affected):
-            key, reply = self._key("untested", episode), replies.untested_reply(view, alone=alone)
-            self.outlet.edit(key, self.outlet.post(key, reply, parent=parent), reply)
-        if self._is_neglected():
-            self.outlet.post(
-                self._key("reminder", episode),
-                replies.reminder(view, alone=alone),
-                parent=parent,
-                broadcast=True,
-            )
+        if self._rewrite_ending(Topic.RETRACTION, parent) or self.announcement.ended:
+            self._record(ended=False, retractions=self.announcement.retractions + 1)
+        self._reply(thread.news(self.announcement, self.report, self.remind_after), parent)
 
-    def _is_neglected(self) -> bool:
-        minutes = self.workspace.config.slack.remind_after_minutes
-        is_mending = {entry.progress for entry in self.incident.affected} <= {
-            Progress.FIXED,
-            Progress.WAITING,
-        }
-        if (
-            minutes is None
-            or self.incident.ending
-            or self.view.is_taken
-            or self.view.is_snoozed
-            or is_mending
-        ):
-            return False
-        return self.view.now - self.told.at >= timedelta(minutes=minutes)
+    def _rewrite_ending(self, topic: Topic, parent: Sent) -> bool:
+        """Return False if no reply has said that this episode ended."""
+        key = self._key(thread.ending_key(self.announcement))
+        if sent := self.posts.find(key, parent):
+            self.posts.edit(key, sent, IncidentReply(topic, self.report))
+        return sent is not None
+
+    def _reply(self, replies: list[DueReply] | Silence, parent: Sent) -> None:
+        if isinstance(replies, Silence):
+            logger.debug("no reply", incident=self.incident.id, reason=replies)
+            return
+        for reply in replies:
+            key, content = self._key(reply.key), IncidentReply(reply.topic, self.report)
+            sent = self.posts.post(key, content, parent=parent, broadcast=reply.broadcast)
+            if reply.topic is Topic.UNTESTED:  # it lists jobs, and more may follow
+                self.posts.edit(key, sent, content)
+            if reply.topic is Topic.RELAPSE:
+                self._record(relapse_due=False)
 
     def _start_over(self) -> None:
         """A relapse with no thread to be broadcast from is posted like a new incident."""
-        generation = self.told.generation + 1
-        self._record(self.told.changed(storm=None, posted=False, relapse_due=False, generation=generation))
+        self._record(storm=None, posted=False, relapse_due=False, generation=self.announcement.generation + 1)
 
-    def _record(self, told: Announcement) -> None:
-        if told != self.told:
-            announcements(self.workspace.store).put(self.incident.id, told)
-            self.told = told
+    def _record(self, **changes: object) -> None:
+        self._store(self.announcement.changed(**changes))
 
-    def _ending_key(self) -> str:
-        return self._key("ending", self.told.episode, self.told.retractions)
+    def _store(self, announcement: Announcement) -> None:
+        if announcement != self.announcement:
+            announcements(self.store).put(self.incident.id, announcement)
+            self.announcement = announcement
 
-    def _key(self, *parts: object) -> str:
-        return "#".join(map(str, (self.workspace.repository.name.lower(), self.incident.id, *parts)))
+    def _message_key(self) -> str:
+        return self._key(f"message#{self.announcement.generation}")
+
+    def _key(self, part: str) -> str:
+        return f"{self.store.repository}#{self.incident.id}#{part}"
