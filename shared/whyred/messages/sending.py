@@ -10,7 +10,7 @@ from whyred.ports.storage import Outgoing, Queue, QueueName
 
 
 def send_to_track(queue: Queue, message: Message, scope: Scope) -> None:
-    queue.send(QueueName.TRACK, message.body(), group=_group(message.repository.name, str(scope)))
+    queue.send(QueueName.TRACK, message.body(), group=_group(message.repository.key, str(scope)))
 
 
 def send_many_to_track(queue: Queue, messages: Iterable[tuple[Message, Scope]]) -> None:
@@ -24,7 +24,7 @@ def send_notice(queue: Queue, notice: Notice) -> None:
     if isinstance(notice, IncidentChanged | DigestDue):
         group = _group("slack", notice.channel)
     else:
-        group = _group("github", notice.repository.name)
+        group = _group("github", notice.repository.key)
     queue.send(QueueName.NOTIFY, notice.body(), group=group)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from datetime import datetime
-from typing import TypeVar, assert_never
+from typing import Any, TypeVar, assert_never
 
 from whyred.adapters.slack import replies
 from whyred.adapters.slack.client import Posted, Slack, SlackRefused, post_to_webhook
@@ -94,8 +94,9 @@ class SlackChannel(port.Chat):
                 assert_never(content)
 
     def _view(self, report: IncidentReport) -> IncidentView:
-        values = {field.name: getattr(report, field.name) for field in fields(report)}
-        return IncidentView(**values | {"buttons": self.can_edit})
+        values: dict[str, Any] = {field.name: getattr(report, field.name) for field in fields(report)}
+        values["buttons"] = self.can_edit
+        return IncidentView(**values)
 
     def _write(self, content: Content, send: Callable[[SlackMessage], Written]) -> Written:
         """Send the message, or its one-line summary if Slack refuses the layout."""

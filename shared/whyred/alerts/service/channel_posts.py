@@ -55,7 +55,7 @@ class ChatPosts:
     ) -> Sent:
         def send(_: Sent) -> Sent:
             address = self.chat.post(
-                content, self._marker(key), parent and parent.address, broadcast=broadcast
+                content, self._marker(key), parent.address if parent else None, broadcast=broadcast
             )
             channel_id, ts = address or ("", None)
             whole, essentials = self.chat.fingerprint(content)
@@ -91,7 +91,9 @@ class ChatPosts:
 
     def _search(self, key: str, parent: Sent | None, intent: Sent) -> Sent | None:
         try:
-            found = self.chat.find(self._marker(key), intent.at - CLOCK_SKEW, parent and parent.address)
+            found = self.chat.find(
+                self._marker(key), intent.at - CLOCK_SKEW, parent.address if parent else None
+            )
         except ChannelRefused as refusal:
             refusal.count(self.chat.name)
             return None
