@@ -1,13 +1,12 @@
 """The `[alerts]` section: where else an incident goes, and what happens if nobody takes it."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from whyred.category import Category
 from whyred.config.section import Address, Positive, Section, Text
-from whyred.model.incident import IncidentKind
 
 
 def is_feed(destination: str) -> bool:
@@ -24,6 +23,8 @@ def _feed(destination: str) -> str:
 
 FeedName = Annotated[Text, AfterValidator(_feed)]
 Destination = Annotated[Text, AfterValidator(lambda text: _feed(text) if is_feed(text) else text)]
+# The values of `IncidentKind`, whose module would lengthen the cold start of intake.
+KindName = Literal["break", "merge_queue", "runner", "wait"]
 SlackId = Annotated[str, StringConstraints(pattern=r"^[UWS][A-Z0-9]{2,20}$")]  # of a user or a group
 
 
@@ -35,7 +36,7 @@ class IncidentFilter(Section):
     workflows: tuple[Text, ...] = ()
     jobs: tuple[Text, ...] = ()
     categories: tuple[Category, ...] = ()
-    kinds: tuple[IncidentKind, ...] = ()
+    kinds: tuple[KindName, ...] = ()
     owners: tuple[Text, ...] = ()
     paths: tuple[Text, ...] = ()
 
