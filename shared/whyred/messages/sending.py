@@ -20,12 +20,19 @@ def send_many_to_track(queue: Queue, messages: Iterable[tuple[Message, Scope]]) 
 
 
 def send_notice(queue: Queue, notice: Notice) -> None:
+    queue.send(QueueName.NOTIFY, notice.body(), group=_notice_group(notice))
+
+
+def send_many_notices(queue: Queue, notices: Iterable[Notice]) -> None:
+    if outgoing := [Outgoing(notice.body(), _notice_group(notice)) for notice in notices]:
+        queue.send_many(QueueName.NOTIFY, outgoing)
+
+
+def _notice_group(notice: Notice) -> str:
     """One group for each destination, so that a wrong or slow one holds up no other."""
     if isinstance(notice, IncidentChanged | DigestDue):
-        group = _group("slack", notice.channel)
-    else:
-        group = _group("github", notice.repository.key)
-    queue.send(QueueName.NOTIFY, notice.body(), group=group)
+        return _group("slack", notice.channel)
+    return _group("github", notice.repository.key)
 
 
 def _group(*parts: str) -> str:
