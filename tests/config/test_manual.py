@@ -13,6 +13,7 @@ SECTIONS = {
     "`[slack]`": schema.SlackSettings,
     "`[[slack.routes]]`": schema.Route,
     "`[slack.digest]`": schema.Digest,
+    "`[alerts]`": schema.AlertSettings,
     "`[github]`": schema.GitHubSettings,
     "`[limits]`": schema.Limits,
     "`[diagnosis]`": schema.DiagnosisSettings,

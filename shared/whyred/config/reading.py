@@ -74,7 +74,7 @@ def _with_folded_case(value: Any, section: type[BaseModel] | None) -> Any:
             if key.lower() in section.model_fields and key.lower() not in {*value, *folded}
             else key
         )
-        is_choice = name in ("category", "categories", "days")
+        is_choice = name in ("category", "categories", "kinds", "days")
         folded[name] = _lowered(child) if is_choice else _with_folded_case(child, _subsection(section, name))
     return folded
 

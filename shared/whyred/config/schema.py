@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field
 
 from whyred.category import Category
+from whyred.config.alerts import AlertSettings, IncidentFilter, SlackId
 from whyred.config.experiments import ExperimentSettings
 from whyred.config.section import Address, Count, Positive, Section, Text
 from whyred.globs import matches_any
@@ -62,15 +63,10 @@ class Thresholds(Section):
     storm_minutes: Positive = 10
 
 
-class Route(Section):
-    """The first route whose every list matches wins. An empty list matches anything."""
+class Route(IncidentFilter):
+    """The first route that matches wins."""
 
     channel: Text
-    repositories: tuple[Text, ...] = ()
-    branches: tuple[Text, ...] = ()
-    workflows: tuple[Text, ...] = ()
-    jobs: tuple[Text, ...] = ()
-    categories: tuple[Category, ...] = ()
 
 
 class Digest(Section):
@@ -84,7 +80,8 @@ class SlackSettings(Section):
     channel: Text | None = None
     routes: tuple[Route, ...] = ()
     # GitHub login or "org/team" -> Slack user or group id
-    people: dict[Text, Annotated[str, StringConstraints(pattern=r"^[UWS][A-Z0-9]{2,20}$")]] = {}
+    people: dict[Text, SlackId] = {}
+    on_call: SlackId | None = None
     remind_after_minutes: Positive | None = None
     digest: Digest | None = None
     api_url: Address = "https://slack.com/api"
@@ -138,6 +135,7 @@ class Config(Section):
     repositories: tuple[RepositorySettings, ...] = ()
     thresholds: Thresholds = Thresholds()
     slack: SlackSettings = SlackSettings()
+    alerts: AlertSettings = AlertSettings()
     github: GitHubSettings = GitHubSettings()
     experiments: ExperimentSettings = ExperimentSettings()
     limits: Limits = Limits()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from whyred.messages.base import Envelope, Message
 from whyred.messages.notices import Notice
-from whyred.messages.sending import send_many_to_track, send_notice, send_to_track
+from whyred.messages.sending import send_many_notices, send_many_to_track, send_notice, send_to_track
 from whyred.messages.work import SettleDue
 from whyred.model.repository import Repository
 from whyred.model.run import Scope
@@ -29,6 +29,9 @@ class Outbox:
 
     def to_notify(self, notice: Notice) -> None:
         send_notice(self._queue, notice)
+
+    def to_notify_many(self, notices: Iterable[Notice]) -> None:
+        send_many_notices(self._queue, notices)
 
     def request_review(self, scope: Scope) -> None:
         """Have `track` derive the scope again, although no result arrived."""

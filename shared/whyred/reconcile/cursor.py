@@ -58,6 +58,7 @@ class Cursor(MutableModel):
     issues_to: datetime | None = None
     issue_confirmed: int = 0
     timers_to: datetime | None = None
+    alert_settings: str | None = None  # a hash of those that the open incidents were last routed with
     reviewed_at: datetime | None = None
     digest_slot: str | None = None
     turn_at: datetime | None = None  # when it last had a share of the rate limit

@@ -154,10 +154,25 @@ FLAKY_ISSUES = Partition("flaky-issues#REPO", "[issue]", None, "What a flake's i
 
 # Alerts
 ANNOUNCEMENTS = Partition(
-    "announcements#REPO", "incident id", INCIDENT_DAYS, "What Slack was told of each incident"
+    "announcements#REPO",
+    "incident id#channel",
+    INCIDENT_DAYS,
+    "What each Slack channel was told of it. Without `#channel` in older items",
 )
 SLACK_POSTS = Partition(
     "slack-posts#channel", "message key", INCIDENT_DAYS, "Each message that was sent, or may have been"
+)
+SLACK_LOOKUPS = Partition(
+    "slack-lookups", "channel", 1, "A channel's id, or how far the search for it has got"
+)
+FEED_STATES = Partition(
+    "feeds#REPO", "incident id#destination", INCIDENT_DAYS, "The last event sent to PagerDuty or a webhook"
+)
+ESCALATION_CLOCKS = Partition(
+    "escalations#REPO", "incident id", INCIDENT_DAYS, "Since when it has waited for someone to take it"
+)
+ALERT_TIMERS = Partition(
+    "alert-timers#REPO", "TIME#subject", RESULT_DAYS, "When a reminder, escalation or batched comment is due"
 )
 SLACK_PACE = Partition("slack-pace", "channel", 90, "Each channel's recent posts")
 STORMS = Partition("storms#channel", "TIME", INCIDENT_DAYS, "Incidents that share one message")
