@@ -1,31 +1,60 @@
-"""The pipeline as a long-running process: a thread for each queue, on the real clock."""
+"""The pipeline as a long-running process: threads for each queue, on the real clock."""
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from whyred.clock import system_clock
 from whyred.errors import BadInput
+from whyred.ports.limits import FIFO_QUEUES
+from whyred.ports.receiving import Received
 from whyred.ports.storage import QueueName, SecretName
 from whyred.store.partitions import KEEP_RESULTS
 from whyred.store.stored_config import write_config
 from whyred.telemetry import logger
+from whyred_cli.host.events import Context
 from whyred_cli.host.host import Host
 from whyred_cli.host.services import EmbeddedServices
 from whyred_cli.host.state import claim, config_for_state, session_key_of
-from whyred_cli.host.wiring import FUNCTIONS, RECONCILE_EVERY, handler_of
+from whyred_cli.host.wiring import FUNCTIONS, RECONCILE_EVERY, TIMEOUTS, TRIGGERS, handler_of
 from whyred_cli.target import DEFAULT_CONFIG_FILE
 
-_WORKERS = {QueueName.DOWNLOAD: 4}  # they wait on the network; other queues get one each
+_WORKERS = {QueueName.DOWNLOAD: 4, QueueName.CLASSIFY: 1, QueueName.TRACK: 2, QueueName.NOTIFY: 2}
 _IDLE_SECONDS = 0.2  # another process may have queued work, so idle workers poll
 _SECONDS_AFTER_FAILURE = 5
 _SWEEP_SECONDS = 24 * 3600
 _STOP_SECONDS = 5
+_HIDE_SECONDS = 3600
 
-Chore = Callable[[], float]  # returns the seconds to wait before it is done again
+RepeatedTask = Callable[[], float]  # returns the seconds to wait before it is done again
+
+
+class ThreadedHost(Host):
+    """A thread cannot be killed at a timeout, so slow work must be kept from spreading to other threads."""
+
+    def __init__(self, services: EmbeddedServices) -> None:
+        super().__init__(services)
+        self.context_of = self._context_with_deadline
+
+    def receive(self, queue: QueueName) -> list[Received]:
+        # Batches save nothing here, and a slow download would hold up the rest of its batch. A message
+        # that came back after the usual visibility timeout would take one worker after another.
+        limit = TRIGGERS[queue].batch_size if queue in FIFO_QUEUES else 1
+        return self.services.queue.receive(queue, limit=limit, hide_for=_HIDE_SECONDS)
+
+    def acknowledge(self, queue: QueueName, batch: Sequence[Received], answer: Any) -> None:
+        super().acknowledge(queue, batch, answer)
+        for message in batch if answer is None else ():
+            self.services.queue.postpone(queue, message.receipt, TRIGGERS[queue].visibility_timeout)
+
+    def _context_with_deadline(self, function: str) -> Context:
+        clock = self.services.clock
+        deadline = clock() + TIMEOUTS[function]
+        return Context(function, time_left=lambda: deadline - clock())
 
 
 @contextmanager
@@ -56,7 +85,7 @@ def served_state(
 def workers(services: EmbeddedServices) -> Iterator[None]:
     for function in FUNCTIONS:
         handler_of(function)  # now, so that no webhook waits for an import
-    host, stopping = Host(services), threading.Event()
+    host, stopping = ThreadedHost(services), threading.Event()
 
     def poll(queue: QueueName) -> float:
         return 0 if host.poll(queue) else _IDLE_SECONDS
@@ -70,10 +99,10 @@ def workers(services: EmbeddedServices) -> Iterator[None]:
         services.blobs.remove_older_than((services.clock() - KEEP_RESULTS).timestamp())
         return _SWEEP_SECONDS
 
-    polls = [partial(poll, queue) for queue in QueueName for _ in range(_WORKERS.get(queue, 1))]
+    polls = [partial(poll, queue) for queue in QueueName for _ in range(_WORKERS[queue])]
     threads = [
-        threading.Thread(target=_repeat, args=(chore, stopping), daemon=True)
-        for chore in (*polls, reconcile, sweep)
+        threading.Thread(target=_repeat, args=(task, stopping), daemon=True)
+        for task in (*polls, reconcile, sweep)
     ]
     for thread in threads:
         thread.start()
@@ -87,11 +116,11 @@ def workers(services: EmbeddedServices) -> Iterator[None]:
             thread.join(max(deadline - time.monotonic(), 0))
 
 
-def _repeat(chore: Chore, stopping: threading.Event) -> None:
+def _repeat(task: RepeatedTask, stopping: threading.Event) -> None:
     wait = 0.0
     while not stopping.wait(wait):
         try:
-            wait = chore()
+            wait = task()
         except Exception:
             logger.exception("the store failed")
             wait = _SECONDS_AFTER_FAILURE

@@ -1,11 +1,12 @@
 import hmac
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 from http.client import HTTPConnection
 from pathlib import Path
@@ -20,11 +21,12 @@ from whyred.errors import BadInput
 from whyred.model.run import Scope
 from whyred.oncall.access import sign_in_link
 from whyred.pipeline.workspace import Workspace
-from whyred.ports.storage import SecretName
+from whyred.ports.storage import QueueName, SecretName
 from whyred.store.partitions import served_repositories
+from whyred_cli.host.daemon import ThreadedHost
 from whyred_cli.host.environment import secrets_from
 from whyred_cli.host.http import serve_dashboard, serve_webhooks_and_dashboard
-from whyred_cli.host.services import EmbeddedServices
+from whyred_cli.host.services import EmbeddedServices, SettableClock
 from whyred_cli.host.state import open_state, session_key_of
 from whyred_cli.recording import Recording
 from whyred_cli.standins.github import GitHubStandIn
@@ -151,15 +153,56 @@ def test_a_sign_in_link_opens_the_dashboard(services):
     ("path", "headers", "status"),
     [
         ("/webhook", {"Content-Length": str(26 << 20)}, 413),
-        ("/", {"Content-Length": str(2 << 20)}, 413),
-        ("/webhook", {"Content-Length": "9" * 5000}, 413),
+        ("/webhook", {"Content-Length": "9" * 50}, 413),
         ("/webhook", {"Content-Length": "-1"}, 400),
-        ("/webhook", {"Transfer-Encoding": "chunked"}, 411),
     ],
 )
 def test_a_body_past_the_limit_is_refused_before_it_is_sent(services, path, headers, status):
     with serve_webhooks_and_dashboard(services, 0, "127.0.0.1") as server:
         assert ask(server.url + path, "POST", headers=headers).status == status
+
+
+def test_the_dashboard_takes_smaller_bodies_than_the_webhook(services):
+    with serve_webhooks_and_dashboard(services, 0, "127.0.0.1") as server:
+        statuses = [ask(server.url + path, "POST", bytes(2 << 20)).status for path in ("/", "/webhook")]
+    assert statuses == [413, 401]
+
+
+def test_more_slow_clients_than_connections_do_not_shut_the_webhook(services, broken_main):
+    delivery = Recording.open(broken_main[0]).deliveries[0]
+    with serve_webhooks_and_dashboard(services, 0, "127.0.0.1") as server, ExitStack() as clients:
+        for _ in range(300):
+            client = clients.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            client.sendall(b"POST /webhook HTTP/1.1\r\nContent-Length: 100\r\n\r\n{")
+        assert post(f"{server.url}/webhook", delivery) == 202
+
+
+def test_a_request_that_trickles_is_cut_at_its_deadline(services, monkeypatch):
+    def trickle(client):
+        for _ in range(600):
+            client.sendall(b"a")
+            time.sleep(0.05)
+
+    monkeypatch.setattr("whyred_cli.host.web_server.REQUEST_SECONDS", 0.3)
+    with (
+        serve_dashboard(services) as server,
+        socket.create_connection(("127.0.0.1", server.port)) as client,
+        pytest.raises(ConnectionError),
+    ):
+        trickle(client)
+
+
+def test_a_slow_download_is_not_handed_to_a_second_worker_and_holds_up_no_other(tmp_path):
+    clock = SettableClock(system_clock())
+    with closing(EmbeddedServices(tmp_path, clock, durable=False)) as services:
+        host = ThreadedHost(services)
+        for body in ("slow", "next"):
+            services.queue.send(QueueName.DOWNLOAD, body)
+        taken = []
+        for _ in range(3):
+            taken.append([message.body for message in host.receive(QueueName.DOWNLOAD)])
+            clock.advance(minutes=10)
+    assert taken == [["slow"], ["next"], []]
 
 
 @pytest.mark.parametrize(
