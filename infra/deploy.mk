@@ -5,6 +5,9 @@ ARCHITECTURE ?= arm64
 # More of the template's parameters, such as PARAMETERS="AlarmEmail=oncall@example.com".
 PARAMETERS ?=
 
+# SAM ignores AWS_REGION, which the AWS CLI and whyred prefer to AWS_DEFAULT_REGION.
+REGION_OPTION := $(if $(AWS_REGION),--region $(AWS_REGION))
+
 SAM := SAM_CLI_TELEMETRY=0 .venv-sam/bin/sam
 # `make pins UPGRADE=` only adds and removes packages, and keeps the versions of the others.
 UPGRADE ?= --upgrade
@@ -18,7 +21,7 @@ build: .venv-sam/.installed ## Build the stack for Lambda, without Docker
 
 deploy: build ## Build and deploy the stack, with the usual AWS credentials
 	$(SAM) deploy --stack-name $(STACK) --resolve-s3 --s3-prefix $(STACK) --no-progressbar \
-		--capabilities CAPABILITY_IAM --no-fail-on-empty-changeset \
+		$(REGION_OPTION) --capabilities CAPABILITY_IAM --no-fail-on-empty-changeset \
 		--parameter-overrides Architecture=$(ARCHITECTURE) $(PARAMETERS)
 	@echo "For a new stack, the next step is: $(VENV)/bin/whyred setup --stack $(STACK)"
 

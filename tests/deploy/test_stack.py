@@ -11,7 +11,7 @@ import pytest
 import urllib3
 from botocore.exceptions import ClientError
 
-from tests.support.emulator import ROOT, wait_for
+from tests.support.emulator import REGION, ROOT, wait_for
 from tests.support.failures import pytest_assertion
 from tests.support.history import CI, History, Result, failed
 from whyred.clock import system_clock
@@ -160,6 +160,7 @@ def test_without_one_needed_permission_a_webhook_gets_nowhere(world):
     options = [
         "--stack-name",
         "whyred",
+        f"--region={REGION}",
         "--resolve-s3",
         "--s3-prefix",
         "whyred",

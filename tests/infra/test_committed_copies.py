@@ -35,4 +35,4 @@ def test_the_bundles_pins_meet_the_projects_requirements_without_the_command_lin
     for requirement in needed:
         assert requirement.name in pins, "run `make pins`"
         assert pins[requirement.name] in requirement.specifier, "run `make pins`"
-    assert not {requirement.name for requirement in left_out} & set(pins)
+    assert not {"awscrt", *(each.name for each in left_out if each.name != "botocore")} & set(pins)

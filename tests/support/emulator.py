@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+REGION = "eu-west-1"
 ARCHITECTURE = "arm64" if platform.machine() in ("arm64", "aarch64") else "x86_64"
 
 
@@ -33,7 +34,7 @@ class Emulator:
         self.environment = {
             "AWS_ACCESS_KEY_ID": "test",
             "AWS_SECRET_ACCESS_KEY": "test",
-            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_REGION": REGION,  # as docs/deploy.md says; AWS_DEFAULT_REGION names another
             "AWS_ENDPOINT_URL": self.url,
             "AWS_EC2_METADATA_DISABLED": "true",
             "AWS_CONFIG_FILE": os.devnull,
@@ -88,7 +89,7 @@ class Emulator:
     def client(self, service):
         import boto3
 
-        return boto3.client(service, endpoint_url=self.url)
+        return boto3.client(service, REGION, endpoint_url=self.url)
 
     def _is_listening(self):
         with socket.socket() as probe:
