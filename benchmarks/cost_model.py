@@ -22,9 +22,9 @@ WAITS = {
 AWS_CALLS = ("table_reads", "table_writes", "queue_calls", "blob_puts", "blob_gets")
 BOTOCORE_SECONDS = 0.001
 ONE_CORE_MB = 1769
-PLATFORM_LOG_BYTES = 350  # Lambda's START, END and REPORT lines
+PLATFORM_LOG_BYTES = 350  # Lambda's START, END and REPORT lines, unless the template turns them off
 IDLE_POLLERS = 5  # for each queue, each asking every 20 seconds
-CUSTOM_METRICS = 7
+CUSTOM_METRICS = 8
 
 
 def seconds_running(function, used):
@@ -46,7 +46,7 @@ def dollars(usage):
     """By service, for all that `usage` holds. Storage is charged for as long as it is kept."""
     used = total(usage)
     gb_seconds = sum(seconds_running(name, each) * memory_mb(name) / 1024 for name, each in usage.items())
-    log_gb = (used["log_bytes"] + used["invocations"] * PLATFORM_LOG_BYTES) / GB
+    log_gb = (used["log_bytes"] + used["invocations"] * _platform_log_bytes()) / GB
     return {
         "Lambda requests": used["invocations"] * 0.20 / MILLION,
         "Lambda time": gb_seconds * 0.0000133334,
@@ -79,6 +79,11 @@ def memory_mb(function):
 
 def most_at_once(function):
     return _properties(function)["Events"]["Queue"]["Properties"]["ScalingConfig"]["MaximumConcurrency"]
+
+
+def _platform_log_bytes():
+    logging = load_template()["Globals"]["Function"]["LoggingConfig"]
+    return 0 if logging.get("SystemLogLevel") == "WARN" else PLATFORM_LOG_BYTES
 
 
 def _properties(function):

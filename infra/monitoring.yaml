@@ -62,7 +62,19 @@ Resources:
       Dimensions: [{Name: QueueName, Value: !Ref NotifyDeadLetters}], TreatMissingData: notBreaching,
       ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 1}
 
-  # Above the ten minutes that a missing log is waited for, and the half hour that a back-fill holds posts.
+  # The threshold is above the ten minutes that a missing log is waited for, and the half hour that a back-fill
+  # holds posts. The handlers report this age, from SentTimestamp, whenever they take or postpone a message.
+  # A postponed message is silent until it returns, so one report keeps the alarm on for an hour.
+  MessageAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-MessageAge", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "Work has been put off for over 35 minutes. See docs/runbook.md#messageage",
+      Namespace: whyred, MetricName: MessageAge, Statistic: Maximum, Period: 300,
+      Dimensions: [{Name: stack, Value: !Ref Stack}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 2100, EvaluationPeriods: 12, DatapointsToAlarm: 1}
+
+  # These see what no handler does: messages that are not being received at all.
   QueueAgeDownloadAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties: {
@@ -246,7 +258,8 @@ Resources:
             ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${DownloadQueue}"],
             ["...", "${ClassifyQueue}"],
             ["...", "${TrackQueue}"],
-            ["...", "${NotifyQueue}"]]}},
+            ["...", "${NotifyQueue}"],
+            ["whyred", "MessageAge", "stack", "${Stack}"]]}},
           {"type": "metric", "width": 12, "height": 6, "properties": {
             "title": "Dead letters", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [
             ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DownloadDeadLetters}"],

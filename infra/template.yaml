@@ -18,6 +18,11 @@ Parameters:
     MinValue: 1
     MaxValue: 168
     Description: How long without a webhook raises an alarm. The default outlasts a weekend.
+  LogLevel:
+    Type: String
+    Default: INFO
+    AllowedValues: [DEBUG, INFO]
+    Description: DEBUG adds tracebacks, which may quote a job's log.
   KeepLogsDays:
     Type: Number
     Default: 90
@@ -30,9 +35,11 @@ Globals:
     CodeUri: bundle
     Architectures: [!Ref Architecture]
     Layers: [!Ref Dependencies]
-    LoggingConfig: {LogGroup: !Ref LogGroup}
+    # At WARN, Lambda reports timeouts and crashes but writes no billed lines for an invocation that went well.
+    LoggingConfig: {LogGroup: !Ref LogGroup, LogFormat: JSON, SystemLogLevel: WARN, ApplicationLogLevel: !Ref LogLevel}
     Environment:
       Variables:
+        POWERTOOLS_LOG_LEVEL: !Ref LogLevel
         WHYRED_STACK: !Ref AWS::StackName
         WHYRED_TABLE: !Ref Table
         WHYRED_BUCKET: !Ref Bucket
@@ -60,8 +67,8 @@ Resources:
       CompatibleArchitectures: [!Ref Architecture]
       RetentionPolicy: Delete
 
-  # `track` delays its own work through `download`, and a batch passes its longest chain on to all that
-  # it sends, so Lambda's recursion detection would drop sound messages. MaximumConcurrency bounds a real loop.
+  # Large work goes on in a further message, as often as it takes, and Lambda's recursion detection would drop
+  # the 16th. So every function that reads a queue has it off. MaximumConcurrency bounds a real loop.
   # No trigger has a batching window: with little traffic, any window can hold a message for 20 seconds.
   IntakeFunction:
     Type: AWS::Serverless::Function
@@ -200,7 +207,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref UseTable, !Ref ReadBucket, !Ref WriteBucket]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref SendWork, !Ref UseTable, !Ref ReadBucket, !Ref WriteBucket]
       Policies:
         - PolicyName: download
           PolicyDocument:
@@ -211,7 +218,7 @@ Resources:
                 Resource: !GetAtt DownloadQueue.Arn
               - Effect: Allow
                 Action: sqs:SendMessage
-                Resource: [!GetAtt ClassifyQueue.Arn, !GetAtt TrackQueue.Arn, !GetAtt NotifyQueue.Arn, !GetAtt DownloadDeadLetters.Arn]
+                Resource: [!GetAtt DownloadDeadLetters.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
                 Resource: [!GetAtt GithubSecret.Id]
@@ -222,7 +229,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref UseTable, !Ref ReadBucket, !Ref WriteBucket]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref SendWork, !Ref UseTable, !Ref ReadBucket, !Ref WriteBucket]
       Policies:
         - PolicyName: classify
           PolicyDocument:
@@ -233,7 +240,7 @@ Resources:
                 Resource: !GetAtt ClassifyQueue.Arn
               - Effect: Allow
                 Action: sqs:SendMessage
-                Resource: [!GetAtt TrackQueue.Arn, !GetAtt ClassifyDeadLetters.Arn]
+                Resource: [!GetAtt ClassifyDeadLetters.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
                 Resource: [!GetAtt GithubSecret.Id]
@@ -244,7 +251,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref UseTable, !Ref ReadBucket, !Ref WriteBucket]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref SendWork, !Ref UseTable, !Ref ReadBucket, !Ref WriteBucket]
       Policies:
         - PolicyName: track
           PolicyDocument:
@@ -255,7 +262,7 @@ Resources:
                 Resource: !GetAtt TrackQueue.Arn
               - Effect: Allow
                 Action: sqs:SendMessage
-                Resource: [!GetAtt DownloadQueue.Arn, !GetAtt TrackQueue.Arn, !GetAtt NotifyQueue.Arn, !GetAtt TrackDeadLetters.Arn]
+                Resource: [!GetAtt TrackDeadLetters.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
                 Resource: [!GetAtt GithubSecret.Id]
@@ -266,7 +273,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref UseTable]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref SendWork, !Ref UseTable]
       Policies:
         - PolicyName: notify
           PolicyDocument:
@@ -277,7 +284,7 @@ Resources:
                 Resource: !GetAtt NotifyQueue.Arn
               - Effect: Allow
                 Action: sqs:SendMessage
-                Resource: [!GetAtt TrackQueue.Arn, !GetAtt NotifyQueue.Arn, !GetAtt NotifyDeadLetters.Arn]
+                Resource: [!GetAtt NotifyDeadLetters.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
                 Resource: [!GetAtt GithubSecret.Id, !GetAtt SlackSecret.Id]
@@ -288,15 +295,12 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref UseTable]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref SendWork, !Ref UseTable]
       Policies:
         - PolicyName: reconcile
           PolicyDocument:
             Version: "2012-10-17"
             Statement:
-              - Effect: Allow
-                Action: sqs:SendMessage
-                Resource: [!GetAtt DownloadQueue.Arn, !GetAtt TrackQueue.Arn, !GetAtt NotifyQueue.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
                 Resource: [!GetAtt GithubSecret.Id]
@@ -307,15 +311,12 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref UseTable, !Ref ReadBucket]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref SendWork, !Ref UseTable, !Ref ReadBucket]
       Policies:
         - PolicyName: api
           PolicyDocument:
             Version: "2012-10-17"
             Statement:
-              - Effect: Allow
-                Action: sqs:SendMessage
-                Resource: [!GetAtt TrackQueue.Arn, !GetAtt NotifyQueue.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
                 Resource: [!GetAtt ApiSecret.Id]
@@ -329,6 +330,17 @@ Resources:
           - Effect: Allow
             Action: [logs:CreateLogStream, logs:PutLogEvents]
             Resource: !GetAtt LogGroup.Arn
+
+  # These functions can all write the table, so a queue that one of them could not reach would protect nothing.
+  SendWork:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sqs:SendMessage  # also allows SendMessageBatch
+            Resource: [!GetAtt DownloadQueue.Arn, !GetAtt ClassifyQueue.Arn, !GetAtt TrackQueue.Arn, !GetAtt NotifyQueue.Arn]
 
   UseTable:
     Type: AWS::IAM::ManagedPolicy
@@ -369,8 +381,8 @@ Resources:
             Action: [s3:PutObject, s3:AbortMultipartUpload]
             Resource: !Sub ${Bucket.Arn}/*
 
-  # A handler postpones what may succeed later and buries what cannot, so maxReceiveCount is only a last
-  # resort, and an outage dead-letters nothing. A message that kills its function trips the QueueAge alarm.
+  # A handler postpones what may succeed later and dead-letters what cannot. So maxReceiveCount is only a last
+  # resort, and an outage dead-letters nothing.
   DownloadQueue:
     Type: AWS::SQS::Queue
     Properties:

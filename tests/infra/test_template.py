@@ -59,7 +59,7 @@ def test_functions_that_face_the_internet_hold_neither_githubs_nor_slacks_token(
 
 
 @pytest.mark.parametrize("queue", QueueName)
-def test_a_queue_is_read_postponed_and_buried_by_its_own_function_alone(queue):
+def test_a_queue_is_read_postponed_and_dead_lettered_by_its_own_function_alone(queue):
     name = queue.title()
     live, dead = (RESOURCES[name + suffix]["Properties"] for suffix in ("Queue", "DeadLetters"))
     function = FUNCTIONS[f"{name}Function"]
@@ -74,6 +74,11 @@ def test_a_queue_is_read_postponed_and_buried_by_its_own_function_alone(queue):
         ("SendMessage", "DeadLetters"),
     ):
         assert holders(f"sqs:{action}", name + resource) == {queue}
+
+
+@pytest.mark.parametrize("queue", QueueName)
+def test_work_that_continues_through_a_queue_is_not_stopped_as_a_loop(queue):
+    assert FUNCTIONS[f"{queue.title()}Function"]["RecursiveLoop"] == "Allow"
 
 
 def test_the_environment_and_the_outputs_name_every_queue_and_secret():

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -85,7 +86,7 @@ class OneStack:
 
 @contextmanager
 def stack_on_moto(folder, monkeypatch):
-    history = History()
+    history = History(start=system_clock() - timedelta(hours=1))
     history.step({"test": Result()})
     recording = Recording.open(history.write(folder / "recording"))
     BackendDict.reset()

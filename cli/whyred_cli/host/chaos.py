@@ -21,8 +21,8 @@ _THROTTLED = 0.1  # of invocations meet a throttled table
 _KILLED_AFTER_POST = 0.15  # of writes to GitHub and Slack, where a repeat would show
 _REPEATED = _LATE = 0.1  # of messages on standard queues
 _LATEST_SECONDS = 90
-_MOST_KILLS = 2  # of one message: the run must end, and a message that always kills is buried as poison
-_EFFECTS = frozenset({"put", "put_if", "delete", "write", "send", "postpone", "bury"})
+_MOST_KILLS = 2  # of one message: the run must end, and a message that always kills is dead-lettered
+_EFFECTS = frozenset({"put", "put_if", "delete", "write", "send", "postpone", "dead_letter"})
 
 
 class Killed(BaseException):

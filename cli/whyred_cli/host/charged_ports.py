@@ -83,6 +83,6 @@ class ChargedQueues:
         self._queues.postpone(queue, receipt, seconds)
         self._changed(queue)
 
-    def bury(self, queue: QueueName, body: str, *, group: str | None, error: str) -> None:
+    def dead_letter(self, queue: QueueName, body: str, *, group: str | None, error: str) -> None:
         self._wait(QUEUE_CALL)
-        self._queues.bury(queue, body, group=group, error=error)
+        self._queues.dead_letter(queue, body, group=group, error=error)

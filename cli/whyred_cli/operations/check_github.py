@@ -7,7 +7,9 @@ from functools import partial
 from whyred.adapters.github.auth import is_app
 from whyred.adapters.github.client import GitHub
 from whyred.adapters.github.payloads import Json
+from whyred.adapters.github.repository import RepositoryApi
 from whyred.config import Config
+from whyred.ports.refusals import Refused
 from whyred.ports.storage import SecretName
 from whyred_cli.operations.credentials import exact_repositories
 from whyred_cli.operations.findings import Finding, attempt, fault, ok, warning
@@ -16,6 +18,7 @@ from whyred_cli.operations.stack import Stack
 
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 LOW_RATE_LIMIT = 0.1
+RUNS_WITHIN = timedelta(days=30)
 
 
 def check_github(stack: Stack) -> Iterator[Finding]:
@@ -79,5 +82,24 @@ def _check_repository(stack: Stack, github: GitHub, name: str) -> Iterator[Findi
         yield fault("GitHub", f"{name} is now {info['full_name']}", "Change its name in whyred.toml.")
         return
     repository.branch_head(info["default_branch"])
-    next(repository.runs(created_from=stack.services.clock() - timedelta(minutes=5)), None)
+    run = next(repository.runs(created_from=stack.services.clock() - RUNS_WITHIN), None)
     yield ok("GitHub", f"the commits and runs of {name} can be read")
+    if not is_app(stack.secret(SecretName.GITHUB)):  # an App states its permissions; a token must be tried
+        yield from _check_annotations(repository, name, run)
+
+
+def _check_annotations(repository: RepositoryApi, name: str, run: Json | None) -> Iterator[Finding]:
+    jobs = repository.jobs(run["id"], run.get("run_attempt") or 1) if run else []
+    if not jobs:
+        detail = f"{name} has no recent job on which to try reading annotations"
+        yield warning("GitHub", detail, "Check again after its next run.")
+        return
+    try:
+        repository.annotations(jobs[0]["id"], 1)
+    except Refused:
+        detail = (
+            f"the token cannot read annotations in {name}, so timeouts and lost runners are only inferred"
+        )
+        yield warning(
+            "GitHub", detail, "Use an App or a classic token: fine-grained tokens cannot read checks."
+        )

@@ -14,10 +14,13 @@ from whyred_cli.operations.configuration import cautions
 from whyred_cli.operations.credentials import exact_repositories
 from whyred_cli.operations.findings import Finding, fault, ok, warning
 from whyred_cli.operations.stack import Stack
+from whyred_functions.runtime.retries import failed_tries
 
 QUIET = timedelta(days=3)
 RECONCILE_LATE = timedelta(minutes=30)
 LONG_QUEUE = 1000
+STUCK = timedelta(minutes=35)  # as in the MessageAge alarm
+RETURN_WITHIN = timedelta(minutes=1)  # of the time that a message is due
 
 
 def check_stack(stack: Stack) -> Iterator[Finding]:
@@ -95,7 +98,19 @@ def check_queues(stack: Stack) -> Iterator[Finding]:
             findings.append(
                 warning("queues", f"{waiting:,} wait for {queue}", "See docs/runbook.md#queueage")
             )
+        findings += _check_postponed(stack, queue)
     yield from findings or [ok("queues", "no dead letters and no backlog")]
+
+
+def _check_postponed(stack: Stack, queue: QueueName) -> Iterator[Finding]:
+    now, tries = stack.services.clock(), failed_tries(stack.services, queue).query()
+    # A note is cleared when its message is tried again, but not by a success among the first tries.
+    waits = [wait for each in tries if (wait := each.postponement) and wait.due_at > now - RETURN_WITHIN]
+    if oldest := min(waits, key=lambda wait: wait.sent_at, default=None):
+        age = now - oldest.sent_at
+        detail = f"{queue} has put off {plural(len(waits), 'message')}, the oldest for {duration(age)}"
+        finding = fault if age > STUCK else warning
+        yield finding("queues", f"{detail}: {oldest.reason}", "See docs/runbook.md#messageage")
 
 
 def check_events(stack: Stack) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from whyred.errors import TryLater, WhyredError
 from whyred.ports.limits import FIFO_QUEUES
 from whyred.ports.storage import QueueName
 from whyred.telemetry import correlate, logger, metrics
-from whyred_functions.runtime.retries import LONGEST_BACKOFF, Tries, backoff
+from whyred_functions.runtime.retries import LONG_WAIT, LONGEST_BACKOFF, Postponement, TryCounter, backoff
 from whyred_functions.runtime.services import Services, current_services
 
 Work = Callable[[Any, Services], None]
@@ -27,7 +28,7 @@ _LAST_SHARE_OF_TIME = 0.25  # of an invocation, in which no further message is b
 
 
 def sqs_handler(queue: QueueName, message_type: Any, work: Work) -> Handler:
-    """`TryLater` from `work` delays the message. Any other error is retried a few times, then buried."""
+    """`TryLater` from `work` delays the message. Any other error is retried, and then dead-letters it."""
     reader = cache(lambda: TypeAdapter[Any](message_type))
 
     def handler(event: dict[str, Any], context: Any) -> PartialItemFailureResponse:
@@ -62,7 +63,8 @@ class _Batch:
         elif self._time_left() < self._reserve:
             wait = 0
         else:
-            wait = self._settle(record)
+            wait = self._process(record)
+        _measure_age(self._services.clock() - _sent_at(record) + timedelta(seconds=wait or 0))
         if wait is None:
             return
         if self._queue in FIFO_QUEUES:
@@ -71,53 +73,68 @@ class _Batch:
             self._services.queue.postpone(self._queue, record.receipt_handle, wait)
         raise _NotDone
 
-    def _settle(self, record: SQSRecord) -> int | None:
-        """The seconds until the message should come back, or None if it is done or buried."""
+    def _process(self, record: SQSRecord) -> int | None:
+        """Return the seconds until the message should come back, or None if it is done or dead-lettered."""
         receives = int(record.attributes.approximate_receive_count)
+        counter = TryCounter(self._services, self._queue, record.message_id, receives)
         correlate(None)
         try:
-            return self._try(record, Tries(self._services, self._queue, record.message_id, receives))
+            return self._try(record, counter)
         except TryLater as delay:
-            wait = backoff(delay, receives)
-            logger.info("delayed", reason=str(delay)[:200], seconds=wait)
+            wait, reason = backoff(delay, receives), str(delay)[:200]
+            logger.info("delayed", queue=self._queue, reason=reason, seconds=wait)
+            due_at = self._services.clock() + timedelta(seconds=wait)
+            with suppress(TryLater):  # the first reason says how long to wait
+                counter.postponed(Postponement(sent_at=_sent_at(record), due_at=due_at, reason=reason))
             return wait
         except Exception as error:
-            logger.error("cannot be buried", error=_summary(error))
+            logger.error("cannot be dead-lettered", error=_summary(error))
             return LONGEST_BACKOFF
 
-    def _try(self, record: SQSRecord, tries: Tries) -> int | None:
+    def _try(self, record: SQSRecord, counter: TryCounter) -> int | None:
         try:
             message = self._reader.validate_json(record.body)
         except ValidationError as error:
-            self._bury(record, f"unreadable: {_invalid_fields(error)}")
+            self._dead_letter(record, f"unreadable: {_invalid_fields(error)}")
             return None
         correlate(message.correlation_id)
-        if not tries.begin():
-            self._bury(record, _KILLED_ITS_FUNCTION)
+        if not counter.begin():
+            self._dead_letter(record, _KILLED_ITS_FUNCTION)
             return None
         try:
             self._work(message, self._services)
         except TryLater:
-            with suppress(TryLater):  # the first reason says how long to wait
-                tries.delayed()
             raise
         except Exception as error:
             logger.debug("traceback", exc_info=True)
-            if (wait := tries.failed()) is None:
-                self._bury(record, _summary(error), _detail(error))
+            if (wait := counter.failed()) is None:
+                self._dead_letter(record, _summary(error), _detail(error))
             else:
                 logger.warning("failed", error=_summary(error), seconds=wait)
             return wait
         return None
 
-    def _bury(self, record: SQSRecord, summary: str, detail: str = "") -> None:
+    def _dead_letter(self, record: SQSRecord, summary: str, detail: str = "") -> None:
         group = record.attributes.message_group_id
-        self._services.queue.bury(self._queue, record.body, group=group, error=summary + detail)
-        logger.error("buried", queue=self._queue, error=summary)
+        self._services.queue.dead_letter(self._queue, record.body, group=group, error=summary + detail)
+        logger.error("dead-lettered", queue=self._queue, error=summary)
+
+
+def _sent_at(record: SQSRecord) -> datetime:
+    return datetime.fromtimestamp(float(record.attributes.sent_timestamp) / 1000, UTC)
+
+
+def _measure_age(age: timedelta) -> None:
+    """SQS's own metric leaves out a standard queue's messages from their third receive on.
+
+    Metrics are billed as log lines, so short waits go unreported.
+    """
+    if age > LONG_WAIT:
+        metrics.add_metric("MessageAge", "Seconds", age.total_seconds())
 
 
 def _summary(error: Exception) -> str:
-    """Fit for the function's log: only whyred's own errors are sure not to quote a job's log."""
+    """Describe an error for the function's log. Only whyred's own are sure not to quote a job's log."""
     frames = traceback.extract_tb(error.__traceback__)
     ours = [frame for frame in frames if "whyred" in frame.filename]
     places = " < ".join("/".join(Path(f.filename).parts[-2:]) + f":{f.lineno}" for f in ours[:-3:-1])

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from whyred.ports.storage import Queue, QueueName
 
-# High, because every delay by `TryLater` uses a receive. Handlers bury poison messages themselves.
+# High, because every delay by `TryLater` uses a receive. Handlers dead-letter bad messages themselves.
 MAX_RECEIVES = 1000
 RECEIVED_TOO_OFTEN = "it was received too many times without being finished"
 

@@ -81,8 +81,11 @@ class Queue(Protocol):
     def postpone(self, queue: QueueName, receipt: str, seconds: int) -> None:
         """Sets when a received message that is reported as failed comes back."""
 
+    def dead_letter(self, queue: QueueName, body: str, *, group: str | None, error: str) -> None:
+        """Put a copy of a message that can never succeed in the queue's dead-letter queue."""
+
     def bury(self, queue: QueueName, body: str, *, group: str | None, error: str) -> None:
-        """Puts a copy of a message that can never succeed in the queue's dead-letter queue."""
+        """The former name of `dead_letter`."""
 
 
 class SecretName(StrEnum):

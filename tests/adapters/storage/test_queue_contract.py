@@ -79,8 +79,8 @@ def test_what_sqs_would_refuse_is_refused(host):
 
 @pytest.mark.parametrize("queue", [STANDARD, FIFO])
 def test_dead_letters_can_be_read_twice_and_sent_back_one_by_one(host, queue):
-    host.queue.bury(queue, "first", group="g", error="KeyError: \x1b")
-    host.queue.bury(queue, "second", group="g", error="")
+    host.queue.dead_letter(queue, "first", group="g", error="KeyError: \x1b")
+    host.queue.dead_letter(queue, "second", group="g", error="")
     assert receive(host, queue) == []
     assert host.queue.dead_letters(queue) == host.queue.dead_letters(queue)
     first, second = host.queue.dead_letters(queue)
@@ -93,7 +93,7 @@ def test_dead_letters_can_be_read_twice_and_sent_back_one_by_one(host, queue):
 
 def test_redriving_everything_gets_past_one_batch_of_a_group(host):
     for number in range(13):
-        host.queue.bury(FIFO, str(number), group="g", error="x")
+        host.queue.dead_letter(FIFO, str(number), group="g", error="x")
     assert (host.queue.count_dead_letters(FIFO), host.queue.redrive(FIFO)) == (13, 13)
     assert host.queue.count_dead_letters(FIFO) == 0
     assert bodies(receive(host, FIFO)) == list("0123456789")

@@ -66,8 +66,8 @@ def test_dead_letters_are_listed_shown_and_sent_back(either_target, whyred):
     options, services = either_target
     assert whyred("dlq", "list", *options) == "No dead letters.\n"
     body = '{"kind": "pull_changed", "repository": {"name": "acme/\\u001b[2Jwidgets"}}'
-    services.queue.bury(QueueName.NOTIFY, body, group="g", error="KeyError at notify/pulls.py:3")
-    services.queue.bury(QueueName.NOTIFY, "not json", group="h", error="unreadable")
+    services.queue.dead_letter(QueueName.NOTIFY, body, group="g", error="KeyError at notify/pulls.py:3")
+    services.queue.dead_letter(QueueName.NOTIFY, "not json", group="h", error="unreadable")
     first, second = whyred("dlq", "list", "--json", *options)
     assert (first["queue"], first["kind"], second["kind"]) == ("notify", "pull_changed", None)
     assert whyred("dlq", "list", "--json", "--queue", "TRACK", *options) == []

@@ -9,6 +9,7 @@ from whyred.model.repository import Repository, Served
 from whyred.ports.storage import QueueName, SecretName
 from whyred.reconcile.cursor import Cursor, save_cursor
 from whyred.store.partitions import Store, served_repositories
+from whyred_functions.runtime.retries import FailedTries, Postponement, failed_tries
 
 WIDGETS = Repository(name="acme/widgets", default_branch="main", url="https://github.com/acme/widgets")
 
@@ -45,8 +46,21 @@ def turn_alarm_on(world):
     cloudwatch.set_alarm_state(AlarmName="whyred-Quiet", StateValue="ALARM", StateReason="test")
 
 
-def bury(world):
-    world.stack.services.queue.bury(QueueName.CLASSIFY, "{}", group=None, error="broken")
+def dead_letter(world):
+    world.stack.services.queue.dead_letter(QueueName.CLASSIFY, "{}", group=None, error="broken")
+
+
+def postpone(world):
+    now = system_clock()
+    wait = Postponement(
+        sent_at=now - timedelta(hours=2), due_at=now + timedelta(minutes=4), reason="It is down"
+    )
+    failed_tries(world.stack.services, QueueName.DOWNLOAD).put("id", FailedTries(postponement=wait))
+
+
+def use_fine_grained_token(world):
+    world.stack.store_secret(SecretName.GITHUB, {"token": world.github.token})
+    del world.github.permissions["checks"]
 
 
 def store(name, **values):
@@ -86,7 +100,9 @@ BREAKAGES = {
     "channel_not_found (#typo)": lambda world: configure(
         world, '"#ci"', '"#ci"\nroutes = [{channel = "#typo"}]'
     ),
-    "fault: classify has 1 dead letter": bury,
+    "fault: classify has 1 dead letter": dead_letter,
+    "fault: download has put off 1 message, the oldest for 2": postpone,
+    "warning: the token cannot read annotations": use_fine_grained_token,
     "warning: acme/widgets: the last came 4": lambda world: note_activity(world, event=timedelta(days=4)),
     "fault: acme/widgets was last reconciled": lambda world: note_activity(world, tick=timedelta(hours=1)),
     "whyred-Quiet is on -> Read on": turn_alarm_on,

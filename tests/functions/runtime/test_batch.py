@@ -16,7 +16,7 @@ from whyred_cli.host.host import Host
 from whyred_cli.host.services import EmbeddedServices, SettableClock
 from whyred_cli.host.timeline import Timeline
 from whyred_functions.runtime.batch import sqs_handler
-from whyred_functions.runtime.retries import MOST_DEATHS, QUICK_RETRIES
+from whyred_functions.runtime.retries import MOST_DEATHS, QUICK_RETRIES, failed_tries
 from whyred_functions.runtime.services import use_services
 
 STANDARD, FIFO = QueueName.CLASSIFY, QueueName.TRACK
@@ -46,7 +46,7 @@ class Bench(Host):
     def seconds(self):
         return (self.clock.now - START).total_seconds()
 
-    def buried(self, queue):
+    def dead_letters(self, queue):
         return self.services.queue.dead_letters(queue)
 
     def work(self, message, services):
@@ -84,11 +84,11 @@ def test_a_failure_on_a_fifo_queue_holds_back_the_rest_of_its_group_and_no_longe
     assert list(bench.done.items()) == [("b1", 0), ("b2", 0), ("a1", 7), ("a2", 7)]
 
 
-def test_a_poison_message_is_buried_and_frees_its_group_within_a_minute(bench):
+def test_a_poison_message_is_dead_lettered_and_frees_its_group_within_a_minute(bench):
     bench.fault = lambda name: name == "a1" and KeyError("steps")
     bench.send(FIFO, "a1", "a2")
     bench.run()
-    [letter] = bench.buried(FIFO)
+    [letter] = bench.dead_letters(FIFO)
     assert (json.loads(letter.body)["branch"], letter.group) == ("a1", "a")
     assert letter.error.startswith("KeyError at ")
     assert letter.error.endswith("'steps'")
@@ -97,21 +97,34 @@ def test_a_poison_message_is_buried_and_frees_its_group_within_a_minute(bench):
 
 
 @pytest.mark.parametrize("body", ["not json", "[]", '{"version": 2, "kind": "branch_changed"}'])
-def test_an_unreadable_message_is_buried_at_once(bench, body):
+def test_an_unreadable_message_is_dead_lettered_at_once(bench, body):
     bench.services.queue.send(FIFO, body, group="a")
     bench.send(FIFO, "a2")
     bench.run()
-    assert [(letter.body, letter.error[:10]) for letter in bench.buried(FIFO)] == [(body, "unreadable")]
+    assert [(letter.body, letter.error[:10]) for letter in bench.dead_letters(FIFO)] == [(body, "unreadable")]
     assert bench.done == {"a2": 0}
 
 
 @pytest.mark.parametrize("seconds", [None, 0, 1, 10**9])
-def test_a_days_outage_buries_nothing(bench, seconds):
+def test_a_days_outage_dead_letters_nothing(bench, seconds):
     bench.fault = lambda name: bench.seconds() < 86_400 and TryLater("down", seconds=seconds)
     bench.send(FIFO, "a1", "a2")
     bench.run()
-    assert (list(bench.done), bench.buried(FIFO)) == (["a1", "a2"], [])
+    assert (list(bench.done), bench.dead_letters(FIFO)) == (["a1", "a2"], [])
     assert bench.done["a2"] <= 86_400 + 300 or seconds == 10**9
+
+
+def test_a_long_wait_is_noted_with_its_reason_until_the_message_is_done(bench):
+    def noted():
+        return [tries.postponement for tries in failed_tries(bench.services, STANDARD).query()]
+
+    bench.fault = lambda name: bench.seconds() < 3600 and TryLater("down")
+    bench.send(STANDARD, "a1")
+    Timeline(bench, bench.clock, reconcile=False).run_until(START + timedelta(minutes=50))
+    [wait] = noted()
+    assert (wait.sent_at, wait.reason, wait.due_at > bench.clock.now) == (START, "down", True)
+    bench.run()
+    assert noted() == [None]
 
 
 def test_earlier_delays_and_waiting_in_line_do_not_count_against_a_message(bench):
@@ -123,14 +136,14 @@ def test_earlier_delays_and_waiting_in_line_do_not_count_against_a_message(bench
     bench.fault = fault
     bench.send(FIFO, "a1", "a2")
     bench.run()
-    assert (list(bench.done), bench.buried(FIFO)) == (["a1", "a2"], [])
+    assert (list(bench.done), bench.dead_letters(FIFO)) == (["a1", "a2"], [])
 
 
-def test_a_message_that_kills_its_function_every_time_is_buried(bench):
+def test_a_message_that_kills_its_function_every_time_is_dead_lettered(bench):
     bench.fault = lambda name: name == "a1" and Died()
     bench.send(FIFO, "a1", "a2")
     bench.run()
-    assert ["ran out of memory" in letter.error for letter in bench.buried(FIFO)] == [True]
+    assert ["ran out of memory" in letter.error for letter in bench.dead_letters(FIFO)] == [True]
     assert bench.tries["a1"] <= MOST_DEATHS + 2
     assert list(bench.done) == ["a2"]
 
@@ -143,14 +156,14 @@ def test_without_a_usable_table_receives_are_counted_instead(bench):
     bench.fault = lambda name: ValueError()
     bench.send(STANDARD, "a1")
     bench.run()
-    assert (bench.tries["a1"], len(bench.buried(STANDARD))) == (len(QUICK_RETRIES) + 1, 1)
+    assert (bench.tries["a1"], len(bench.dead_letters(STANDARD))) == (len(QUICK_RETRIES) + 1, 1)
 
 
-def test_a_message_stays_in_its_queue_while_it_cannot_be_buried(bench):
+def test_a_message_stays_in_its_queue_while_it_cannot_be_dead_lettered(bench):
     def denied(*_, **__):
         raise WhyredError("access denied")
 
-    bench.services.queue.bury = denied
+    bench.services.queue.dead_letter = denied
     bench.services.queue.send(FIFO, "not json", group="a")
     bench.send(FIFO, "a2")
     bench.drain()
@@ -177,5 +190,5 @@ def test_logs_carry_the_correlation_id_and_never_an_errors_text(bench, capsys):
     lines = [json.loads(line) for line in printed.err.splitlines()]
     assert [line["correlation_id"] for line in lines] == ["id-a1"] * bench.tries["a1"]
     assert ("job's log" in printed.err, printed.out) == (False, "")
-    [letter] = bench.buried(STANDARD)
+    [letter] = bench.dead_letters(STANDARD)
     assert ("job's log" in letter.error, token in letter.error) == (True, False)

@@ -50,7 +50,7 @@ class SqsQueues:
         check_postponement(seconds)
         self._show_in(self._url(queue), receipt, seconds)
 
-    def bury(self, queue: QueueName, body: str, *, group: str | None, error: str) -> None:
+    def dead_letter(self, queue: QueueName, body: str, *, group: str | None, error: str) -> None:
         check_message(queue, body, group)
         note = error_note(error)
         # Attributes count towards the size of a message, and the body matters more.
@@ -58,6 +58,8 @@ class SqsQueues:
         attributes = {_ERROR: {"DataType": "String", "StringValue": note}} if fits else {}
         entry = _entry(queue, Outgoing(body, group))
         self._call("send_message", self._dead_letter_url(queue), **entry, MessageAttributes=attributes)
+
+    bury = dead_letter  # its former name
 
     def receive(self, queue: QueueName, *, limit: int, hide_for: int) -> list[Received]:
         return list(map(_received, self._receive(self._url(queue), limit, hide_for, wait=0)))

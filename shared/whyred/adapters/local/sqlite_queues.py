@@ -56,12 +56,14 @@ class SqliteQueues:
             (seconds and self._in(seconds), *receipt.split("-")),
         )
 
-    def bury(self, queue: QueueName, body: str, *, group: str | None, error: str) -> None:
+    def dead_letter(self, queue: QueueName, body: str, *, group: str | None, error: str) -> None:
         check_message(queue, body, group)
         self._database.write(
             "INSERT INTO dead_letters (queue, fifo_group, at, error, body) VALUES (?, ?, ?, ?, ?)",
             (queue.value, group if queue in FIFO_QUEUES else None, self._now(), error_note(error), body),
         )
+
+    bury = dead_letter  # its former name
 
     def receive(self, queue: QueueName, *, limit: int, hide_for: int) -> list[Received]:
         due = _DUE_IN_FREE_GROUPS if queue in FIFO_QUEUES else _DUE
@@ -71,7 +73,7 @@ class SqliteQueues:
                 due, (queue.value, self._now(), limit)
             ):
                 if receives >= MAX_RECEIVES:
-                    self.bury(queue, body, group=group, error=RECEIVED_TOO_OFTEN)
+                    self.dead_letter(queue, body, group=group, error=RECEIVED_TOO_OFTEN)
                     self._database.write("DELETE FROM messages WHERE id = ?", (id_,))
                     continue
                 self._database.write(
