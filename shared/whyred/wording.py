@@ -39,9 +39,9 @@ def shortened(line: str, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
-def without_workspace(text: str) -> str:
+def without_workspace(text: str, marker: str = "") -> str:
     """Paths as the repository has them: a runner's folders would fill a line before its error begins."""
-    return _WORKSPACE.sub("", text)
+    return _WORKSPACE.sub(marker, text)
 
 
 def plural(count: int, noun: str, many: str | None = None) -> str:
