@@ -23,6 +23,7 @@ def result_of(job: JobPayload, run: Run) -> Result:
         sha=run.sha,
         event=run.event,
         branch=run.branch if run.watched else None,
+        fork=run.fork,
         outcome=job.outcome,
         run_created_at=run.created_at,
         finished_at=job.completed_at or job.started_at or run.created_at,

@@ -52,6 +52,7 @@ class Result(Model):
     sha: str
     event: str = "push"
     branch: str | None = None  # None: its run is not watched
+    fork: bool = False  # its run tests a fork's code, so a stranger wrote its log
     outcome: Outcome
     run_created_at: datetime
     finished_at: datetime
