@@ -20,6 +20,7 @@ from whyred.store.stored_config import write_config
 from whyred_cli.host.chaos import ChaosHost
 from whyred_cli.host.events import webhook_event
 from whyred_cli.host.host import Host
+from whyred_cli.host.idle_time import IdleTime, has_timers
 from whyred_cli.host.replay_config import ConfigSource, config_text, pointed_at
 from whyred_cli.host.services import EmbeddedServices, LocalServices, SettableClock
 from whyred_cli.host.state import StateNote, claim, session_key_of, write_note
@@ -30,7 +31,7 @@ from whyred_cli.standins.github import GitHubStandIn
 from whyred_cli.standins.slack import SlackStandIn
 
 AFTERWARDS = timedelta(hours=1)
-LONGEST_RECORDING = timedelta(days=400)  # every five minutes of it are played, however empty
+LONGEST_RECORDING = timedelta(days=400)
 _LONGEST_RECOVERY = timedelta(hours=12)
 _ALLOCATIONS_PER_COLLECTION = 50_000
 
@@ -55,9 +56,9 @@ class Replay:
         self.github, self.slack, self.timeline = github, slack, timeline
         self.refused: list[dict[str, Any]] = []  # deliveries that intake did not accept
         self._played, self._state = 0, state
-        github.webhooks.receiver = lambda delivery: timeline.schedule(
-            delivery.at, partial(self._send, delivery)
-        )
+        self._idle_time = IdleTime(recording.deliveries, clock.now)
+        timeline.idle_time = None if has_timers(self.services.config) else self._idle_time
+        github.webhooks.receiver = self._send_later
 
     def run(self, progress: Progress | None = None) -> "Replay":
         """Plays all that is left, and the hour after the last delivery, a trial's too."""
@@ -79,6 +80,7 @@ class Replay:
 
     def run_until(self, end: datetime, progress: Progress | None = None) -> None:
         deliveries = self.recording.deliveries
+        self._idle_time.note_pause(end)
         while self._played < len(deliveries) and (delivery := deliveries[self._played]).at <= end:
             self._played += 1
             if not delivery.lost:
@@ -104,6 +106,11 @@ class Replay:
             self.refused.append(
                 {"guid": delivery.guid, "status": answer["statusCode"], **json.loads(answer["body"])}
             )
+
+    def _send_later(self, delivery: Delivery) -> None:
+        """Plan a delivery that the recording does not hold: a trial's, or a redelivery."""
+        self._idle_time.note_busy(delivery.at)
+        self.timeline.schedule(delivery.at, partial(self._send, delivery))
 
     def _send(self, delivery: Delivery) -> None:
         self.timeline.start("intake", partial(self.deliver, delivery))

@@ -31,8 +31,8 @@ class Host:
             self.errors = [*self.errors[1 - _MOST_ERRORS_KEPT :], (function, error)]
             return None
 
-    def reconcile(self) -> None:
-        self.invoke("reconcile", scheduled_event(self.services.clock()))
+    def reconcile(self) -> Any:
+        return self.invoke("reconcile", scheduled_event(self.services.clock()))
 
     def poll(self, queue: QueueName) -> int:
         """Run one batch, and return its size."""

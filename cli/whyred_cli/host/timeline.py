@@ -7,6 +7,7 @@ from itertools import count
 
 from whyred.ports.storage import QueueName
 from whyred_cli.host.host import Host
+from whyred_cli.host.idle_time import IdleTime
 from whyred_cli.host.services import SettableClock
 from whyred_cli.host.wiring import RECONCILE_EVERY
 
@@ -29,6 +30,7 @@ class Timeline:
         self._host, self._clock, self._queues = host, clock, queues
         self._agenda: list[tuple[datetime, int, Step]] = []
         self._order = count()
+        self.idle_time: IdleTime | None = None  # without it, no tick is left out
         if reconcile:
             self._schedule_tick()
 
@@ -69,4 +71,10 @@ class Timeline:
 
     def _tick(self) -> None:
         self._schedule_tick()
-        self.start("reconcile", self._host.reconcile)
+        if self.idle_time is None or self.idle_time.needs_tick(self._clock.now):
+            self.start("reconcile", self._reconcile)
+
+    def _reconcile(self) -> None:
+        began, answer = self._clock.now, self._host.reconcile()
+        if self.idle_time:
+            self.idle_time.note_tick(began, answer)
