@@ -120,6 +120,7 @@ class Incident(Episode):
     investigation: Investigation | None = None
     opened_at: datetime
     kind: IncidentKind = IncidentKind.BREAK
+    subject: str = ""  # the runner's name or the pool's labels, if it is about one
     reverted: bool = False  # it was fixed by a revert
     reverted_sha: str | None = None  # the commit that was reverted, where that is known
     earlier: tuple[PastEpisode, ...] = ()  # oldest first; the episode's own fields describe the newest
@@ -145,6 +146,7 @@ class IncidentRef(Model):
     ended_at: datetime | None = None
     fixed_sha: str | None = None
     kind: IncidentKind = IncidentKind.BREAK
+    subject: str = ""  # the runner's name or the pool's labels, if it is about one
     reverted: bool = False
     reverted_sha: str | None = None
     earlier: tuple[PastEpisode, ...] = ()  # oldest first; `began_at` is of the newest episode

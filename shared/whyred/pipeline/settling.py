@@ -23,7 +23,7 @@ from whyred.verdicts.service.summaries import settle_summaries
 
 def settle(scope: Scope, workspace: Workspace, *, review: bool) -> None:
     store, config, outbox = workspace.store, workspace.config, workspace.outbox
-    marks = Marks(scope, workspace)
+    marks = Marks(scope, store, outbox)
     if not marks.load() and not review:
         return
     run_ids = {int(name) for name in marks.names("run")}
@@ -60,14 +60,17 @@ def _settle_branch(
     *,
     review: bool,
 ) -> None:
+    store, config, outbox = workspace.store, workspace.config, workspace.outbox
     for facts in runs:
         settle_excuses(facts, marks)
-    families = FamilyChanges(branch, workspace)
+    families = FamilyChanges(branch, store, config, workspace.logs)
     for key in marks.names("family"):
         families.derive(key)
-    follow_rosters(families, {int(name) for name in marks.names("workflow")}, marks, review=review)
+    follow_rosters(
+        families, {int(name) for name in marks.names("workflow")}, marks, store, workspace.ci, review=review
+    )
     changed = families.write_spans()
-    causes = settle_causes(families, changed, sighted, review=review)
+    causes = settle_causes(families.branch, changed, sighted, store, config, outbox, review=review)
     # Before the incidents, whose messages tell of the first failure's run.
     failed_runs = {
         facts.run.id
@@ -75,7 +78,9 @@ def _settle_branch(
         if settle_summaries(facts, workspace.forge, workspace.config, workspace.outbox)
     }
     is_due = causes or review or failed_runs
-    if is_due and settle_incidents(families.branch, workspace, retell_runs=failed_runs):
+    if is_due and settle_incidents(
+        families.branch, store, config, outbox, workspace.forge, workspace.logs, retell_runs=failed_runs
+    ):
         for facts in runs:  # their causes can now name the new incident
             settle_summaries(facts, workspace.forge, workspace.config, workspace.outbox)
     if (families.write_troubles() or causes or review) and workspace.config.github.branch_issues:

@@ -21,11 +21,11 @@ def track(message: TrackMessage, services: Services) -> None:
     workspace = Workspace(services, message.repository, message.correlation_id)
     match message:
         case ResultFound():
-            record_result(message.run, message.result, workspace)
+            record_result(message.run, message.result, workspace.store, workspace.forge, workspace.outbox)
         case AttemptFinished():
-            record_attempt(message.attempt, workspace)
+            record_attempt(message.attempt, workspace.store, workspace.forge, workspace.outbox)
         case BranchPushed():
-            record_push(message, workspace)
+            record_push(message, workspace.store, workspace.forge, workspace.outbox)
         case IssueChanged():
             record_issue(message, workspace.config.limits, workspace.store, workspace.forge, workspace.outbox)
         case SettleDue():

@@ -3,17 +3,18 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 
+from whyred.config.schema import Config
 from whyred.flakes.evidence import breakages_of, lone_sighting
 from whyred.flakes.service.records import known_flaky_since, record_sighting, refresh_flake
 from whyred.incidents.episodes import derive_episodes, is_over_for_good, relapse_chains
-from whyred.incidents.service.families import FamilyChanges, SpanChange
+from whyred.incidents.service.families import SpanChange
+from whyred.messages.outbox import Outbox
 from whyred.model.breakage import Breakages
 from whyred.model.flake import Quarantine, Sign
 from whyred.model.incident import CauseState, Episode
 from whyred.model.repository import Branch
 from whyred.model.run import Scope
-from whyred.pipeline.workspace import Workspace
-from whyred.store.partitions import padded
+from whyred.store.partitions import Store, padded
 from whyred.verdicts.service.pulls import review_pulls_that_saw
 
 _MOST_SPANS = 3000
@@ -21,14 +22,17 @@ _MOST_BREAKAGES = 30
 
 
 def settle_causes(
-    families: FamilyChanges,
+    branch: Branch,
     changed: Mapping[str, Sequence[SpanChange]],
     sighted: Collection[str],
+    store: Store,
+    config: Config,
+    outbox: Outbox,
     *,
     review: bool,
 ) -> bool:
     """Says whether any cause was looked at."""
-    causes = _Causes(families.branch, families.workspace)
+    causes = _Causes(branch, store, config, outbox)
     keys = {*changed, *sighted}
     if review:
         keys |= {state.key for state in causes.states.query()} | causes.open_keys()
@@ -38,9 +42,9 @@ def settle_causes(
 
 
 class _Causes:
-    def __init__(self, branch: Branch, workspace: Workspace) -> None:
-        self._branch, self._workspace, self._store = branch, workspace, workspace.store
-        self._thresholds = workspace.config.thresholds
+    def __init__(self, branch: Branch, store: Store, config: Config, outbox: Outbox) -> None:
+        self._branch, self._store, self._config, self._outbox = branch, store, config, outbox
+        self._thresholds = config.thresholds
         self.states = self._store.cause_states(branch.name)
 
     def open_keys(self) -> set[str]:
@@ -59,9 +63,9 @@ class _Causes:
             derive_episodes,
             [span for span in spans if self._branch.holds(span.first.seq)],
             self._thresholds,
-            self._workspace.now(),
+            self._store.now(),
             # Strangers write a fork's logs, and must not be able to quieten a branch.
-            flaky_since=known_flaky_since(key, self._store, self._workspace.config, with_forks=False),
+            flaky_since=known_flaky_since(key, self._store, self._config, with_forks=False),
             wide_breaks=self._branch.wide_breaks,
         )
         # Most causes never become an incident, and for them the quarantines need not be read.
@@ -71,13 +75,13 @@ class _Causes:
         refresh_flake(
             key,
             self._store,
-            self._workspace.config,
-            self._workspace.outbox,
+            self._config,
+            self._outbox,
             asker=Scope(kind="branch", name=self._branch.name),
         )
         if moved := [span for change in changes if _changes_verdicts(change) for span in change.spans]:
             since = min((span.last_good or span.first for span in moved), key=lambda point: point.moment)
-            review_pulls_that_saw(key, self._store, self._workspace.outbox, since=since)
+            review_pulls_that_saw(key, self._store, self._outbox, since=since)
         live = self._still_live(episodes, stored)
         if live and (state := CauseState(key=key, episodes=live)) != stored:
             self.states.put(key, state)
@@ -104,7 +108,7 @@ class _Causes:
             episode
             for chain in chains
             if (was_open and chain is chains[-1])
-            or not is_over_for_good(chain[-1], self._thresholds, self._workspace.now())
+            or not is_over_for_good(chain[-1], self._thresholds, self._store.now())
             for episode in chain
         )
 

@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
+from whyred.config.schema import Config
 from whyred.incidents.family_state import derive_family, precedes, window_start
-from whyred.incidents.opening import can_be_part_of_wide_break
 from whyred.incidents.service.fixes import Fixes
 from whyred.incidents.service.timelines import read_window
 from whyred.incidents.timeline import point_of
-from whyred.model.family import Family, FamilyState, Span, Start, Trouble
+from whyred.incidents.wide_breaks import Width, judge_width, starts_by_commit, with_width
+from whyred.logs.service.job_logs import JobLogs
+from whyred.model.family import Family, FamilyState, Span, Trouble
 from whyred.model.repository import Branch
 from whyred.model.result import Outcome, PlacedResult
-from whyred.pipeline.workspace import Workspace
-
-_MOST_WIDE_BREAKS = 50
-_WIDE_BREAK_CAUSES = 10
+from whyred.store.partitions import Store
 
 
 @dataclass(frozen=True)
@@ -62,9 +61,9 @@ class Derived:
 
 
 class FamilyChanges:
-    def __init__(self, branch: Branch, workspace: Workspace) -> None:
-        self.branch, self.workspace, self._store = branch, workspace, workspace.store
-        self._stored_branch, self._fixes = branch, Fixes(branch.name, workspace)
+    def __init__(self, branch: Branch, store: Store, config: Config, logs: JobLogs) -> None:
+        self.branch, self._store, self._config, self._logs = branch, store, config, logs
+        self._stored_branch, self._fixes = branch, Fixes(branch.name, store, config, logs)
         self.derived: dict[str, Derived] = {}
 
     def derive(self, key: str, *, again: bool = False) -> None:
@@ -78,13 +77,13 @@ class FamilyChanges:
             spans=tuple(span for state in known for span in state.spans),
             streaks=tuple(streak for state in known for streak in state.streaks),
         )
-        results = read_window(family, self.branch, self.workspace)
+        results = read_window(family, self.branch, self._store, self._config, self._logs)
         derive = partial(
             derive_family,
             family.lineage[0],
             before=before,
             branch=self.branch,
-            stale=timedelta(days=self.workspace.config.thresholds.stale_days),
+            stale=timedelta(days=self._config.thresholds.stale_days),
             removed_at=family.removed_at,
         )
         after = derive(results)
@@ -150,7 +149,11 @@ class FamilyChanges:
                     states.delete(former)
 
     def _write_starts(self, derived: Derived) -> Iterator[int]:
-        before, after, start = _starts(derived.before), _starts(derived.after), window_start(derived.results)
+        before, after, start = (
+            starts_by_commit(derived.before.spans),
+            starts_by_commit(derived.after.spans),
+            window_start(derived.results),
+        )
         origin = derived.family.lineage[0]
         for seq in before.keys() | after.keys():
             if seq in after and after[seq] != before.get(seq):
@@ -163,24 +166,8 @@ class FamilyChanges:
     def _judge_width(self, seq: int) -> set[str]:
         """The causes that began on a commit, if it has just become or ceased to be a wide break."""
         starts = self._store.starts(self.branch.name, seq).query()
-        keys = {key for start in starts for key in start.keys}
-        jobs = sum(start.jobs for start in starts)
-        is_wide = jobs >= self.workspace.config.thresholds.wide_break_jobs and len(keys) >= _WIDE_BREAK_CAUSES
-        if is_wide == (seq in self.branch.wide_breaks):
+        width = judge_width(starts, self._config.thresholds)
+        if (width is Width.WIDE) == (seq in self.branch.wide_breaks):
             return set()
-        wide = sorted(set(self.branch.wide_breaks) ^ {seq})[-_MOST_WIDE_BREAKS:]
-        self.branch = self.branch.model_copy(update={"wide_breaks": tuple(wide)})
-        return keys
-
-
-def _starts(state: FamilyState) -> dict[int, Start]:
-    by_commit = defaultdict(list)
-    for span in state.spans:
-        if can_be_part_of_wide_break(span.cause):
-            by_commit[span.first.seq].append(span)
-    return {
-        seq: Start(
-            keys=tuple(sorted({span.key for span in spans})), jobs=len({job for s in spans for job in s.jobs})
-        )
-        for seq, spans in by_commit.items()
-    }
+        self.branch = with_width(self.branch, seq, width)
+        return {key for start in starts for key in start.keys}

@@ -8,11 +8,11 @@ from whyred.incidents.service.timelines import add_to_timeline
 from whyred.messages.deliveries import BranchPushed
 from whyred.model.repository import Branch, Commit, PlacedCommit
 from whyred.model.result import Result
-from whyred.pipeline.workspace import Workspace
+from whyred.ports.forge import Forge
 from whyred.ports.refusals import NotFound
 from whyred.store import registry
 from whyred.store.collection import Collection
-from whyred.store.partitions import padded
+from whyred.store.partitions import Store, padded
 
 FIRST_COMMITS = 300  # learned when a branch is first seen; results of older commits have no place
 _MOST_NEW_COMMITS = 1000
@@ -21,8 +21,8 @@ _MOST_NEW_COMMITS = 1000
 class CommitHistory:
     """The branch's own item is written last: until then, a retry does the same work again."""
 
-    def __init__(self, name: str, workspace: Workspace, marks: Marks) -> None:
-        self._name, self._workspace, self._store, self._marks = name, workspace, workspace.store, marks
+    def __init__(self, name: str, store: Store, forge: Forge, marks: Marks) -> None:
+        self._name, self._store, self._forge, self._marks = name, store, forge, marks
 
     def follow(self, push: BranchPushed) -> None:
         branch = self._store.branches().get(self._name)
@@ -60,7 +60,7 @@ class CommitHistory:
 
     def _catch_up(self, branch: Branch) -> bool:
         try:
-            comparison = self._workspace.forge.compare(branch.head, self._name, limit=_MOST_NEW_COMMITS)
+            comparison = self._forge.compare(branch.head, self._name, limit=_MOST_NEW_COMMITS)
         except NotFound:  # the two share no commit, or ours is gone
             return False
         base = self._commit(comparison.merge_base)
@@ -70,7 +70,7 @@ class CommitHistory:
         return True
 
     def _start_over(self, branch: Branch | None) -> None:
-        listed = {each.commit.sha: each for each in self._workspace.forge.commits(self._name, FIRST_COMMITS)}
+        listed = {each.commit.sha: each for each in self._forge.commits(self._name, FIRST_COMMITS)}
         if not listed:
             return
         parents = {sha: each.first_parent for sha, each in listed.items()}
@@ -102,7 +102,7 @@ class CommitHistory:
         for commit in placed:
             if commit.sha in known:
                 for result in self._unplaced(commit.sha).query():
-                    add_to_timeline(result, commit.seq or 0, self._name, self._workspace, self._marks)
+                    add_to_timeline(result, commit.seq or 0, self._name, self._store, self._marks)
             self._store.history(self._name).put(padded(commit.seq or 0), commit)
             self._store.commits().put(self._key(commit.sha), commit)
         if after != (stored or branch):

@@ -4,40 +4,60 @@ from collections.abc import Collection, Iterator
 
 from whyred.alerts.service.announcing import announce
 from whyred.blame.service.investigation import investigate
+from whyred.config.schema import Config
 from whyred.incidents.episodes import is_over_for_good
 from whyred.incidents.grouping import continued, derive_incidents, incident_id, match_known, without_basis
 from whyred.incidents.service.saving import save_incident
+from whyred.logs.service.job_logs import JobLogs
+from whyred.messages.outbox import Outbox
 from whyred.model.incident import Ending, Incident, IncidentKind
 from whyred.model.repository import Branch
-from whyred.pipeline.workspace import Workspace
-from whyred.store.partitions import padded
+from whyred.ports.forge import Forge
+from whyred.store.partitions import Store, padded
 
 
-def settle_incidents(branch: Branch, workspace: Workspace, *, retell_runs: Collection[int] = ()) -> bool:
+def settle_incidents(
+    branch: Branch,
+    store: Store,
+    config: Config,
+    outbox: Outbox,
+    forge: Forge,
+    logs: JobLogs,
+    *,
+    retell_runs: Collection[int] = (),
+) -> bool:
     """Says whether one opened. Those that began in one of `retell_runs` are announced even if unchanged."""
-    store, thresholds, now = workspace.store, workspace.config.thresholds, workspace.now()
+    thresholds, now = config.thresholds, store.now()
     live = store.live_incidents(branch.name)
     known = {key: each for key, each in live.items().items() if each.kind is IncidentKind.BREAK}
     unmatched = dict(known)
-    derived = list(_derived(branch, list(known.values()), workspace))
+    derived = list(_derived(branch, list(known.values()), store, config, outbox, forge, logs))
     for incident in derived:
         if incident != unmatched.pop(incident.id, None):
-            save_incident(incident, known.get(incident.id), store, workspace.config, workspace.outbox)
+            save_incident(incident, known.get(incident.id), store, config, outbox)
         elif incident.ending is None and incident.sample.run_id in retell_runs:
-            announce(incident, workspace.config, workspace.outbox)
+            announce(incident, config, outbox)
     for old in unmatched.values():
         if is_over_for_good(old, thresholds, now):
             live.delete(old.id)
         elif (incident := without_basis(old, branch, thresholds, now)) != old:
-            save_incident(incident, old, store, workspace.config, workspace.outbox)
+            save_incident(incident, old, store, config, outbox)
     return any(incident.id not in known for incident in derived)
 
 
-def _derived(branch: Branch, known: list[Incident], workspace: Workspace) -> Iterator[Incident]:
-    store, thresholds = workspace.store, workspace.config.thresholds
+def _derived(
+    branch: Branch,
+    known: list[Incident],
+    store: Store,
+    config: Config,
+    outbox: Outbox,
+    forge: Forge,
+    logs: JobLogs,
+) -> Iterator[Incident]:
+    thresholds = config.thresholds
     causes = store.cause_states(branch.name).query()
     derived = derive_incidents(
-        workspace.repository.name, branch.name, causes, thresholds, branch.wide_breaks, workspace.now()
+        outbox.repository.name, branch.name, causes, thresholds, branch.wide_breaks, store.now()
     )
     taken = {incident.id for incident in known}
     for new, old in zip(derived, match_known(derived, known), strict=True):
@@ -50,12 +70,14 @@ def _derived(branch: Branch, known: list[Incident], workspace: Workspace) -> Ite
             old is not None and old.ending not in (None, Ending.CLOSED) and new.ending is old.ending
         )
         handling = store.handling().get(old.id) if old and not is_unchanged else None
-        yield _with_details(continued(new, old, handling, branch), old, workspace)
+        yield _with_details(continued(new, old, handling, branch), old, store, forge, logs)
 
 
-def _with_details(incident: Incident, old: Incident | None, workspace: Workspace) -> Incident:
+def _with_details(
+    incident: Incident, old: Incident | None, store: Store, forge: Forge, logs: JobLogs
+) -> Incident:
     if old is None or (old.key, old.sample) != (incident.key, incident.sample):
-        diagnosis = workspace.store.diagnoses().get(padded(incident.sample.job_id))
+        diagnosis = store.diagnoses().get(padded(incident.sample.job_id))
         if failure := diagnosis and diagnosis.failure(incident.cause.signature):
             incident = incident.model_copy(
                 update={"excerpt": failure.excerpt_lines, "reproduce": failure.reproduce}
@@ -63,7 +85,5 @@ def _with_details(incident: Incident, old: Incident | None, workspace: Workspace
     range_moved = old is None or (old.first_bad, old.last_good) != (incident.first_bad, incident.last_good)
     is_unfinished = incident.investigation is None or not incident.investigation.complete
     if incident.ending is None or range_moved or is_unfinished:
-        return incident.model_copy(
-            update={"investigation": investigate(incident, workspace.store, workspace.forge, workspace.logs)}
-        )
+        return incident.model_copy(update={"investigation": investigate(incident, store, forge, logs)})
     return incident

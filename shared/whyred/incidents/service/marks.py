@@ -2,11 +2,12 @@
 
 from typing import Literal
 
+from whyred.messages.outbox import Outbox
 from whyred.messages.work import SettleDue
 from whyred.model.base import Model
 from whyred.model.run import Scope
-from whyred.pipeline.workspace import Workspace
 from whyred.store import registry
+from whyred.store.partitions import Store
 
 # Results that arrive within one such period are settled together, so a burst costs one derivation.
 SETTLE_SECONDS = 30
@@ -20,9 +21,9 @@ class Mark(Model):
 
 
 class Marks:
-    def __init__(self, scope: Scope, workspace: Workspace) -> None:
-        self._scope, self._workspace = scope, workspace
-        self._stored = workspace.store.open(registry.MARKS, Mark, scope)
+    def __init__(self, scope: Scope, store: Store, outbox: Outbox) -> None:
+        self._scope, self._store, self._outbox = scope, store, outbox
+        self._stored = store.open(registry.MARKS, Mark, scope)
         self._marks: dict[str, Mark] = {}
 
     def add(self, kind: Kind, name: object) -> None:
@@ -45,7 +46,6 @@ class Marks:
     def schedule_settling(self) -> None:
         """If anything is marked. The message goes by way of `download`, whose queue can delay it."""
         if self._marks:
-            workspace = self._workspace
-            delay = SETTLE_SECONDS - int(workspace.now().timestamp()) % SETTLE_SECONDS
-            message = SettleDue(**workspace.envelope, scope=self._scope)
-            workspace.outbox.to_download(message, delay=delay)
+            delay = SETTLE_SECONDS - int(self._store.now().timestamp()) % SETTLE_SECONDS
+            message = SettleDue(**self._outbox.envelope, scope=self._scope)
+            self._outbox.to_download(message, delay=delay)

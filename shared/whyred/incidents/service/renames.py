@@ -13,8 +13,9 @@ from whyred.incidents.workflow_file import WORKFLOW_FILE_JOB
 from whyred.model.family import Point, Trouble
 from whyred.model.result import Outcome
 from whyred.model.run import Attempt, ListedJob
+from whyred.ports.ci import Ci
 from whyred.ports.refusals import Refused
-from whyred.store.partitions import padded
+from whyred.store.partitions import Store, padded
 
 _MOST_RUNS = 10  # looked at on either side of a family's results
 _MOST_RENAMES_IN_A_ROW = 5
@@ -23,9 +24,9 @@ Listing = tuple[ListedJob, ...]
 
 
 def follow_rosters(
-    families: FamilyChanges, workflows: Collection[int], marks: Marks, *, review: bool
+    families: FamilyChanges, workflows: Collection[int], marks: Marks, store: Store, ci: Ci, *, review: bool
 ) -> None:
-    stored = families.workspace.store.troubles(families.branch.name)
+    stored = store.troubles(families.branch.name)
     listed = (
         stored.query()
         if review
@@ -37,19 +38,19 @@ def follow_rosters(
             troubles.pop(name, None)
         if trouble := derived.trouble():
             troubles[key] = trouble
-    rosters = _Rosters(families, marks)
+    rosters = _Rosters(families, marks, store, ci)
     for trouble in troubles.values():
         rosters.count_shards(trouble)
         rosters.follow(trouble)
         if review and trouble.last.seq < families.branch.head_seq and rosters.is_deleted(trouble.workflow_id):
-            rosters.remove(trouble.family_key, families.workspace.now())
+            rosters.remove(trouble.family_key, store.now())
 
 
 class _Rosters:
-    def __init__(self, families: FamilyChanges, marks: Marks) -> None:
+    def __init__(self, families: FamilyChanges, marks: Marks, store: Store, ci: Ci) -> None:
         self._families, self._marks = families, marks
-        self._workspace, self._branch = families.workspace, families.branch
-        self._stored = self._workspace.store.families(self._branch.name)
+        self._store, self._ci, self._branch = store, ci, families.branch
+        self._stored = self._store.families(self._branch.name)
         self._deleted: dict[int, bool] = {}
 
     def follow(self, trouble: Trouble | None) -> None:
@@ -65,7 +66,7 @@ class _Rosters:
         if own.number is None or own.total:
             return
         key = family_key(trouble.workflow_id, trouble.job_name)
-        timeline = self._workspace.store.timeline(self._branch.name, key)
+        timeline = self._store.timeline(self._branch.name, key)
         results = timeline.items(padded(last.seq, last.run_number))
         if not results or any(
             result.shards or result.outcome is Outcome.FAILED for result in results.values()
@@ -82,7 +83,7 @@ class _Rosters:
         """A workflow whose file is gone has no further run to be listed."""
         if workflow_id not in self._deleted:
             try:
-                self._deleted[workflow_id] = self._workspace.ci.workflow(workflow_id).is_deleted
+                self._deleted[workflow_id] = self._ci.workflow(workflow_id).is_deleted
             except (Refused, TryLater):  # the next review asks again
                 self._deleted[workflow_id] = False
         return self._deleted[workflow_id]
@@ -141,7 +142,7 @@ class _Rosters:
 
     def _renames(self, workflow_id: int, before: Listing, after: Listing) -> dict[str, str]:
         def signatures(name: str) -> set[str]:
-            timeline = self._workspace.store.timeline(self._branch.name, family_key(workflow_id, name))
+            timeline = self._store.timeline(self._branch.name, family_key(workflow_id, name))
             causes = (cause for result in timeline.query(descending=True, limit=5) for cause in result.causes)
             return {cause.signature for cause in causes if cause.signature and not cause.generic}
 
@@ -155,7 +156,7 @@ class _Rosters:
 
     def _runs(self, trouble: Trouble, point: Point, *, after: bool) -> list[tuple[str, Attempt]]:
         """Finished runs next to a point, oldest first, that would have listed the family."""
-        attempts = self._workspace.store.workflow_attempts(self._branch.name, trouble.workflow_id)
+        attempts = self._store.workflow_attempts(self._branch.name, trouble.workflow_id)
         if after:
             found = attempts.items(
                 first=padded(point.seq, point.run_number + 1), descending=True, limit=_MOST_RUNS
@@ -175,16 +176,16 @@ class _Rosters:
 
     def _listing_at(self, trouble: Trouble, point: Point) -> Listing:
         key = padded(point.seq, point.run_number)
-        attempt = self._workspace.store.workflow_attempts(self._branch.name, trouble.workflow_id).get(key)
+        attempt = self._store.workflow_attempts(self._branch.name, trouble.workflow_id).get(key)
         return self._listing((key, attempt)) if attempt else ()
 
     def _listing(self, entry: tuple[str, Attempt]) -> Listing:
         key, attempt = entry
-        attempts = self._workspace.store.workflow_attempts(self._branch.name, attempt.run.workflow_id)
+        attempts = self._store.workflow_attempts(self._branch.name, attempt.run.workflow_id)
         if attempt.jobs is not None or (attempt := attempts.get(key) or attempt).jobs is not None:
             return attempt.jobs or ()
         try:
-            jobs = tuple(job.listed for job in self._workspace.ci.jobs(attempt.run.id, attempt.number))
+            jobs = tuple(job.listed for job in self._ci.jobs(attempt.run.id, attempt.number))
         except Refused:
             return ()
         if jobs:

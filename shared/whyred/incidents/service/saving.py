@@ -34,6 +34,7 @@ def _reference(incident: Incident) -> IncidentRef:
         ended_at=incident.ended_at,
         fixed_sha=incident.fixed and incident.fixed.sha,
         kind=incident.kind,
+        subject=incident.subject,
         reverted=incident.reverted,
         reverted_sha=incident.reverted_sha,
         earlier=incident.earlier,

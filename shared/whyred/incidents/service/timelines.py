@@ -2,15 +2,16 @@
 
 from datetime import timedelta
 
+from whyred.config.schema import Config
 from whyred.incidents.attempts import may_be_consequence
 from whyred.incidents.families import family_key, family_name, shard_of
 from whyred.incidents.service.marks import Marks
 from whyred.incidents.workflow_file import WORKFLOW_FILE_JOB, workflow_file_result
+from whyred.logs.service.job_logs import JobLogs
 from whyred.model.family import Family
 from whyred.model.repository import Branch
 from whyred.model.result import Outcome, PlacedResult, Result
-from whyred.pipeline.workspace import Workspace
-from whyred.store.partitions import padded
+from whyred.store.partitions import Store, padded
 
 _REFRESH_FAMILY = timedelta(days=7)
 _FEWEST_RUNS = 20
@@ -22,22 +23,22 @@ def timeline_key(result: PlacedResult) -> str:
     return padded(result.seq, result.run_number, result.attempt, result.job_id)
 
 
-def add_to_timeline(result: Result, seq: int, branch: str, workspace: Workspace, marks: Marks) -> None:
+def add_to_timeline(result: Result, seq: int, branch: str, store: Store, marks: Marks) -> None:
     """A pass on a healthy family is this one write: it marks nothing."""
     key = family_key(result.workflow_id, result.name)
     # Whether a likely consequence is a cause after all is settled with its run.
     placed = PlacedResult(**dict(result) | {"excused": may_be_consequence(result)}, seq=seq)
-    workspace.store.timeline(branch, key).put(timeline_key(placed), placed)
-    family = known_family(result, branch, workspace)
+    store.timeline(branch, key).put(timeline_key(placed), placed)
+    family = known_family(result, branch, store)
     is_past_trouble = family.last_trouble is None or (seq, result.run_number) > family.last_trouble[:2]
     is_healthy = not family.troubled and not family.renamed_to and is_past_trouble
     if result.outcome is Outcome.FAILED or not is_healthy:
         marks.add("family", key)
 
 
-def known_family(result: Result, branch: str, workspace: Workspace) -> Family:
-    families, key = workspace.store.families(branch), family_key(result.workflow_id, result.name)
-    family, name, now = families.get(key), family_name(result.workflow, result.name), workspace.now()
+def known_family(result: Result, branch: str, store: Store) -> Family:
+    families, key = store.families(branch), family_key(result.workflow_id, result.name)
+    family, name, now = families.get(key), family_name(result.workflow, result.name), store.now()
     if family is None or now - family.seen_at > _REFRESH_FAMILY:
         fresh = Family(key=key, name=name, workflow_id=result.workflow_id, seen_at=now)
         family = family.model_copy(update={"name": name, "seen_at": now}) if family else fresh
@@ -45,15 +46,17 @@ def known_family(result: Result, branch: str, workspace: Workspace) -> Family:
     return family
 
 
-def read_window(family: Family, branch: Branch, workspace: Workspace) -> list[PlacedResult]:
+def read_window(
+    family: Family, branch: Branch, store: Store, config: Config, logs: JobLogs
+) -> list[PlacedResult]:
     """Its newest whole runs, oldest first, under all the names it has had."""
-    runs = max(_FEWEST_RUNS, workspace.config.thresholds.window_commits)
+    runs = max(_FEWEST_RUNS, config.thresholds.window_commits)
     if family.key == family_key(family.workflow_id, WORKFLOW_FILE_JOB):
-        return _workflow_file_results(family.workflow_id, branch, runs, workspace)
+        return _workflow_file_results(family.workflow_id, branch, runs, store)
     results: list[PlacedResult] = []
     start = (0, 0)
     for key in family.lineage:
-        timeline = workspace.store.timeline(branch.name, key)
+        timeline = store.timeline(branch.name, key)
         found = timeline.query(descending=True, limit=runs)
         limit = runs
         if len(found) == runs and shard_of(found[0].name).number is not None:
@@ -64,13 +67,11 @@ def read_window(family: Family, branch: Branch, workspace: Workspace) -> list[Pl
             start = max(start, (found[-1].seq, found[-1].run_number))
         results += found
     whole = [result for result in results if (result.seq, result.run_number) > start] or results
-    return _with_passes_looked_up([r for r in whole if branch.holds(r.seq)], branch.name, workspace)
+    return _with_passes_looked_up([r for r in whole if branch.holds(r.seq)], branch.name, store, logs)
 
 
-def _workflow_file_results(
-    workflow_id: int, branch: Branch, runs: int, workspace: Workspace
-) -> list[PlacedResult]:
-    attempts = workspace.store.workflow_attempts(branch.name, workflow_id).items(descending=True, limit=runs)
+def _workflow_file_results(workflow_id: int, branch: Branch, runs: int, store: Store) -> list[PlacedResult]:
+    attempts = store.workflow_attempts(branch.name, workflow_id).items(descending=True, limit=runs)
     return [
         PlacedResult(**dict(result), seq=seq)
         for key, attempt in reversed(attempts.items())
@@ -79,7 +80,7 @@ def _workflow_file_results(
 
 
 def _with_passes_looked_up(
-    results: list[PlacedResult], branch: str, workspace: Workspace
+    results: list[PlacedResult], branch: str, store: Store, logs: JobLogs
 ) -> list[PlacedResult]:
     """A job that is still red may have passed a test that failed before. Each log is asked only once."""
     failing: set[str] = set()
@@ -87,13 +88,13 @@ def _with_passes_looked_up(
     for result in sorted(results, key=timeline_key):
         own = {cause.test for cause in result.causes if cause.test}
         if result.has_passes and (unasked := failing - own - result.passed.keys()):
-            passes = workspace.logs.passed_tests(result.job_id)
+            passes = logs.passed_tests(result.job_id)
             asked = {
                 test: test in passes for test in sorted(unasked)[: _MOST_TESTS_ASKED - len(result.passed)]
             }
             if asked:
                 result = result.model_copy(update={"passed": result.passed | asked})
-                timeline = workspace.store.timeline(branch, family_key(result.workflow_id, result.name))
+                timeline = store.timeline(branch, family_key(result.workflow_id, result.name))
                 timeline.put(timeline_key(result), result)
         if result.outcome is Outcome.PASSED and shard_of(result.name).number is None:
             failing.clear()
