@@ -9,7 +9,6 @@ from pydantic import Field
 from whyred.model.base import Model
 from whyred.model.result import Cause, JobRef
 
-
 # Bisection runs on `<prefix><incident id>/<number>`. Runs on such a branch are nobody's results.
 TRIAL_BRANCH_PREFIX = "whyred/bisect/"
 
