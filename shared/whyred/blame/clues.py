@@ -1,19 +1,21 @@
-"""What a failure names: files, modules, symbols, packages, tools and addresses, in any language's errors."""
+"""What a failure names: files, lines, symbols, packages and addresses, in any language's errors."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from whyred.blame.common_words import COMMON_SITES, COMMON_STEMS, COMMON_WORDS
+from whyred.blame.common_words import COMMON_SITES, COMMON_STEMS
+from whyred.blame.names import IDENTIFIER, WORD, folded, is_code_shaped, is_distinctive, stem_of
+from whyred.blame.output import quoted_source, telling_lines
 from whyred.category import Category
 from whyred.model.result import Cause
 from whyred.wording import without_workspace
 
 _LONGEST_LINE = 600
 _MOST_LINES = 60
+_MOST_OUTPUT_LINES = 300
 _NAME = r"[A-Za-z_]\w{2,80}"
-IDENTIFIER = re.compile(rf"(?<!\w){_NAME}")
-WORD = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:[-_][A-Za-z][A-Za-z0-9]*)*")
 _URL = re.compile(r"\b[a-z][a-z+]{1,10}://(?:[^\s/@]+@)?([^\s'\"<>)]+)")
 _HOST = re.compile(
     r"(?<![\w./-])(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|co|cloud|internal|local|corp)\b[\w/.:@-]*"
@@ -22,36 +24,40 @@ _PATH = re.compile(
     r"(?<![\w.@+/-])(?:[\w.@+/-]*\w\.[A-Za-z]\w{0,9}(?![\w/])"
     r"|[\w.@+-]*(?:/[\w.@+-]+)+|[A-Z]\w+file\b)"
 )
+_LINE_NUMBER = re.compile(r"(?::\[?|\(|\", line |:line | on line )(\d{1,7})\b")
 _DOTTED = re.compile(r"(?<![\w.])[A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)+")
 _QUOTED = re.compile(r"(?<!\w)[`'\"\u2018\u201c]([^`'\"\u2018\u2019\u201c\u201d]{2,120})[`'\"\u2019\u201d]")
 # A name that the error is about, where its tool does not quote it.
-_BARE = re.compile(
+_UNQUOTED_SYMBOL = re.compile(
     rf"(?:undefined:|undefined symbol:|symbol:\s+\w+|(?i:unresolved reference):?|not found: \w+"
     r"|no field or method|uninitialized constant|declared and not used:|cannot use|in call to)"
     rf" +(?:\w+(?:\.|::))*({_NAME})"
-    rf"|(?<!\w)({_NAME})(?:\(| is not (?:defined|a )| undefined\b|: (?:command not found|not found|unbound))"
+    rf"|(?<!\w)({_NAME})"
+    r"(?:\(|\)? is not (?:defined|a )| undefined\b|: (?:command not found|not found|unbound))"
 )
-_PATH_PREFIX = re.compile(r"^\S+\.\w+(?:::| > )")
+_FILE_OF_TEST = re.compile(r"^\S+\.\w+(?:::| > )")
 _INLINE_TESTS = re.compile(r"(\w+)::tests?::")  # Rust keeps a module's tests inside it
-_CODE_SHAPED = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z][A-Z]")
-_VENDORED = re.compile(
+_INSTALLED = re.compile(
     r"(?:site-packages|dist-packages|node_modules|/gems|registry/src/[^/]+)/(?:@[\w.-]+/)?([\w-]+)"
 )
-_NOT_OURS = re.compile(r"^/(?:usr|opt/hostedtoolcache|lib)/|/pkg/mod/")
-# An excerpt also holds neighbours that went well.
-_WENT_WELL = re.compile(
-    r"\bPASSED\b|\.\.\. ok\b|^\s*(?:ok|PASS|--- PASS|✓|✔|√)[\s:]"
-    r"|^\s*(?:\[[\d/% ]+\] )?(?:Building|Compiling|Checking|Collecting|Download\w+|Requirement already)\b"
-)
+_NOT_OURS = re.compile(r"^/(?:usr|opt/hostedtoolcache|lib)/|/pkg/mod/|/\.m2/|/\.gradle/")
+_WARNINGS_FAIL = re.compile(r"(?i)warnings found and -Werror|warnings (?:being )?treated as errors")
 _TEST_AFFIX = re.compile(
     r"^tests?_|^Test(?=[A-Z])|[_.-](?:tests?|spec|unittest)$|(?<=[a-z])(?:Tests?|Spec|IT)$"
 )
 
 
+class Place(NamedTuple):
+    path: str  # as the log prints it
+    line: int
+    is_error: bool  # the error is here, and not in a caller or in a file that includes this one
+
+
 @dataclass(frozen=True)
-class Named:
+class Mentions:
     """What one part of the output names."""
 
+    lines: tuple[str, ...]
     paths: frozenset[str]
     modules: frozenset[str]  # `a.b.c` and `a::b::c` as `/a/b/c/`
     symbols: frozenset[str]
@@ -59,16 +65,22 @@ class Named:
     tools: frozenset[str]  # the words that stand where a tool's or a package's name would
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Clues:
     category: Category
-    text: str
-    error: Named  # by the error itself and the failed tests' names
-    nearby: Named  # by the lines around it
-    tests: frozenset[str]
+    text: str  # the error
+    error: Mentions  # in the error itself and in the failed tests' names
+    nearby: Mentions  # in the lines around it
+    tests: frozenset[str]  # the failed test functions
     subjects: dict[str, str]  # what the failed tests are named after -> the test or its file
     addresses: frozenset[str]
     workflow_path: str | None = None
+    places: tuple[Place, ...] = ()
+    source: frozenset[str] = frozenset()  # the lines of code that the output points at, without spaces
+    output: tuple[str, ...] = ()  # the rest of what the failed step printed, which may have other causes
+    job: str = ""
+    directory: str | None = None  # where the failing command ran
+    has_subject: bool = False  # the failure belongs to a file or a test, and not only to a tool
 
 
 def find_clues(
@@ -78,91 +90,108 @@ def find_clues(
     excerpt: Sequence[str] = (),
     reproduce: str | None = None,
     workflow_path: str | None = None,
+    file_line: int | None = None,
+    output: Sequence[str] = (),
+    job: str = "",
+    directory: str | None = None,
 ) -> Clues:
     said = [_tidied(text) for text in (cause.line, cause.message) if text]
     failed = [_tidied(test) for test in dict.fromkeys(filter(None, (cause.test, *tests)))]
-    around = [_tidied(line) for line in excerpt[:_MOST_LINES] if not _WENT_WELL.search(line[:_LONGEST_LINE])]
-    error = _named([*said, *failed, _tidied(cause.file or "")], prose=said)
-    nearby = _named(around, prose=[*(line.strip().partition(" ")[0] for line in around), reproduce or ""])
+    keep = [text[:80] for text in said]
+    warnings_fail = bool(_WARNINGS_FAIL.search("\n".join(said)))
+    around = list(telling_lines(map(_tidied, excerpt[:_MOST_LINES]), keep=keep, warnings_fail=warnings_fail))
+    file = _tidied(cause.file or "")
+    error = _mentions([*said, *failed, f"{file}:{file_line or 0}" if file else ""], prose=said)
+    nearby = _mentions(around, prose=[*(line.strip().partition(" ")[0] for line in around), reproduce or ""])
     names = {
-        name for test in failed for name in IDENTIFIER.findall(_PATH_PREFIX.sub("", test).partition("[")[0])
+        name for test in failed for name in IDENTIFIER.findall(_FILE_OF_TEST.sub("", test).partition("[")[0])
     }
     subjects = {folded(name): f"{name}::tests" for name in _INLINE_TESTS.findall("\n".join(failed))}
     subjects |= _subjects([*sorted(error.paths), *sorted(names), *sorted(nearby.paths if failed else ())])
+    places = _places([f"{file}:{file_line}" if file_line else "", *said], around)
+    source = quoted_source(around, {place.line for place in places})
     return Clues(
         category=cause.category,
         text="\n".join(said),
         error=error,
         nearby=nearby,
-        tests=frozenset(name for name in names if "test" in name.lower() and is_telling(name)),
+        tests=frozenset(filter(is_distinctive, map(_test_function, failed))),
         subjects=subjects,
         addresses=_addresses(said),
         workflow_path=workflow_path.partition("@")[0] if workflow_path else None,
+        places=places,
+        source=frozenset("".join(line.split()) for line in source),
+        output=tuple(telling_lines(map(_tidied, output), warnings_fail=warnings_fail))[-_MOST_OUTPUT_LINES:],
+        job=job,
+        directory=directory,
+        has_subject=bool(failed or (file and _is_ours(file))),
     )
 
 
-def stem_of(path: str) -> str:
-    """`src/Ledger.test.ts` is `Ledger.test`. A folder's entry file takes the folder's name."""
-    *folders, name = path.split("/")
-    stem = name.rpartition(".")[0] or name
-    return folders[-1] if folders and stem in ("__init__", "index", "mod") else stem
-
-
-def folded(name: str) -> str:
-    """`RateLimiter`, `rate_limiter` and `rate-limiter` are one name."""
-    return name.lower().replace("_", "").replace("-", "")
-
-
-def is_telling(word: str) -> bool:
-    return len(word) > 2 and word.lower() not in COMMON_WORDS
-
-
-def is_code_shaped(name: str) -> bool:
-    return bool(_CODE_SHAPED.search(name))
+def _test_function(test: str) -> str:
+    """`tests/a.py::Cart::test_total[1]` is `test_total`, and `TestDrain/empty` is `TestDrain`."""
+    name = re.split(r"[\[(/]", _FILE_OF_TEST.sub("", test))[0].strip()
+    function = re.split(r"::|[.#]", name)[-1]
+    is_class = re.search(r"[a-z](?:Tests?|Spec|IT)$", function) and function[0].isupper()
+    return function if IDENTIFIER.fullmatch(function) and is_code_shaped(function) and not is_class else ""
 
 
 def _tidied(text: str) -> str:
     return without_workspace(text[:_LONGEST_LINE]).replace("\\", "/")
 
 
-def _named(lines: Sequence[str], *, prose: Sequence[str]) -> Named:
+def _is_ours(path: str) -> bool:
+    return not (_INSTALLED.search(path) or _NOT_OURS.search(path))
+
+
+def _plain_path(path: str) -> str:
+    return re.sub(r"^(?:\.{1,3}/)+|[\w.-]+/\.\./", "", path.rstrip("."))
+
+
+def _places(error: Sequence[str], around: Sequence[str]) -> tuple[Place, ...]:
+    places: dict[tuple[str, int], Place] = {}
+    for line in (*error, *around):
+        is_error = line in error or bool(re.search(r": (?:fatal )?error\b|^\s*--> ", line))
+        for path in _PATH.finditer(line):
+            if _is_ours(path[0]) and (number := _LINE_NUMBER.match(line, path.end())):
+                place = Place(_plain_path(path[0]), int(number[1]), is_error)
+                places.setdefault((place.path, place.line), place)
+    return tuple(places.values())
+
+
+def _mentions(lines: Sequence[str], *, prose: Sequence[str]) -> Mentions:
     text = _URL.sub(" ", "\n".join(lines))
-    paths = {path.rstrip(".") for path in _PATH.findall(text)}
-    foreign = {path for path in paths if _VENDORED.search(path) or _NOT_OURS.search(path)}
-    ours = {re.sub(r"^(?:\.{1,2}/)+", "", path) for path in paths - foreign}
     code = _without_paths(text)
     symbols = {name for name in IDENTIFIER.findall(code) if is_code_shaped(name)}
-    symbols |= {name for pair in _BARE.findall(code) for name in pair if name}
+    symbols |= {name for pair in _UNQUOTED_SYMBOL.findall(code) for name in pair if name}
     for quoted in _QUOTED.findall(code):
         if " " not in quoted.partition("(")[0]:
             symbols |= set(IDENTIFIER.findall(quoted.partition("(")[0])[-1:])
-    words = set(WORD.findall(_without_paths(_URL.sub(" ", "\n".join(prose)), keep_scoped=True)))
-    words |= set(_VENDORED.findall(text))
+    words = set(WORD.findall(_without_paths(_URL.sub(" ", "\n".join(prose)), keep_packages=True)))
+    words |= set(_INSTALLED.findall(text))
     speakers = (stem_of(line.split()[0].rstrip(":")) for line in prose if line.strip())
-    tools = {*speakers, *symbols, *_VENDORED.findall(text), *(word for word in words if "-" in word)}
-    return Named(
-        paths=frozenset(ours - {""}),
+    tools = {*speakers, *symbols, *_INSTALLED.findall(text), *(word for word in words if "-" in word)}
+    return Mentions(
+        lines=tuple(filter(None, lines)),
+        paths=frozenset({_plain_path(path) for path in _PATH.findall(text) if _is_ours(path)} - {""}),
         modules=frozenset(f"/{re.sub(r'[.]|::', '/', name)}/" for name in _DOTTED.findall(code)),
-        symbols=frozenset(filter(is_telling, symbols)),
-        words=frozenset(word.lower() for word in words if is_telling(word)),
+        symbols=frozenset(filter(is_distinctive, symbols)),
+        words=frozenset(word.lower() for word in words if is_distinctive(word)),
         tools=frozenset(tool.lower() for tool in tools),
     )
 
 
-def _without_paths(text: str, *, keep_scoped: bool = False) -> str:
-    """Folders' names are no symbols. `@scope/name` and `host.com/owner/name` are packages, not folders."""
+def _without_paths(text: str, *, keep_packages: bool = False) -> str:
+    """Remove paths, since a folder's name is no symbol. `@scope/name` and `host.com/a/name` are packages."""
 
     def replacement(found: re.Match[str]) -> str:
         path = found[0]
-        if keep_scoped and (path.startswith("@") or _HOST.match(path)):
+        if keep_packages and (path.startswith("@") or _HOST.match(path)):
             return path.partition("/")[2].partition("@")[0].rpartition("/")[2]
-        return " " if "/" in path or (re.search(r"\.[a-z]{1,4}$", path) and _is_place(found)) else path
+        has_line = re.match(r"[:(]\d|::", found.string[found.end() : found.end() + 2])
+        return " " if "/" in path or (re.search(r"\.[a-z]{1,4}$", path) and has_line) else path
 
     return _PATH.sub(replacement, text)
-
-
-def _is_place(found: re.Match[str]) -> bool:
-    return bool(re.match(r"[:(]\d|::", found.string[found.end() : found.end() + 2]))
 
 
 def _subjects(names: Iterable[str]) -> dict[str, str]:

@@ -46,3 +46,22 @@ COMMON_SITES = frozenset(
     {"github", "githubusercontent", "pypi", "pythonhosted", "npmjs", "yarnpkg"}
     | {"docker", "ghcr", "crates", "golang"}
 )
+# Parts of packages' names that say nothing of which package it is.
+COMMON_IN_PACKAGE_NAMES = frozenset(
+    {"com", "org", "net", "www", "apache", "google", "eclipse", "microsoft", "golang", "gopkg", "codehaus"}
+    | {"java", "javax", "jakarta", "python", "node", "rust", "lang", "maven", "gradle", "plugin", "plugins"}
+    | {"api", "sdk", "spi", "impl", "core", "common", "commons", "tools", "parent", "bom", "starter", "cloud"}
+    | {"annotation", "annotations", "framework", "testing", "web", "json", "xml", "sql", "jdbc", "driver"}
+)
+# Well-known packages on PyPI whose module has quite another name.
+IMPORT_NAMES = {
+    "attrs": "attr",
+    "beautifulsoup4": "bs4",
+    "grpcio": "grpc",
+    "opencv-python": "cv2",
+    "pillow": "pil",
+    "pycryptodome": "crypto",
+    "scikit-image": "skimage",
+    "scikit-learn": "sklearn",
+    "setuptools": "pkgresources",
+}

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from whyred.blame.clues import folded
+from whyred.blame.names import folded
+from whyred.blame.output import raw_lines
+from whyred.logs.lines import read_line
 
 Versions = dict[str, frozenset[str]]
 
-MAX_BYTES = 16 * 1024**2  # set-up comes first in a log
 IMAGE = "runner image"
 _MOST_CHANGES = 12
-_LONGEST_LINE = 20_000
 
-_DECORATION = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[0-9;]*[A-Za-z]")
 _NAME, _VERSION = r"(?P<name>[\w@][\w@./+-]{0,100}?)", r"v?(?P<version>\d[\w.+:~!-]{0,60})"
 _ONE_A_LINE = tuple(
     re.compile(pattern)
@@ -42,7 +41,7 @@ _BEGINNINGS = (
 def read_versions(log: Iterable[bytes]) -> Versions:
     found: dict[str, set[str]] = {}
     image: list[str] | None = None
-    for line in _lines(log):
+    for line in (read_line(raw).text.strip() for raw in raw_lines(log)):
         if line == "##[group]Runner Image":
             image = []
         elif image is not None and line.startswith(("Image: ", "Version: ")):
@@ -57,7 +56,10 @@ def read_versions(log: Iterable[bytes]) -> Versions:
 
 
 def changes_between(green: Versions, red: Versions, named: Collection[str] = ()) -> tuple[str, ...]:
-    """Those that the failure names come first. Absence is no change: a cache or a failure hides lines."""
+    """Describe each version that differs, beginning with the packages in `named`.
+
+    A package that only one log shows is no change: a cache or a failure hides lines.
+    """
     wanted = set(map(folded, named))
     moved = [name for name in red if name in green and red[name] - green[name] and green[name] - red[name]]
     moved.sort(key=lambda name: (folded(name.rpartition("/")[2]) not in wanted, name != IMAGE, name.lower()))
@@ -66,6 +68,12 @@ def changes_between(green: Versions, red: Versions, named: Collection[str] = ())
         + f" {max(green[name] - red[name])} → {max(red[name] - green[name])}"
         for name in moved[:_MOST_CHANGES]
     )
+
+
+def has_named_change(changes: Iterable[str], named: Collection[str]) -> bool:
+    """Whether one of these changes is to a package in `named`."""
+    wanted = set(map(folded, named))
+    return any(folded(change.partition(" ")[0].strip("`").rpartition("/")[2]) in wanted for change in changes)
 
 
 def _installed(line: str) -> Iterator[tuple[str, str]]:
@@ -77,18 +85,3 @@ def _installed(line: str) -> Iterator[tuple[str, str]]:
                 yield name[:100], version[:60]
     elif found := next(filter(None, (pattern.match(line[:400]) for pattern in _ONE_A_LINE)), None):
         yield found["name"], found["version"]
-
-
-def _lines(log: Iterable[bytes]) -> Iterator[str]:
-    rest, read = b"", 0
-    for chunk in log:
-        *lines, rest = (rest[:_LONGEST_LINE] + chunk).split(b"\n")
-        yield from map(_plain, lines)
-        read += len(chunk)
-        if read >= MAX_BYTES:
-            return
-    yield _plain(rest)
-
-
-def _plain(line: bytes) -> str:
-    return _DECORATION.sub("", line[:_LONGEST_LINE].decode("utf-8", "replace")).strip()

@@ -22,7 +22,7 @@ class OwnerRule(NamedTuple):
 
 
 def parse_codeowners(data: bytes) -> list[OwnerRule]:
-    """Lines that GitHub does not understand are skipped, as it skips them."""
+    """Skip the lines that GitHub does not understand, as GitHub does."""
     if len(data) > MAX_BYTES:
         return []
     rules = []

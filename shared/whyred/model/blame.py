@@ -102,7 +102,7 @@ class RevertReport(Model):
 class Investigation(Model):
     subject: str  # identifies the range and the cause that were investigated
     complete: bool = True  # False: some of GitHub's answers are missing, so it will be made again
-    pending: bool = False  # the subject has changed, and the investigator has not answered yet
+    pending: bool = False  # the investigator has not finished with this subject yet
     suspects: tuple[Suspect, ...] = ()  # likeliest first
     commits: int = 0  # after the last good commit, up to the first bad one; 0: no code changed
     untested: tuple[str, ...] = ()  # commits in that range on which the failing jobs never ran
@@ -110,6 +110,7 @@ class Investigation(Model):
     owners: tuple[str, ...] = ()  # as CODEOWNERS spells them
     file: str | None = None  # the failing file's path from the repository's root
     directory: str | None = None  # where the failing command ran, unless that is the root
+    reproduce: str | None = None  # the failure's command, as it is run from the repository's root
     bisection: BisectionReport | None = None
     revert: RevertReport | None = None
 

@@ -34,7 +34,6 @@ class Bisection(Model):
 class Revert(RevertReport):
     incident_id: str
     requested_at: datetime
-    sent_at: datetime | None = None  # set before the call, so the call may not have got through
 
 
 class Request(Model):

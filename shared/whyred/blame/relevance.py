@@ -1,0 +1,49 @@
+"""Whether a commit could have caused a failure at all, whatever the evidence against it."""
+
+import re
+from collections.abc import Mapping
+
+from whyred.blame.clues import Clues
+from whyred.blame.diffs import ChangedLines, Diff, Edit, changed_lines
+from whyred.blame.workflows import WorkflowFile
+from whyred.category import Category
+
+_MOST_FILES_LISTED = 300  # GitHub lists no more of one commit at a time
+_READS_DOCS = re.compile(r"(?i)\b(?:docs?|doctests?|sphinx|mkdocs|markdown\w*|spell\w*|links?|site|book)\b")
+
+
+def could_matter(diff: Diff, clues: Clues, workflow: WorkflowFile | None = None) -> bool:
+    """A commit whose files are not all known could."""
+    if not 0 < len(diff.files) < _MOST_FILES_LISTED:
+        return True
+    return any(_could_matter(Edit(change), clues, workflow) for change in diff.files)
+
+
+def _could_matter(edit: Edit, clues: Clues, workflow: WorkflowFile | None) -> bool:
+    if edit.path == clues.workflow_path:
+        return not edit.is_cosmetic
+    if workflow and edit.path.startswith(".github/workflows/"):
+        return edit.path in workflow.calls
+    if workflow and not any(map(workflow.watches, {edit.path, edit.change.previous or edit.path})):
+        return False
+    if clues.category == Category.LINT:  # linters read documentation and comments too
+        return edit.kind != "housekeeping" and (edit.kind != "docs" or not clues.has_subject)
+    if edit.kind == "docs":
+        return bool(_READS_DOCS.search(f"{clues.job} {clues.text}"))
+    if clues.category == Category.DEPENDENCY and not clues.has_subject:  # installing reads no source code
+        return edit.kind not in ("code", "housekeeping")
+    return edit.kind != "housekeeping" and not (edit.is_cosmetic and clues.category == Category.TEST)
+
+
+def reverted_within(diffs: Mapping[str, Diff]) -> set[str]:
+    """Return the commits that were reverted within `diffs` (newest first), with their reverts."""
+    cancelled: set[str] = set()
+    in_effect: dict[ChangedLines, list[str]] = {}
+    for sha in reversed(list(diffs)):
+        if lines := changed_lines(diffs[sha]):
+            opposite = frozenset((path, added, removed) for path, removed, added in lines)
+            if opposite != lines and opposite in in_effect:
+                cancelled |= {sha, *in_effect.pop(opposite)}
+            else:
+                in_effect.setdefault(lines, []).append(sha)  # a merge, and the commit that it brings in
+    return cancelled
