@@ -4,20 +4,25 @@ from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from whyred.blame.workflows import WorkflowFile
 from whyred.category import Category
+from whyred.messages.deliveries import RunPayload
 from whyred.model.base import Model
-from whyred.model.incident import Incident
-from whyred.model.run import RunSummary, Verdict
+from whyred.model.incident import Incident, IncidentKind
+from whyred.model.run import Run, RunSummary, Verdict
 
 MOST_ATTEMPTS = 3  # the first and two re-runs
 FRESH_FOR = timedelta(hours=1)
 OUTAGE_RUNS = 3  # runs with one infrastructure failure, within `OUTAGE_QUIET`
 OUTAGE_QUIET = timedelta(minutes=30)
+_NEVER_FLAKY = (Category.BUILD, Category.LINT, Category.CONFIG)  # these are announced without a second run
 
 
 class Reason(StrEnum):
     ASKED = "a person asked for it"
     EXCUSED = "every failure is a known flake or infrastructure"
+    CONFIRMING = "another run will show whether a lone failure is real"
+    DRY_RUN = "a dry run: it would have been run again to confirm a lone failure"
     NOT_READ = "a failed job has not been read yet, or is ignored"
     NOT_EXCUSED = "a failure is neither a known flake nor infrastructure"
     OUTAGE = "an outage is still going on"
@@ -25,13 +30,14 @@ class Reason(StrEnum):
     TOO_OLD = "the attempt ended too long ago"
     MERGE_QUEUE = "a merge queue does not wait for a re-run"
     SUPERSEDED = "a newer commit has been pushed"
+    NEWER_RUN = "a newer run will show as much, or would be cancelled"
     ALREADY_RERUN = "the run has a newer attempt"
     BUDGET_SPENT = "today's budget is spent"
     REFUSED = "GitHub refused"
 
     @property
     def allows(self) -> bool:
-        return self in (Reason.ASKED, Reason.EXCUSED)
+        return self in (Reason.ASKED, Reason.EXCUSED, Reason.CONFIRMING)
 
 
 class Rerun(Model):
@@ -55,7 +61,7 @@ def infra_signatures(summary: RunSummary | None) -> tuple[str, ...]:
 def decide_rerun(
     summary: RunSummary | None, *, finished_at: datetime, now: datetime, is_newest: bool, outage: bool
 ) -> Reason:
-    """For automatic re-runs. The budget is taken last, by the caller."""
+    """Decide on an automatic re-run of known flakes and infrastructure. The caller checks the budget."""
     if summary is None or not summary.finished or not summary.causes:
         return Reason.NOT_READ
     objections = (
@@ -70,15 +76,60 @@ def decide_rerun(
     return next((reason for reason, holds in objections if holds), Reason.EXCUSED)
 
 
+def has_lone_failure(summary: RunSummary, incidents: Iterable[Incident]) -> bool:
+    """Whether a watched run's first attempt has a failure that is neither explained nor confirmed yet."""
+    announced = {key for incident in incidents for key in incident.keys}
+    return (summary.run.watched and summary.attempt == 1) and any(
+        entry.verdict in (Verdict.NEW, Verdict.UNKNOWN)
+        and not (entry.incident_id or entry.cause.signature in announced)
+        and not (entry.cause.category in _NEVER_FLAKY and entry.cause.line and not entry.cause.generic)
+        for entry in summary.causes
+    )
+
+
+def decide_confirmation(summary: RunSummary, *, finished_at: datetime, now: datetime, outage: bool) -> Reason:
+    """Decide on re-running a lone failure. The caller checks newer runs and the budget."""
+    objections = (
+        (Reason.NOT_READ, not summary.finished),
+        (Reason.OUTAGE, outage),
+        (Reason.TOO_OLD, now - finished_at > FRESH_FOR),
+    )
+    return next((reason for reason, holds in objections if holds), Reason.CONFIRMING)
+
+
+def is_overtaken(run: Run, others: Iterable[RunPayload], workflow: WorkflowFile | None) -> bool:
+    """Whether a re-run is needless or harmful, because of the workflow's newer runs.
+
+    A re-run joins its concurrency group as the newest member, and can cancel the others. If the workflow's
+    file is not known, it is taken to have a group for each branch.
+    """
+    newer = [each for each in others if each.workflow_id == run.workflow_id and each.run_number > run.number]
+    on_branch = [each for each in newer if each.head_branch == run.branch and each.tests_a_branch]
+    if workflow and workflow.has_shared_concurrency and not all(each.is_finished for each in newer):
+        return True
+    has_group = workflow is None or workflow.has_concurrency
+    return any(each.is_finished or has_group for each in on_branch)
+
+
+def has_ongoing_outage(incidents: Iterable[Incident], now: datetime) -> bool:
+    """Whether an open incident about infrastructure has had a failure lately. One bad runner is no outage."""
+    return any(
+        now - incident.last_seen.at <= OUTAGE_QUIET
+        for incident in _infra_incidents(incidents)
+        if incident.kind != IncidentKind.RUNNER
+    )
+
+
+def _infra_incidents(incidents: Iterable[Incident]) -> list[Incident]:
+    return [each for each in incidents if each.ending is None and each.cause.category is Category.INFRA]
+
+
 def is_outage(
     summary: RunSummary, incidents: Iterable[Incident], recent: Iterable[Rerun], now: datetime
 ) -> bool:
-    """From the incidents of watched branches, and from other runs, since it may hit pull requests only."""
-    signatures = set(infra_signatures(summary))
-    ongoing = (
-        found for found in incidents if found.ending is None and found.cause.category is Category.INFRA
-    )
-    if any(signatures & {*found.keys} or now - found.last_seen.at <= OUTAGE_QUIET for found in ongoing):
+    """Go by the watched branches' incidents, and by other runs, since it may hit only pull requests."""
+    signatures, ongoing = set(infra_signatures(summary)), _infra_incidents(incidents)
+    if has_ongoing_outage(ongoing, now) or any(signatures.intersection(each.keys) for each in ongoing):
         return True
     lately = [rerun for rerun in recent if now - rerun.at <= OUTAGE_QUIET and rerun.outcome != "success"]
     return any(

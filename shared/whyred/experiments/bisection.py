@@ -1,0 +1,167 @@
+"""What a bisection has shown so far, and which commit to try next."""
+
+import math
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from whyred.blame.workflows import WorkflowFile
+from whyred.category import Category
+from whyred.config.experiments import ExperimentSettings
+from whyred.model.blame import BisectionReport, BisectionState, Investigation, Suspect, Trial, TrialOutcome
+from whyred.model.experiments import Bisection
+from whyred.model.incident import Incident, IncidentKind
+from whyred.wording import plural
+
+MOST_COMMITS = 250
+TRIES_PER_COMMIT = 2
+MOST_LOST_IN_A_ROW = 3  # undecided trials
+TIME_LIMIT = timedelta(hours=24)
+_HINTED, _UNRELATED = 3.0, 0.02  # how likely such a commit is the culprit, beside an ordinary one
+
+
+class TryCommit(NamedTuple):
+    sha: str
+
+
+class Conclude(NamedTuple):
+    state: BisectionState
+    reason: str = ""
+
+
+def objection_to_bisecting(incident: Incident, workflow: str, settings: ExperimentSettings) -> str | None:
+    """Return why this incident may not or cannot be bisected, or None."""
+    good, found = incident.last_good, incident.investigation
+    objections = (
+        (not settings.allows(workflow), f"experiments.workflows does not name the workflow {workflow}"),
+        (incident.ending is not None, "the incident has ended"),
+        (incident.kind != IncidentKind.BREAK, "it is not a break of a watched branch"),
+        (incident.cause.category == Category.INFRA, "no commit causes an infrastructure failure"),
+        (good is None, "the job is not known to have passed before"),
+        (good is not None and good.sha == incident.first_bad.sha, "no code changed"),
+        (found is not None and found.commits > MOST_COMMITS, f"over {MOST_COMMITS} commits are in range"),
+    )
+    return next((reason for holds, reason in objections if holds), None)
+
+
+def objection_to_workflow(workflow: WorkflowFile | None) -> str | None:
+    """Return why this workflow cannot be run on a temporary branch, or None."""
+    if workflow is None or not workflow.is_dispatchable:
+        return "the workflow has no workflow_dispatch trigger"
+    if workflow.required_inputs:
+        return "the workflow requires inputs"
+    if workflow.has_shared_concurrency:
+        return "the workflow's concurrency group is shared between branches, so a trial could cancel a run"
+    return None
+
+
+def first_parent_chain(parents: dict[str, str | None], good: str, bad: str) -> tuple[str, ...] | None:
+    """Return the commits from `good` to `bad`, or None if first parents do not lead from one to the other."""
+    chain = [bad]
+    while chain[-1] != good:
+        parent = parents.get(chain[-1])
+        if parent is None or len(chain) > len(parents):
+            return None
+        chain.append(parent)
+    return tuple(reversed(chain))
+
+
+def next_step(bisection: Bisection, suspects: Sequence[Suspect], *, most_trials: int) -> TryCommit | Conclude:
+    """Decide what follows when no trial is running."""
+    commits, (passes, fails) = bisection.commits, _bounds(bisection)
+    if fails == 0:
+        return Conclude(BisectionState.OUTSIDE_CHANGE)
+    if passes == fails - 1 >= 0:
+        return Conclude(BisectionState.PROVEN)
+    own = bisection.trials[bisection.first_trial :]
+    lost = [trial for trial in own if trial.outcome == TrialOutcome.UNDECIDED]
+    # The last good commit is tried only when its child is the last candidate.
+    unknown = range(max(passes, 0) + 1, fails) or range(1)
+    usable = [at for at in unknown if sum(trial.sha == commits[at] for trial in lost) < TRIES_PER_COMMIT]
+    if not usable or sum(trial in lost for trial in own[-MOST_LOST_IN_A_ROW:]) == MOST_LOST_IN_A_ROW:
+        return Conclude(BisectionState.INCONCLUSIVE, lost[-1].reason)
+    if len(own) >= most_trials:
+        return Conclude(BisectionState.INCONCLUSIVE, f"the limit is {plural(most_trials, 'run')}")
+    return TryCommit(commits[_best_trial(commits, usable, range(max(passes, 0) + 1, fails + 1), suspects)])
+
+
+def _bounds(bisection: Bisection) -> tuple[int, int]:
+    """Return the places of the newest commit seen to pass (-1: none) and of the oldest seen to fail."""
+    place = {sha: at for at, sha in enumerate(bisection.commits)}
+
+    def seen(outcome: TrialOutcome) -> list[int]:
+        return [
+            place[trial.sha] for trial in bisection.trials if trial.outcome == outcome and trial.sha in place
+        ]
+
+    fails = min(seen(TrialOutcome.FAILED), default=len(bisection.commits) - 1)
+    return max((at for at in seen(TrialOutcome.PASSED) if at < fails), default=-1), fails
+
+
+def _best_trial(
+    commits: Sequence[str], usable: list[int], candidates: range, suspects: Sequence[Suspect]
+) -> int:
+    """Try a blamed commit and its parent first. After that, halve the likelihood that is left."""
+    known = {suspect.sha: suspect for suspect in suspects}
+    blamed = next((at for at in candidates if commits[at] in known and known[commits[at]].blame), None)
+    for at in (blamed, blamed - 1) if blamed else ():
+        if at in usable:
+            return at
+    weights = {at: _likelihood(known.get(commits[at])) for at in candidates}
+    half = sum(weights.values()) / 2
+    return min(usable, key=lambda tried: abs(sum(weights[at] for at in candidates if at <= tried) - half))
+
+
+def _likelihood(suspect: Suspect | None) -> float:
+    if suspect and (suspect.hints or suspect.reasons):
+        return _HINTED
+    return _UNRELATED if suspect and not suspect.could_matter else 1
+
+
+def dry_run_reason(bisection: Bisection, first: TryCommit, workflow: str) -> str:
+    more = math.ceil(math.log2(len(bisection.commits) - 1))
+    return f"would run {workflow} on {first.sha[:7]}, then on about {plural(more, 'more commit')}"
+
+
+def report_of(bisection: Bisection) -> BisectionReport:
+    passes, fails = _bounds(bisection)
+    return BisectionReport(
+        state=bisection.state,
+        commits=len(bisection.commits) - 1,
+        remaining=bisection.commits[max(passes, 0) + 1 : fails + 1],
+        trials=tuple(
+            Trial(sha=each.sha, outcome=each.outcome, run_id=each.run_id) for each in bisection.trials
+        ),
+        reason=bisection.reason,
+        started_by=bisection.started_by,
+        guess=bisection.guess,
+    )
+
+
+def with_bisection(evidence: Investigation, bisection: Bisection) -> Investigation:
+    """Return the investigation as the trials correct it. A run outweighs any reading of a diff."""
+    if bisection.state == BisectionState.SKIPPED and bisection.started_by is None:
+        return evidence  # nobody asked, so nobody needs to hear why not
+    report = report_of(bisection)
+    cleared = set(bisection.commits) - set(report.remaining)
+    suspects = [_cleared(each) if each.sha in cleared else each for each in evidence.suspects]
+    suspects.sort(key=lambda each: each.sha in cleared)
+    if report.state == BisectionState.OUTSIDE_CHANGE:
+        suspects = []
+    elif report.state == BisectionState.PROVEN:
+        sha = report.remaining[0]
+        culprit = next((each for each in suspects if each.sha == sha), Suspect(sha=sha))
+        suspects = [_proven(culprit), *(_cleared(each) for each in suspects if each.sha != sha)]
+    # Without a failing file, the owners were those of the first suspect's files.
+    is_same_first = [each.sha for each in suspects[:1]] == [each.sha for each in evidence.suspects[:1]]
+    owners = evidence.owners if evidence.file or is_same_first or evidence.blame is None else ()
+    return evidence.model_copy(update={"suspects": tuple(suspects), "owners": owners, "bisection": report})
+
+
+def _cleared(suspect: Suspect) -> Suspect:
+    return suspect.model_copy(update={"reasons": (), "hints": (), "strong": False})
+
+
+def _proven(suspect: Suspect) -> Suspect:
+    reasons = ("makes the job fail: its parent passes", *(suspect.reasons or suspect.hints)[:2])
+    return suspect.model_copy(update={"reasons": reasons, "hints": (), "strong": True, "proven": True})
