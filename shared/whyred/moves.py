@@ -23,7 +23,7 @@ MOVED_MODULES = {
     "whyred.junit.merging": "whyred.flakes.reports.merging",
     "whyred.junit.reports": "whyred.flakes.reports.reading",
     "whyred.messages.from_github": "whyred.adapters.github.messages",
-    "whyred.quarantine.export": "whyred.flakes.quarantine.export",
+    "whyred.quarantine.export": "whyred.flakes.service.export",
     "whyred.quarantine.filing": "whyred.flakes.quarantine.filing",
     "whyred.quarantine.issues": "whyred.flakes.quarantine.issues",
     "whyred.quarantine.known_errors": "whyred.flakes.quarantine.known_errors",

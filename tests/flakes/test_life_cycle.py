@@ -8,9 +8,9 @@ from tests.support.failures import plain, wrapped_clock_assertion
 from tests.support.flaky import SUREFIRE, run_pytest
 from tests.support.history import CI, History, Result, failed
 from tests.support.pipeline import DEFAULT_CONFIG, pipeline, replay_history
-from whyred.flakes.quarantine.export import quarantine_list
 from whyred.flakes.quarantine.outcomes import EXCUSED, PASSED
 from whyred.flakes.quarantine.reenabling import passes_needed
+from whyred.flakes.service.export import quarantine_list
 from whyred.store.partitions import padded
 from whyred_cli.main import main
 

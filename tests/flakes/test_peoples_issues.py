@@ -7,8 +7,8 @@ from tests.support.flaky import TEST, Killed, Mortal, flaky_issues, store_flake,
 from tests.support.history import History
 from tests.support.pipeline import bare_workspace, take_messages
 from whyred.adapters.github.messages import issue_changed
-from whyred.flakes.quarantine.export import quarantine_list
 from whyred.flakes.quarantine.issues import after_change
+from whyred.flakes.service.export import quarantine_list
 from whyred.flakes.service.quarantine_issues import record_issue
 from whyred.messages.deliveries import IssuePayload
 from whyred.messages.notices import FlakeChanged, Notice

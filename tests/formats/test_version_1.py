@@ -10,7 +10,7 @@ import pytest
 from tests.support.history import History
 from tests.support.pipeline import bare_workspace
 from whyred.errors import WhyredError
-from whyred.flakes.quarantine.export import quarantine_list
+from whyred.flakes.service.export import quarantine_list
 from whyred.model.run import Scope
 from whyred.ports.storage import Item
 

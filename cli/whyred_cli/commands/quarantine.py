@@ -36,7 +36,7 @@ def quarantine_command() -> None:
 @target_options
 def export(form: str, repo: str | None, _json: bool, state: Path | None, stack: str | None) -> None:
     """Print the list as JSON, for `pytest --whyred-quarantine` or another test runner."""
-    from whyred.flakes.quarantine.export import quarantine_list
+    from whyred.flakes.service.export import quarantine_list
 
     reader = Asking(state, stack, repo).reader()
     click.echo(json.dumps(quarantine_list(reader.store, reader.now, form), indent=2))

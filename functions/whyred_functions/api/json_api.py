@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, RootModel
 
-from whyred.flakes.quarantine.export import quarantine_list
+from whyred.flakes.service.export import quarantine_list
 from whyred.model.base import Model
 from whyred.model.repository import Repository
 from whyred.oncall.questions import flakes, incidents, jobs, logs, runs, search, status, summary, trends

@@ -19,6 +19,7 @@ from whyred.messages.deliveries import (
     RunUpdated,
 )
 from whyred.messages.investigations import Investigated, InvestigationDue
+from whyred.messages.verdicts import PullsDue
 from whyred.messages.work import AttemptFinished, EvidenceStored, ResultFound, SettleDue
 from whyred.model.diagnosis import Evidence
 from whyred.model.repository import Served
@@ -28,9 +29,17 @@ from whyred.pipeline.workspace import Workspace
 from whyred.ports.services import Services
 from whyred.store.partitions import served_repositories
 from whyred.telemetry import logger
+from whyred.verdicts.service.pull_reviews import review_pulls
 
 DownloadMessage = Annotated[
-    JobCompleted | RunUpdated | BranchPushed | IssueChanged | SettleDue | InvestigationDue | Investigated,
+    JobCompleted
+    | RunUpdated
+    | BranchPushed
+    | IssueChanged
+    | SettleDue
+    | InvestigationDue
+    | Investigated
+    | PullsDue,
     Field(discriminator="kind"),
 ]
 
@@ -52,6 +61,8 @@ def download(message: DownloadMessage, services: Services) -> None:
             outbox.to_track(message, Scope(kind="branch", name=message.branch))
         case IssueChanged():
             outbox.to_track(message, Scope(kind="issue", name=str(message.issue.number)))
+        case PullsDue():
+            review_pulls(message, workspace.store, outbox)
         case SettleDue() | InvestigationDue() | Investigated():
             # These came this way only to be delayed, which a FIFO queue cannot do.
             outbox.to_track(message, message.scope)
