@@ -69,6 +69,12 @@ DIAGNOSES = Partition(
     "diagnoses#REPO", "[job]", RESULT_DAYS, "A failed job's causes and excerpts, and its log's key"
 )
 
+# Causes that an earlier version of the signatures named
+SIGNATURE_UPGRADE = Partition("signature-upgrade#REPO", "version", None, "Whether there are any")
+OLD_CAUSES = Partition("old-causes#REPO", "text or FAMILY", None, "Each, by its text and by its jobs")
+OLD_SAMPLES = Partition("old-samples#REPO", "[job]", None, "Their logs that were diagnosed again")
+CONTINUED_CAUSES = Partition("continued#REPO", "signature", None, "Which of them a new signature continues")
+
 # Incidents
 MARKS = Partition("marks#REPO#scope", "kind#name", None, "What `track` has still to derive")
 FAMILIES = Partition("families#REPO#branch", "FAMILY", RESULT_DAYS, "A family's name, renames and removal")
