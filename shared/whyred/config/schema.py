@@ -1,5 +1,6 @@
 """Every setting with its default."""
 
+from collections.abc import Iterable
 from datetime import time
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -10,6 +11,7 @@ from pydantic import AfterValidator, Field
 from whyred.category import Category
 from whyred.config.alerts import AlertSettings, IncidentFilter, SlackId
 from whyred.config.experiments import ExperimentSettings
+from whyred.config.runners import RunnerSettings
 from whyred.config.section import Address, Count, Positive, Section, Text
 from whyred.globs import matches_any
 from whyred.model.run import TRIAL_BRANCH_PREFIX
@@ -59,6 +61,7 @@ class Thresholds(Section):
     relapse_hours: Count = 24
     stale_days: Positive = 7
     flake_evidence: Positive = 3
+    queue_entries: Positive = 3
     storm_incidents: Positive = 5
     storm_minutes: Positive = 10
 
@@ -138,6 +141,7 @@ class Config(Section):
     alerts: AlertSettings = AlertSettings()
     github: GitHubSettings = GitHubSettings()
     experiments: ExperimentSettings = ExperimentSettings()
+    runners: RunnerSettings = RunnerSettings()
     limits: Limits = Limits()
     diagnosis: DiagnosisSettings = DiagnosisSettings()
 
@@ -148,6 +152,9 @@ class Config(Section):
             return None
         return next((entry for entry in self.repositories if matches_any(name, [entry.name])), None)
 
-    def settings_of(self, name: str) -> RepositorySettings:
-        """Return the defaults if the repository left the configuration while its work was queued."""
-        return self.repository(name) or RepositorySettings(name="*")
+    def settings_of(self, *names: str) -> RepositorySettings:
+        """By the first name that is configured. A repository that has left the file gets the defaults."""
+        return next(filter(None, map(self.repository, names)), None) or RepositorySettings(name="*")
+
+    def serves(self, names: Iterable[str], installation_id: int | None) -> bool:
+        return any(self.repository(name, installation_id) for name in names)

@@ -71,7 +71,7 @@ class Classifier:
             diagnosis = self._diagnose(evidence, log, green)
         # Passes only ever end a branch's incidents, and reading them costs more than the diagnosis.
         passes = passed_tests(log) if log and diagnosis.tests and evidence.run.watched else set()
-        if not (globs := self._config.settings_of(self._store.repository).junit_artifacts):
+        if not (globs := self._config.settings_of(*self._outbox.repository.names).junit_artifacts):
             return diagnosis, passes
         artifacts = artifacts_of(self._ci, globs, evidence.result, uploads_in(log or ()))
         report = read_artifacts(self._ci, artifacts)

@@ -29,6 +29,8 @@ def result_of(job: JobPayload, run: Run) -> Result:
         finished_at=job.completed_at or job.started_at or run.created_at,
         seconds=_seconds(job.started_at, job.completed_at),
         labels=job.labels[:5],
+        runner=job.machine,
+        waited=_seconds(job.created_at, job.started_at),
         steps=tuple(
             Step(step.name, step.outcome, _seconds(step.started_at, step.completed_at)) for step in job.steps
         ),

@@ -1,17 +1,21 @@
 """Finds a run's workflow, event, fork and pull request, which its jobs' webhooks do not give."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import timedelta
 
 from whyred.config.schema import RepositorySettings
+from whyred.ingest.patience import Answer, insist
 from whyred.messages.deliveries import RunPayload
 from whyred.model.base import Model
 from whyred.model.repository import Repository
 from whyred.model.run import Pull, Run
 from whyred.ports.ci import Ci
 from whyred.ports.forge import Forge
-from whyred.ports.refusals import NotFound, Refused
+from whyred.ports.refusals import Refused
 from whyred.store import registry
 from whyred.store.partitions import Store, padded
+
+_PATIENCE = timedelta(minutes=5)
 
 
 class WorkflowName(Model):
@@ -61,8 +65,8 @@ class Runs:
         if known := names.get(padded(payload.workflow_id)):
             return known.name
         try:
-            name = self._ci.workflow(payload.workflow_id).name
-        except NotFound:
+            name = self._insist(payload, lambda: self._ci.workflow(payload.workflow_id)).name
+        except Refused:
             return payload.name or payload.path or f"workflow {payload.workflow_id}"
         names.put(padded(payload.workflow_id), WorkflowName(name=name))
         return name
@@ -71,30 +75,39 @@ class Runs:
         pull = payload.queued_pull or _tested_pull(self._candidates(payload), payload.head_sha)
         if pull is None or pull.author:
             return pull
-        return pull.model_copy(update={"author": self._author_of(pull.number)})
+        return pull.model_copy(update={"author": self._author_of(pull.number, payload)})
 
     def _candidates(self, payload: RunPayload) -> list[tuple[Pull, str]]:
         """Return the pull requests that the run may be testing, each with its head commit."""
         listed = payload.listed_pulls
-        if listed or not (payload.tests_a_pull and payload.head_owner and payload.head_branch):
+        owner, branch = payload.head_owner, payload.head_branch
+        if listed or not (payload.tests_a_pull and owner and branch):
             return listed
-        return [  # a fork's run lists none
+        try:  # a fork's run lists none
+            found = self._insist(payload, lambda: self._forge.pulls_for_head(owner, branch))
+        except Refused:
+            return []
+        return [
             (
                 Pull(number=p.number, base_branch=p.base_branch, base_sha=p.base_sha, author=p.author),
                 p.head_sha,
             )
-            for p in self._forge.pulls_for_head(payload.head_owner, payload.head_branch)
+            for p in found
             if p.is_open or p.head_sha == payload.head_sha
         ]
 
-    def _author_of(self, number: int) -> str | None:
+    def _author_of(self, number: int, payload: RunPayload) -> str | None:
         """Asked once for each pull request. A run names only who started it, which is often a bot."""
         for earlier in self._store.pull_runs(number).query(limit=1):
             return earlier.pull.author if earlier.pull else None
         try:
-            return self._forge.pull(number).author
+            return self._insist(payload, lambda: self._forge.pull(number)).author
         except Refused:
             return None
+
+    def _insist(self, payload: RunPayload, call: Callable[[], Answer]) -> Answer:
+        until = payload.created_at + _PATIENCE
+        return insist(call, probe=lambda: self._ci.run(payload.id), until=until, now=self._store.now())
 
 
 def _tested_pull(candidates: Sequence[tuple[Pull, str]], sha: str) -> Pull | None:

@@ -28,6 +28,7 @@ Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
 
 FAILED = ("failure", "timed_out")  # conclusions of a job
 MERGE_QUEUE = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-(?P<number>[0-9]+)-(?P<sha>[0-9a-f]+)")
+_HOSTED_RUNNER = re.compile(r"GitHub Actions \d+|Hosted Agent")
 _BRANCH_EVENTS = ("push", "schedule", "workflow_dispatch")
 _OUTCOMES = {
     "success": Outcome.PASSED,
@@ -71,6 +72,17 @@ class JobPayload(Model):
         return _OUTCOMES.get(self.conclusion or "", Outcome.SKIPPED)
 
     @property
+    def is_waiting_for_runner(self) -> bool:
+        """Not for an approval or a concurrency group, which have statuses of their own."""
+        return self.status == "queued" and bool(self.labels)
+
+    @property
+    def machine(self) -> str | None:
+        """The runner's name, unless it is one of GitHub's own: those take one job each."""
+        is_hosted = self.runner_name is None or _HOSTED_RUNNER.fullmatch(self.runner_name)
+        return None if is_hosted else self.runner_name or None
+
+    @property
     def has_timed_out(self) -> bool:
         """Most timeouts are reported as cancellations instead."""
         return self.conclusion == "timed_out"
@@ -95,12 +107,14 @@ class JobPayload(Model):
 
 
 class RepositoryName(Model):
+    id: int | None = None
     full_name: str | None = None
 
 
 class PullSide(Model):
     ref: str
     sha: str
+    repo: RepositoryName | None = None
 
 
 class User(Model):
@@ -131,6 +145,7 @@ class RunPayload(Model):
     conclusion: str | None = None
     head_branch: str | None = None
     head_sha: str
+    repository: RepositoryName | None = None
     head_repository: RepositoryName | None = None
     pull_requests: tuple[PullPayload | None, ...] | None = None
     created_at: Moment
@@ -170,6 +185,7 @@ class RunPayload(Model):
     def is_from_fork(self, repository: str) -> bool:
         """A deleted fork leaves no name behind."""
         source = self.head_repository.full_name if self.head_repository else None
+        repository = (self.repository and self.repository.full_name) or repository  # as named at the time
         return source.lower() != repository.lower() if source else self.tests_a_pull
 
     @property
@@ -184,7 +200,13 @@ class RunPayload(Model):
         """The open pull requests from its branch, each with its head commit."""
         if not self.tests_a_pull and self.event != "push":
             return []
-        return [(pull.as_pull(), pull.head.sha) for pull in self.pull_requests or () if pull]
+        # The list also has other repositories' pull requests from this branch, such as a fork's to update itself.
+        own = self.repository and self.repository.id
+        return [
+            (pull.as_pull(), pull.head.sha)
+            for pull in self.pull_requests or ()
+            if pull and (not own or not pull.base.repo or pull.base.repo.id in (own, None))
+        ]
 
 
 class IssuePayload(Model):

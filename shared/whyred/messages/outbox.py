@@ -27,6 +27,9 @@ class Outbox:
     def to_track(self, message: Message, scope: Scope) -> None:
         send_to_track(self._queue, message, scope)
 
+    def all_to_track(self, messages: Iterable[Message], scope: Scope) -> None:
+        send_many_to_track(self._queue, ((message, scope) for message in messages))
+
     def to_notify(self, notice: Notice) -> None:
         send_notice(self._queue, notice)
 

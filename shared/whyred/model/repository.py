@@ -19,6 +19,11 @@ class Repository(Model):
         """What its items, logs and queue groups are stored under, whatever it is renamed to."""
         return self.stored_as or self.name.lower()
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its name, and its first one if it was renamed: the configuration may still use that."""
+        return (self.name, self.stored_as) if self.stored_as else (self.name,)
+
     def job_url(self, run_id: int, job_id: int) -> str:
         """A broken workflow file has no job: its id is 0."""
         return self.run_url(run_id) + (f"/job/{job_id}" if job_id else "")

@@ -26,6 +26,9 @@ class Scope(Model):
         return f"{self.kind}:{self.name}"
 
 
+RUNNERS = Scope(kind="runners", name="all")
+
+
 class Pull(Model):
     number: int
     base_branch: str
@@ -66,6 +69,10 @@ class Run(Model):
         """Whether it tests an entry of the merge queue."""
         return self.event == "merge_group" and self.pull is not None
 
+    @property
+    def is_for_push(self) -> bool:
+        return self.event == "push"
+
     def base_branch(self, default_branch: str) -> str:
         """The branch whose history its results are compared with."""
         if self.pull:
@@ -92,6 +99,10 @@ class Attempt(Model):
     @property
     def has_failed(self) -> bool:
         return self.conclusion in ("failure", "timed_out", "startup_failure")
+
+    @property
+    def has_passed(self) -> bool:
+        return self.conclusion == "success"
 
     @property
     def has_broken_workflow(self) -> bool:

@@ -1,9 +1,10 @@
 """The `classify` stage: turns a failed job's log, steps and annotations into causes."""
 
 from whyred.ingest.classification import Classifier
-from whyred.messages.work import EvidenceStored, ResultFound
+from whyred.messages.work import EvidenceStored
 from whyred.pipeline.workspace import Workspace
 from whyred.ports.services import Services
+from whyred.runners.service.machines import send_result
 
 
 def classify(message: EvidenceStored, services: Services) -> None:
@@ -11,4 +12,4 @@ def classify(message: EvidenceStored, services: Services) -> None:
     outbox = workspace.outbox
     classifier = Classifier(workspace.config, workspace.store, workspace.ci, workspace.logs, outbox)
     result = classifier.classify(message.evidence)
-    outbox.to_track(ResultFound(**outbox.envelope, run=run, result=result), run.scope)
+    send_result(run, result, outbox)

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from whyred.errors import TryLater
 from whyred.flakes.service.green_jobs import GreenJobs
-from whyred.ingest.attempts import finished_attempt
-from whyred.ingest.jobs import examine_unsuccessful_job
+from whyred.ingest.attempts import LISTING_PATIENCE, finished_attempt, with_jobs
+from whyred.ingest.jobs import UnsuccessfulJob
 from whyred.ingest.results import result_of
 from whyred.ingest.runs import Runs
 from whyred.messages.base import RECONCILED
@@ -25,7 +26,7 @@ from whyred.model.diagnosis import Evidence
 from whyred.model.repository import Served
 from whyred.model.result import Outcome, Result
 from whyred.model.run import Run, Scope
-from whyred.pipeline.workspace import Workspace
+from whyred.pipeline.workspace import Workspace, with_key
 from whyred.ports.services import Services
 from whyred.store.partitions import served_repositories
 from whyred.telemetry import logger
@@ -45,10 +46,11 @@ DownloadMessage = Annotated[
 
 
 def download(message: DownloadMessage, services: Services) -> None:
-    repository = message.repository
-    if services.config.repository(repository.name, repository.installation_id) is None:
+    repository = with_key(message.repository, services)
+    if not services.config.serves(repository.names, repository.installation_id):
         logger.info("dropped: not a configured repository or installation", repository=repository.name)
         return
+    message = message.model_copy(update={"repository": repository})
     workspace = Workspace(services, repository, message.correlation_id)
     outbox = workspace.outbox
     match message:
@@ -82,7 +84,9 @@ def _take_job(job: JobPayload, workspace: Workspace) -> None:
         case Outcome.SKIPPED:
             found = result_of(job, run)
         case _:
-            found = examine_unsuccessful_job(job, run, workspace.ci, workspace.logs, workspace.now())
+            found = UnsuccessfulJob(
+                job, run, workspace.store, workspace.ci, workspace.forge, workspace.logs
+            ).examine()
     if isinstance(found, Evidence):
         outbox.to_classify(EvidenceStored(**outbox.envelope, evidence=found))
     else:
@@ -91,8 +95,16 @@ def _take_job(job: JobPayload, workspace: Workspace) -> None:
 
 def _take_run(message: RunUpdated, workspace: Workspace) -> None:
     run, outbox = _run_context(message.run.id, workspace, message.run, message.workflow), workspace.outbox
-    if attempt := finished_attempt(message.run, run, workspace.store, workspace.ci, workspace.config.limits):
-        _note_activity(workspace)
+    if (attempt := finished_attempt(message.run, run)) is None:
+        return
+    _note_activity(workspace)
+    try:
+        attempt = with_jobs(attempt, workspace.store, workspace.ci, workspace.config.limits)
+    except TryLater:
+        # The listing only adds detail. The attempt goes on without it, and again once it can be had.
+        if workspace.now() - attempt.finished_at < LISTING_PATIENCE:
+            raise
+    finally:
         outbox.to_track(AttemptFinished(**outbox.envelope, attempt=attempt), run.scope)
 
 
@@ -112,4 +124,4 @@ def _note_activity(workspace: Workspace) -> None:
     entry = Served(repository=workspace.repository, last_event_at=workspace.now())
     # What `reconcile` found must not make a broken webhook look alive.
     write = served.create if workspace.envelope["correlation_id"].startswith(RECONCILED) else served.put
-    write(workspace.repository.name.lower(), entry)
+    write(workspace.repository.key, entry)

@@ -4,20 +4,26 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 
 from whyred.errors import TryLater
 from whyred.messages.base import RECONCILED
-from whyred.pipeline.workspace import Workspace
+from whyred.pipeline.workspace import Workspace, with_key
+from whyred.ports.refusals import RateLimited
 from whyred.ports.services import Services
 from whyred.reconcile.budget import Budget, BudgetSpent
 from whyred.reconcile.cursor import Cursor, load_cursor, save_cursor
+from whyred.reconcile.deliveries import DeliveryCursor, recover_deliveries
 from whyred.reconcile.directory import repositories_to_reconcile
 from whyred.reconcile.issues import find_issues
 from whyred.reconcile.pushes import find_pushes
 from whyred.reconcile.runs import catch_up, find_new_runs, follow_unfinished_runs, sweep_for_reruns
 from whyred.reconcile.timers import start_timed_work
 from whyred.reconcile.turn import Turn
+from whyred.store import registry
+from whyred.store.partitions import open_partition
 
+_OUTAGES_TO_STOP = 2
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
@@ -42,8 +48,12 @@ class TickReport:
 
 def reconcile(services: Services, has_time: Callable[[], bool] = lambda: True) -> TickReport:
     report, now = TickReport(), services.clock()
+    with report.containing("the App's deliveries"):
+        if services.config.repositories and services.account.is_app:
+            cursors = open_partition(services.table, services.clock, registry.DIRECTORY, DeliveryCursor)
+            report.missed += recover_deliveries(services.account, cursors, services.queue, now, has_time)
     waiting: list[tuple[Workspace, Cursor]] = []
-    for repository in repositories_to_reconcile(services, report.note):
+    for repository in repositories_to_reconcile(services, partial(with_key, services=services), report.note):
         with report.containing(repository.name):
             workspace = Workspace(services, repository, f"{RECONCILED}{now:%Y%m%dT%H%M%S}")
             waiting.append((workspace, load_cursor(workspace.store)))
@@ -82,6 +92,7 @@ def _take_turn(turn: Turn, report: TickReport) -> None:
         return
     searches = _searches(turn.cursor)
     turn.cursor.turn_at, turn.cursor.cut_short = turn.now, False
+    outages = 0
     with turn.budget.counting():
         for search in searches:
             try:
@@ -92,7 +103,9 @@ def _take_turn(turn: Turn, report: TickReport) -> None:
                 break
             except Exception as error:
                 report.note(turn.outbox.repository.name, error)
-                if isinstance(error, TryLater):
+                # One route may be down alone, and must not keep the other searches from running.
+                outages += isinstance(error, TryLater)
+                if outages == _OUTAGES_TO_STOP or isinstance(error, RateLimited):
                     break
     report.missed += turn.missed
     report.backfilled += turn.backfilled

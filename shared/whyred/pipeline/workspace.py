@@ -6,8 +6,10 @@ The stages build one for each message, and hand each feature only the parts that
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from whyred.config.schema import RepositorySettings
+from whyred.ingest.renames import RepositoryKeys
 from whyred.messages.base import Envelope
 from whyred.messages.outbox import Outbox
 from whyred.model.repository import Repository
@@ -19,6 +21,16 @@ if TYPE_CHECKING:
     from whyred.logs.service.job_logs import JobLogs
     from whyred.ports.ci import Ci
     from whyred.ports.forge import Forge
+
+
+_keys: WeakKeyDictionary[Services, RepositoryKeys] = WeakKeyDictionary()
+
+
+def with_key(repository: Repository, services: Services) -> Repository:
+    """Find what a repository is stored under. Done where it enters; later messages carry the answer."""
+    if services not in _keys:
+        _keys[services] = RepositoryKeys(services.table, services.clock)
+    return _keys[services].resolve(repository)
 
 
 class Workspace:
@@ -40,7 +52,7 @@ class Workspace:
 
     @cached_property
     def settings(self) -> RepositorySettings:
-        return self.config.settings_of(self.repository.name)
+        return self.config.settings_of(*self.repository.names)
 
     @cached_property
     def ci(self) -> "Ci":

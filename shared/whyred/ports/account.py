@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 if TYPE_CHECKING:
+    from whyred.messages.base import Message
     from whyred.model.repository import Repository
     from whyred.ports.ci import Ci
     from whyred.ports.forge import Forge
@@ -15,6 +16,11 @@ class RateLimit:
     limit: int
     remaining: int
     reset: datetime
+
+
+class FailedDelivery(NamedTuple):
+    id: int
+    at: datetime
 
 
 class Account(Protocol):
@@ -43,3 +49,9 @@ class Account(Protocol):
 
     def installed_repositories(self, installation_id: int) -> list["Repository"]:
         """Return those that are not archived."""
+
+    def failed_deliveries(self, since: datetime, limit: int) -> list[FailedDelivery]:
+        """Among the app's newest `limit` webhooks, return those that whyred needs and never took."""
+
+    def delivered_message(self, delivery_id: int) -> "Message | None":
+        """Return the message that `intake` would have queued for a webhook."""

@@ -25,6 +25,10 @@ class Gone(Refused):
         super().__init__(reason, status)
 
 
+class TooSlow(TryLater):
+    """A download was still going on at its deadline."""
+
+
 class RateLimited(TryLater):
     """A primary or secondary rate limit; `seconds` says when it lifts."""
 

@@ -4,15 +4,19 @@ from collections import Counter
 from datetime import timedelta
 
 from whyred.alerts.service.backfill import hold_announcements
-from whyred.messages.deliveries import JobCompleted, RunPayload, RunUpdated
+from whyred.incidents.service.standalone import review_later
+from whyred.ingest.patience import insist
+from whyred.messages.deliveries import JobCompleted, JobPayload, RunPayload, RunUpdated
 from whyred.model.base import Model
-from whyred.model.run import Attempt
-from whyred.ports.refusals import Gone, NotFound
+from whyred.model.run import RUNNERS, Attempt
+from whyred.ports.refusals import Gone, NotFound, Refused
 from whyred.reconcile.cursor import EVERY_OTHER_TICK, GRACE, Unfinished
 from whyred.reconcile.turn import Turn
+from whyred.runners.service.jobs import note_waiting_jobs, waiting_jobs
 from whyred.store import registry
 from whyred.store.collection import Collection
 from whyred.store.partitions import padded
+from whyred.telemetry import logger
 
 RERUN_WINDOW = timedelta(days=30)  # GitHub re-runs nothing older
 HOLD_AFTER_SENDING = timedelta(minutes=8)  # reaches past the next tick, which may renew it
@@ -20,6 +24,8 @@ HOLD_AFTER_LAST = timedelta(minutes=3)  # for the queues to work off one tick's 
 LONGEST_HOLD = timedelta(minutes=45)  # from `Cursor.began_at`; by then the newest runs are in
 CALLS_PER_FAILED_JOB = 2  # `download` fetches its log and its annotations
 MOST_UNFINISHED = 2000  # keeps the cursor small; the sweeps find the others when they end
+_LISTING_PATIENCE = timedelta(minutes=30)
+_AFTER_THIS_TICK = timedelta(seconds=30)
 _HOUR = timedelta(hours=1)
 
 
@@ -53,13 +59,18 @@ def verify_run(turn: Turn, run: RunPayload, verified: int) -> None:
     except (NotFound, Gone):
         pass  # deleted since it was listed
     verified_runs(turn).put(padded(run.id), Verified(attempts=latest))
-    turn.cursor.unfinished.pop(run.id, None)
+    stop_following(turn, run.id)
+
+
+def stop_following(turn: Turn, run_id: int) -> None:
+    if (state := turn.cursor.unfinished.pop(run_id, None)) and state.has_waiting_jobs:
+        waiting_jobs(turn.store).delete(padded(run_id))
 
 
 def _verify_attempt(turn: Turn, run: RunPayload, history: bool) -> None:
     stored = turn.store.attempts().get(padded(run.id, run.run_attempt))
     is_whole = run.was_skipped or (stored and _has_every_result(turn, stored))
-    jobs = [] if is_whole else _missing_jobs(turn, run)
+    jobs = [] if is_whole else _missing_jobs(turn, run, _listing(turn, run))
     if history and (jobs or not stored) and not turn.is_holding:
         _hold(turn, HOLD_AFTER_SENDING)
     _deliver_jobs(turn, jobs, history)
@@ -87,10 +98,12 @@ def _follow(turn: Turn, run: RunPayload) -> None:
     if state.look_at > turn.now:
         return
     turn.budget.check()
+    listed = _listing(turn, run)
+    _note_waits(turn, run, listed, state)
     since, until = state.jobs_checked_to, turn.now - GRACE
     jobs = [
         message
-        for message in _missing_jobs(turn, run)
+        for message in _missing_jobs(turn, run, listed)
         if (end := message.job.completed_at) and end <= until and (since is None or end > since)
     ]
     _deliver_jobs(turn, jobs, history=False)
@@ -100,9 +113,39 @@ def _follow(turn: Turn, run: RunPayload) -> None:
     state.look_at = turn.now + (_HOUR if is_stuck else EVERY_OTHER_TICK)
 
 
-def _missing_jobs(turn: Turn, run: RunPayload) -> list[JobCompleted]:
+def _listing(turn: Turn, run: RunPayload) -> list[JobPayload]:
+    """A listing that fails for good is given up, or no run behind this one would ever be verified."""
+    try:
+        return insist(
+            lambda: turn.ci.jobs(run.id, run.run_attempt),
+            probe=lambda: turn.ci.run(run.id),
+            until=(run.run_started_at or run.created_at) + _LISTING_PATIENCE,
+            now=turn.now,
+        )
+    except (NotFound, Gone):
+        raise
+    except Refused as refusal:
+        logger.warning("no job listing", run_id=run.id, reason=str(refusal))
+        return []
+
+
+def _note_waits(turn: Turn, run: RunPayload, listed: list[JobPayload], state: Unfinished) -> None:
+    """The listing shows waiting jobs for nothing. Their own webhooks would triple the cost of a job."""
+    if note_waiting_jobs(run, listed, _workflow_name(turn, run), turn.store):
+        state.has_waiting_jobs = True
+        review_later(RUNNERS, _AFTER_THIS_TICK, turn.store, turn.outbox)
+    elif state.has_waiting_jobs:
+        state.has_waiting_jobs = False
+        waiting_jobs(turn.store).delete(padded(run.id))
+
+
+def _workflow_name(turn: Turn, run: RunPayload) -> str:
+    known = turn.store.runs().get(padded(run.id))
+    return known.workflow if known else run.name or ""
+
+
+def _missing_jobs(turn: Turn, run: RunPayload, listed: list[JobPayload]) -> list[JobCompleted]:
     attempt = run.run_attempt
-    listed = turn.ci.jobs(run.id, attempt)
     stored = turn.store.results(run.head_sha).items(padded(run.id, attempt))
     absent = [
         JobCompleted(**turn.outbox.envelope, job=job)
@@ -111,8 +154,7 @@ def _missing_jobs(turn: Turn, run: RunPayload) -> list[JobCompleted]:
     ]
     if not absent:
         return []
-    known = turn.store.runs().get(padded(run.id))
-    workflow = known.workflow if known else run.name or ""
+    workflow = _workflow_name(turn, run)
     return [
         message
         for message in absent

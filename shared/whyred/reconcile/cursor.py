@@ -39,6 +39,7 @@ class Sweep(MutableModel):
 class Unfinished(MutableModel):
     look_at: datetime
     jobs_checked_to: datetime | None = None
+    has_waiting_jobs: bool = False
 
 
 class Lag(MutableModel):

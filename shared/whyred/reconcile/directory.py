@@ -13,6 +13,7 @@ from whyred.reconcile.cursor import HOURLY
 from whyred.store import registry
 from whyred.store.partitions import open_partition, served_repositories
 
+WithKey = Callable[[Repository], Repository]
 OnTrouble = Callable[[str, Exception], None]
 
 
@@ -25,12 +26,14 @@ class Directory(Model):
     repositories: tuple[Repository, ...] = ()
 
 
-def repositories_to_reconcile(services: Services, on_trouble: OnTrouble) -> list[Repository]:
+def repositories_to_reconcile(
+    services: Services, with_key: WithKey, on_trouble: OnTrouble
+) -> list[Repository]:
     config = services.config
     if not config.repositories:
         return []
     served = served_repositories(services.table, services.clock).query()
-    directory = _directory(services, [entry.repository.name for entry in served], on_trouble)
+    directory = _directory(services, [entry.repository for entry in served], with_key, on_trouble)
     # One that GitHub no longer lists was renamed, deleted, archived or taken from the App.
     heard = [
         entry.repository
@@ -38,10 +41,12 @@ def repositories_to_reconcile(services: Services, on_trouble: OnTrouble) -> list
         if entry.last_event_at >= directory.asked_at or not directory.complete
     ]
     found = _unique([*directory.repositories, *heard])
-    return [entry for entry in found if config.repository(entry.name, entry.installation_id)]
+    return [entry for entry in found if config.serves(entry.names, entry.installation_id)]
 
 
-def _directory(services: Services, served: list[str], on_trouble: OnTrouble) -> Directory:
+def _directory(
+    services: Services, served: list[Repository], with_key: WithKey, on_trouble: OnTrouble
+) -> Directory:
     config, now = services.config, services.clock()
     stored = open_partition(services.table, services.clock, registry.DIRECTORY, Directory)
     asked_for = repr(([entry.name for entry in config.repositories], config.github.installations))
@@ -55,7 +60,9 @@ def _directory(services: Services, served: list[str], on_trouble: OnTrouble) -> 
         if not isinstance(error, NotFound):
             doubts.append(error)
 
-    found = list(_of_app(services, note) if services.account.is_app else _of_token(services, served, note))
+    listed = _of_app(services, note) if services.account.is_app else _of_token(services, served, note)
+    heard_ids = {repository.id for repository in served} - {None}
+    found = [with_key(each) for each in listed if config.repository(each.name) or each.id in heard_ids]
     directory = Directory(
         asked_for=asked_for,
         asked_at=now,
@@ -67,11 +74,13 @@ def _directory(services: Services, served: list[str], on_trouble: OnTrouble) -> 
     return directory
 
 
-def _of_token(services: Services, served: list[str], on_trouble: OnTrouble) -> Iterator[Repository]:
+def _of_token(services: Services, served: list[Repository], on_trouble: OnTrouble) -> Iterator[Repository]:
     """A token has no list of its own: a glob's repositories are known from their first webhook."""
     config = services.config
     named = [entry.name.lower() for entry in config.repositories if not is_glob(entry.name)]
-    for name in dict.fromkeys([*named, *(name.lower() for name in served if config.repository(name))]):
+    for name in dict.fromkeys(
+        [*named, *(each.name.lower() for each in served if config.serves(each.names, None))]
+    ):
         try:
             yield services.account.repository(name)
         except WhyredError as error:
@@ -94,9 +103,9 @@ def _of_app(services: Services, on_trouble: OnTrouble) -> Iterator[Repository]:
         except WhyredError as error:
             on_trouble(f"installation {number}", error)
             continue
-        yield from (repository for repository in listed if config.repository(repository.name))
+        yield from listed
 
 
 def _unique(repositories: Iterable[Repository]) -> tuple[Repository, ...]:
-    """The last of each name wins."""
-    return tuple({repository.name.lower(): repository for repository in repositories}.values())
+    """The last of each key wins."""
+    return tuple({repository.key: repository for repository in repositories}.values())

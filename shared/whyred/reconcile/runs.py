@@ -14,6 +14,7 @@ from whyred.reconcile.attempts import (
     RERUN_WINDOW,
     is_history,
     shorten_hold,
+    stop_following,
     verified_runs,
     verify_run,
 )
@@ -61,7 +62,7 @@ def follow_unfinished_runs(turn: Turn) -> None:
         try:
             run = turn.ci.run(run_id)
         except (NotFound, Gone):
-            del unfinished[run_id]
+            stop_following(turn, run_id)
             continue
         verified = verified_runs(turn).get(padded(run_id))
         verify_run(turn, run, verified.attempts if verified else 0)

@@ -29,7 +29,7 @@ class Turn:
 
     @property
     def settings(self) -> RepositorySettings:
-        return self.config.settings_of(self.store.repository)
+        return self.config.settings_of(*self.outbox.repository.names)
 
     def watches(self, branch: str) -> bool:
         return self.settings.watches(branch, self.outbox.repository.default_branch)

@@ -68,6 +68,10 @@ class Collection(Generic[Document]):
     def delete(self, sk: str) -> None:
         self._table.delete(self._pk, sk)
 
+    def first_key(self, start: str | None = None) -> str | None:
+        """Return the lowest sort key from `start` on, even if its item has expired."""
+        return next((item.sk for item in self._table.query(self._pk, first=start, limit=1)), None)
+
     def items(
         self,
         prefix: str = "",

@@ -1,6 +1,6 @@
 """Every partition of the table. A test holds docs/table.md equal to this list.
 
-In a key, `REPO` is `owner/name` in lower case, and each further word stands for a value from the caller.
+In a key, `REPO` is `Repository.key`, and each further word stands for a value from the caller.
 In a sort key, a name in [brackets] is a number made with `padded`.
 """
 
@@ -27,6 +27,9 @@ RESULT_DAYS, FLAKE_DAYS, INCIDENT_DAYS = 90, 30, 400
 
 # Settings and access
 REPOSITORIES = Partition("repositories", "REPO", None, "Each repository heard from, and when last")
+REPOSITORY_KEYS = Partition(
+    "repository-keys", "repository id", None, "Its REPO, which a rename does not change"
+)
 CONFIG = Partition("config", "`current`", None, "`whyred.toml`")
 TOKENS = Partition("tokens", "name", None, "API tokens' digests")
 ENDED_SESSIONS = Partition("ended-sessions", "session digest", 1, "Sessions that were signed out")
@@ -77,6 +80,7 @@ CONTINUED_CAUSES = Partition("continued#REPO", "signature", None, "Which of them
 
 # Incidents
 MARKS = Partition("marks#REPO#scope", "kind#name", None, "What `track` has still to derive")
+TIMERS = Partition("timers#REPO", "scope", 1, "When a merge queue or the runners are next reviewed")
 FAMILIES = Partition("families#REPO#branch", "FAMILY", RESULT_DAYS, "A family's name, renames and removal")
 FAMILY_STATES = Partition("family-states#REPO#branch", "FAMILY", RESULT_DAYS, "Its recent spans and streaks")
 TROUBLES = Partition(
@@ -133,6 +137,23 @@ PULL_COMMENTS = Partition(
 CHANGES = Partition("changes#REPO", "base sha...head sha", 7, "The paths that a range of commits changed")
 READ_ATTEMPTS = Partition(
     "read-attempts#REPO", "[run]#[attempt]", 7, "Attempts whose failed jobs have all been read"
+)
+
+# The merge queue
+QUEUE_RUNS = Partition("queue-runs#REPO#branch", "[run]", RESULT_DAYS, "A run of the queue, and how it ended")
+QUEUE_BLOCKAGES = Partition(
+    "queue-blockages#REPO#branch", "[first run]", RESULT_DAYS, "The incident of each time that it was blocked"
+)
+
+# Runners
+RUNNER_JOBS = Partition("runner-jobs#REPO", "labels#TIME#job", 30, "Each job's runner, wait and length")
+WAITING_JOBS = Partition("waiting-jobs#REPO", "[run]", 1, "A run's jobs that have no runner yet")
+SLOW_POOLS = Partition("slow-pools#REPO", "labels", 30, "The incident of a pool that is slow now")
+MACHINE_FAILURES = Partition(
+    "machine-failures#REPO", "[job]", 30, "An infrastructure failure on a named machine"
+)
+BAD_MACHINES = Partition(
+    "bad-machines#REPO", "runner#incident id", 2, "A period in which a machine failed every job"
 )
 
 # Flakes and quarantines
@@ -192,7 +213,12 @@ BRANCH_ISSUES = Partition("branch-issues#REPO", "branch", None, "Each branch's i
 BACKFILL = Partition("backfill#REPO", "`hold`", 1, "Until when announcements wait")
 
 # Reconciling
-DIRECTORY = Partition("reconcile", "`directory`", None, "The repositories to reconcile")
+DIRECTORY = Partition(
+    "reconcile",
+    "`directory`, `deliveries`",
+    None,
+    "The repositories to reconcile, and the failed deliveries to recover",
+)
 # A repository that comes back after longer than this starts again as a new installation.
 CURSORS = Partition("reconcile#REPO", "`cursor`", 14, "How far reconciling has got")
 # GitHub re-runs nothing that is older than 30 days.

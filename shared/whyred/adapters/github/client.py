@@ -1,5 +1,7 @@
 """The entry point to GitHub's REST API."""
 
+from collections.abc import Iterator
+from itertools import chain
 from urllib.parse import quote
 
 from whyred.adapters.github.auth import Auth
@@ -44,6 +46,16 @@ class GitHub:
 
     def set_webhook_secret(self, secret: str) -> None:
         self._as_app("PATCH", "/app/hook/config", {"secret": secret})
+
+    def deliveries(self) -> Iterator[Json]:
+        """The App's webhook deliveries, newest first. GitHub's own filter for failures misses timeouts."""
+        caller = self._auth.for_app(self._transport)
+        return chain.from_iterable(
+            self._transport.pages(caller, "/app/hook/deliveries", {"per_page": PAGE_SIZE})
+        )
+
+    def delivery(self, delivery_id: int) -> Json:
+        return self._as_app("GET", f"/app/hook/deliveries/{delivery_id}")
 
     def installations(self) -> list[Json]:
         caller = self._auth.for_app(self._transport)

@@ -10,6 +10,8 @@ from whyred.flakes.quarantine.titles import is_quarantine_title
 from whyred.messages.base import Envelope
 from whyred.messages.deliveries import BranchPushed, IssueChanged, JobCompleted, RunUpdated
 
+_ACTIONS = {"workflow_job": ("completed",), "workflow_run": ("requested", "completed")}
+
 Delivered = JobCompleted | RunUpdated | BranchPushed | IssueChanged
 
 
@@ -25,12 +27,17 @@ def message_for(webhook: Webhook) -> Delivered | None:
         ) from None
 
 
+def may_need_work(event: str, action: str | None) -> bool:
+    """Tell from a delivery's heading alone whether its payload is worth fetching."""
+    return event in ("push", "issues") or action in _ACTIONS.get(event, ())
+
+
 def _message_for(webhook: Webhook) -> Delivered | None:
     payload = webhook.payload
     match webhook.event:
-        case "workflow_job" if _action(payload) == "completed":
+        case "workflow_job" if _action(payload) in _ACTIONS["workflow_job"]:
             return from_github.job_completed(_part(payload, "workflow_job"), _envelope(webhook))
-        case "workflow_run" if _action(payload) in ("requested", "completed"):
+        case "workflow_run" if _action(payload) in _ACTIONS["workflow_run"]:
             workflow = _text(payload, "workflow", "name")
             return from_github.run_updated(_part(payload, "workflow_run"), _envelope(webhook), workflow)
         case "push":

@@ -34,6 +34,7 @@ _ISSUE_CHARACTERS = 65_536
 
 
 class _RepositoryPayload(Model):
+    id: int | None = None
     full_name: str
     default_branch: str
     html_url: str
@@ -66,6 +67,7 @@ def repository_of(repository: Json, installation_id: int | None) -> Repository:
         default_branch=payload.default_branch,
         url=payload.html_url,
         installation_id=installation_id,
+        id=payload.id,
     )
 
 

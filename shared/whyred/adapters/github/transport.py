@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -18,13 +19,14 @@ from whyred.adapters.github.payloads import Json
 from whyred.clock import Clock
 from whyred.errors import BadInput, TryLater
 from whyred.ports.account import RateLimit
-from whyred.ports.refusals import Gone, NotFound, Refused
+from whyred.ports.refusals import Gone, NotFound, Refused, TooSlow
 
 Query = Mapping[str, str | int | None]
 
 JSON_TYPE = "application/vnd.github+json"
 API_VERSION = "2022-11-28"
 TIMEOUT = urllib3.Timeout(connect=5, read=15)  # GitHub itself gives up on a call after 10 s
+DOWNLOAD_SECONDS = 30  # spent waiting for one body, in all
 CHUNK_BYTES = 256 * 1024
 MAX_REDIRECTS = 4
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -248,8 +250,18 @@ def _error(response: BaseHTTPResponse, reason: str) -> Exception:
 
 
 def _chunks(response: BaseHTTPResponse, path: str) -> Iterator[bytes]:
+    waited = 0.0
     try:
-        yield from response.stream(CHUNK_BYTES)
+        # `read1` returns what has arrived, so a trickle cannot keep one read going past the deadline.
+        while True:
+            began = time.monotonic()
+            chunk = response.read1(CHUNK_BYTES, decode_content=True)
+            waited += time.monotonic() - began
+            if not chunk:
+                return
+            if waited > DOWNLOAD_SECONDS:
+                raise TooSlow(f"The download of {path} took over {DOWNLOAD_SECONDS} s")
+            yield chunk
     except (HTTPError, OSError) as error:
         raise TryLater(f"The download of {path} was cut short") from error
     finally:

@@ -1,0 +1,1 @@
+"""Finds machines that fail every job, and pools that keep jobs waiting."""
