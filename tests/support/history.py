@@ -176,6 +176,20 @@ class History:
         run = self._new_run(workflow, {"ref": ref, "sha": sha, "repo": self.repository}, "merge_group")
         return self._attempt(run, workflow, results)
 
+    def merge(self, entry):
+        """Moves the branch to the commit of a merge queue's attempt."""
+        self.head = entry["workflow_run"]["head_sha"]
+        self.push()
+
+    def rename(self, full_name):
+        self.repository = {**payloads.repository(full_name, self.branch), "id": self.repository["id"]}
+
+    def keep_failing(self, route, status):
+        """Every call whose `METHOD /path?query` matches the expression gets the status."""
+        errors = json.loads(self.files.get("recording.json", "{}")).get("errors", [])
+        errors.append({"match": route, "status": status})
+        self.files["recording.json"] = json.dumps({"version": 1, "writers": self.writers, "errors": errors})
+
     def broken_workflow(self, workflow, *, conclusion="startup_failure", lost=False):
         """A run of a file that GitHub cannot read: it has no jobs, and its path for a name."""
         run = self._new_run(workflow, {"ref": self.branch, "sha": self.head, "repo": self.repository}, "push")
@@ -268,7 +282,10 @@ class History:
         return {**state, "jobs": jobs}
 
     def _job(self, run, name, result):
-        job_id, start = self._next_id(), self.now + timedelta(seconds=self.rng.randint(3, 40))
+        job_id, start = (
+            self._next_id(),
+            self.now + timedelta(minutes=result.waits, seconds=self.rng.randint(3, 40)),
+        )
         end = start + timedelta(minutes=self.rng.uniform(6, 14) if result.minutes is None else result.minutes)
         steps, log = play_steps(self, name, result, start, end)
         if result.has_log:
@@ -283,13 +300,13 @@ class History:
             "completed_at": timestamp(end),
         }
         outcome = {"status": "completed", "conclusion": result.conclusion, "steps": steps}
-        return {
-            **payloads.job_identity(run, job_id),
-            "name": name,
-            "labels": [runner_of(name)],
-            **times,
-            **outcome,
-        }
+        where = {"labels": [runner_of(name)]}
+        if result.runner:
+            where = {
+                "labels": ["self-hosted", result.runner.rstrip("0123456789-")],
+                "runner_name": result.runner,
+            }
+        return {**payloads.job_identity(run, job_id), "name": name, **where, **times, **outcome}
 
     def _commit(self, message, change, parents, author=None):
         sha, author = f"{self.rng.getrandbits(160):040x}", author or self.rng.choice(self.authors)

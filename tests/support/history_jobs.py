@@ -45,6 +45,8 @@ class Result:
     log: str | bytes | None = None  # the whole log, in place of a generated one
     minutes: float | None = None
     lost: bool = False
+    runner: str | None = None  # a self-hosted machine; its name without the number is its label
+    waits: float = 0  # minutes, for a runner
 
 
 def failed(*failures, **options):

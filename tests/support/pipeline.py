@@ -26,7 +26,7 @@ from whyred_cli.recording.folder import repository_name
 from whyred_cli.replay import open_replay
 from whyred_functions.runtime.services import use_services
 
-__all__ = ["DEFAULT_CONFIG", "bare_workspace", "pipeline", "replay_history", "take_messages"]
+__all__ = ["DEFAULT_CONFIG", "bare_workspace", "channel_posts", "pipeline", "replay_history", "take_messages"]
 
 
 @contextmanager
@@ -47,6 +47,12 @@ def pipeline(history, folder, *, strict=True, **options):
             use_services(None)
         if strict:
             _check_nothing_failed(run)
+
+
+def channel_posts(report):
+    """The text of each Slack message that reached the channel."""
+    bodies = [call["body"] for call in report["slack"] if call["method"] == "chat.postMessage"]
+    return [body["text"] for body in bodies if not body.get("thread_ts") or body.get("reply_broadcast")]
 
 
 def replay_history(history, folder, **options):

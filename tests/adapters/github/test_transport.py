@@ -2,6 +2,7 @@
 
 import threading
 from datetime import timedelta
+from itertools import count
 
 import pytest
 import urllib3
@@ -11,7 +12,7 @@ from whyred.adapters.github import transport
 from whyred.adapters.github.auth import TokenAuth
 from whyred.adapters.github.client import GitHub
 from whyred.errors import BadInput, TryLater
-from whyred.ports.refusals import Gone, NotFound, RateLimited, Refused
+from whyred.ports.refusals import Gone, NotFound, RateLimited, Refused, TooSlow
 from whyred_cli.host.services import SettableClock
 from whyred_cli.standins.server import StandIn, StandInResponse, json_response
 
@@ -172,3 +173,17 @@ def test_names_cannot_lead_to_another_route(server, repository):
     with pytest.raises(NotFound):
         repository.branch_head("../../issues")
     assert server.seen == []
+
+
+def test_a_download_that_trickles_ends_at_its_deadline(monkeypatch):
+    class Trickle:
+        def read1(self, size, decode_content):
+            return b"."
+
+        close = release_conn = staticmethod(lambda: None)
+
+    monkeypatch.setattr(transport.time, "monotonic", count().__next__)  # each read takes a second
+    received = []
+    with pytest.raises(TooSlow, match="took over 30 s"):
+        received.extend(transport._chunks(Trickle(), "/log"))
+    assert len(received) == transport.DOWNLOAD_SECONDS
