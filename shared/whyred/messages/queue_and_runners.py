@@ -19,6 +19,7 @@ class QueueRunChanged(Message):
     """A job of a merge queue's run failed, or the run finished."""
 
     kind: Literal["queue_run_changed"] = "queue_run_changed"
+    branch: str
     run: Run
     result: Result | None = None
     attempt: Attempt | None = None

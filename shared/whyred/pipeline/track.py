@@ -7,26 +7,47 @@ from pydantic import Field
 from whyred.flakes.service.quarantine_issues import record_issue
 from whyred.incidents.service.recording import record_attempt, record_push, record_result
 from whyred.messages.deliveries import BranchPushed, IssueChanged
+from whyred.messages.queue_and_runners import MachineFailed, QueueRunChanged
 from whyred.messages.work import AttemptFinished, ResultFound, SettleDue
+from whyred.model.run import Scope
 from whyred.pipeline.settling import settle
 from whyred.pipeline.workspace import Workspace
 from whyred.ports.services import Services
+from whyred.runners.service.jobs import record_job
+from whyred.runners.service.machines import Machines
+from whyred.runners.service.pools import review_pools
+from whyred.verdicts.service.merge_queue import MergeQueue, note_push, pass_to_queue
 
 TrackMessage = Annotated[
-    ResultFound | AttemptFinished | BranchPushed | IssueChanged | SettleDue, Field(discriminator="kind")
+    ResultFound | AttemptFinished | BranchPushed | IssueChanged | SettleDue | MachineFailed | QueueRunChanged,
+    Field(discriminator="kind"),
 ]
 
 
 def track(message: TrackMessage, services: Services) -> None:
     workspace = Workspace(services, message.repository, message.correlation_id)
+    store, config, outbox = workspace.store, workspace.config, workspace.outbox
     match message:
         case ResultFound():
-            record_result(message.run, message.result, workspace.store, workspace.forge, workspace.outbox)
+            record_result(message.run, message.result, store, workspace.forge, outbox)
+            record_job(message.result, store)
+            pass_to_queue(message.run, message.result, outbox)
         case AttemptFinished():
-            record_attempt(message.attempt, workspace.store, workspace.forge, workspace.outbox)
+            record_attempt(message.attempt, store, workspace.forge, outbox)
+            pass_to_queue(message.attempt.run, message.attempt, outbox)
         case BranchPushed():
-            record_push(message, workspace.store, workspace.forge, workspace.outbox)
+            record_push(message, store, workspace.forge, outbox)
+            note_push(message.branch, store, outbox)
         case IssueChanged():
-            record_issue(message, workspace.config.limits, workspace.store, workspace.forge, workspace.outbox)
+            record_issue(message, config.limits, store, workspace.forge, outbox)
+        case MachineFailed():
+            Machines(store, config, outbox).take_failure(message.run, message.result)
+        case QueueRunChanged():
+            MergeQueue(message.branch, store, config, outbox).record(message)
+        case SettleDue(scope=Scope(kind="queue")):
+            MergeQueue(message.scope.name, store, config, outbox).review()
+        case SettleDue(scope=Scope(kind="runners")):
+            Machines(store, config, outbox).review()
+            review_pools(store, config, outbox)
         case SettleDue():
             settle(message.scope, workspace, review=message.review)

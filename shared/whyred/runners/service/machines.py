@@ -28,7 +28,7 @@ _MOST_FAILURES = 200  # kept for one incident
 def send_result(run: Run, result: Result, outbox: Outbox) -> None:
     """Send a diagnosed result to `track`: by way of the runners' writer if its machine may be at fault."""
     is_infra = result.outcome is Outcome.FAILED and result.causes[0].category is Category.INFRA
-    if is_infra and result.runner:
+    if is_infra and result.runner and not run.is_trial:
         outbox.to_track(MachineFailed(**outbox.envelope, run=run, result=result), RUNNERS)
     else:
         outbox.to_track(ResultFound(**outbox.envelope, run=run, result=result), run.scope)

@@ -45,7 +45,7 @@ def pass_to_queue(run: Run, news: Result | Attempt, outbox: Outbox) -> None:
     """Tell the queue's writer of a failed job or a finished attempt, if the run is one of the queue's."""
     if run.pull is None or not run.is_queued:
         return
-    message = QueueRunChanged(**outbox.envelope, run=run)
+    message = QueueRunChanged(**outbox.envelope, branch=run.pull.base_branch, run=run)
     if isinstance(news, Attempt):
         message = message.model_copy(update={"attempt": news.model_copy(update={"jobs": None})})
     elif news.outcome is Outcome.FAILED:
