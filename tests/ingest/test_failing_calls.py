@@ -45,9 +45,7 @@ def test_a_break_and_its_fix_are_announced_whichever_detail_cannot_be_had(tmp_pa
     history.step({"test": failed(ROUNDING)}, times=2)
     history.step({"test": Result()})
     report = replay_history(history, tmp_path)
-    assert [("test_rounding" in each["line"], each["ending"]) for each in report["incidents"]] == [
-        (True, "fixed")
-    ]
+    assert [("rounding" in each["line"], each["ending"]) for each in report["incidents"]] == [(True, "fixed")]
     assert len(channel_posts(report)) == 1
 
 

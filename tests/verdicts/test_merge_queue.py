@@ -56,7 +56,7 @@ def attempt_of(run, conclusion, number=1):
 
 
 def queue(text):
-    """`7x` is pull request 7 failing with cause x, and `7.` passing; `^` stacks it; `'` is another workflow."""
+    """`7x` is #7 failing with cause x, and `7.` passing; `^` stacks it; `'` is another workflow."""
     runs = []
     for number, word in enumerate(text.split(), 1):
         run = run_of(

@@ -200,7 +200,7 @@ class RunPayload(Model):
         """The open pull requests from its branch, each with its head commit."""
         if not self.tests_a_pull and self.event != "push":
             return []
-        # The list also has other repositories' pull requests from this branch, such as a fork's to update itself.
+        # It also lists other repositories' pull requests from this branch, as when a fork updates itself.
         own = self.repository and self.repository.id
         return [
             (pull.as_pull(), pull.head.sha)

@@ -54,7 +54,7 @@ def jobs_of_pool(store: Store, pool: str, since: datetime, limit: int) -> list[R
 
 
 def recent_jobs(store: Store, since: datetime, limit: int) -> list[RunnerJob]:
-    """Return each pool's newest jobs. The pools share the limit, so a busy one cannot crowd out a small one."""
+    """Return each pool's newest jobs. They share the limit, so a busy pool cannot crowd out a small one."""
     names = list(pools(store))
     return [job for pool in names for job in jobs_of_pool(store, pool, since, limit // len(names))]
 

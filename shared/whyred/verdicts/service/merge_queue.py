@@ -9,7 +9,7 @@ from whyred.incidents.service.standalone import keep_incident, review_later
 from whyred.incidents.standalone import Occurrence, ended, standalone_incident
 from whyred.messages.outbox import Outbox
 from whyred.messages.queue_and_runners import QueueRunChanged
-from whyred.messages.work import AttemptFinished, ResultFound
+from whyred.messages.work import AttemptFinished, ResultFound, SettleDue
 from whyred.model.base import Model
 from whyred.model.incident import Ending, Incident, IncidentKind
 from whyred.model.merge_queue import QueueRun
@@ -127,7 +127,7 @@ class MergeQueue:
             self._outbox.request_review(Scope(kind="queue", name=self._branch))
 
     def _carry_results(self, merged: QueueRun) -> None:
-        """Give a merged commit the queue's results, unless the workflow tests each push to the branch again."""
+        """Give a merged commit the queue's results, unless the workflow also runs on each push."""
         store, outbox = self._store, self._outbox
         recent = store.workflow_attempts(self._branch, merged.run.workflow_id).query(
             descending=True, limit=10
