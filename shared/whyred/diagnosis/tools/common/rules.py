@@ -15,8 +15,8 @@ from whyred.diagnosis.rule import (
 RULES = (
     Rule(
         "numbered-failures",
-        patterns=(r"^(?:\d+ failing|Failures:)$",),
-        matches=("2 failing",),
+        patterns=(r"^(?:\d+ failing(?: \([\d. hms]+\))?|Failures:)$",),
+        matches=("2 failing", "1 failing (15.1s)"),
         ignores=("12 passing (3s)",),
         role=Role.DETAIL,
     ),
