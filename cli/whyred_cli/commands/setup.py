@@ -18,8 +18,17 @@ from whyred_cli.target import DEFAULT_CONFIG_FILE
     "--feature",
     "features",
     multiple=True,
-    type=click.Choice(["branch-issues", "flaky-issues", "pull-comments", "reruns"], case_sensitive=False),
+    type=click.Choice(
+        ["branch-issues", "flaky-issues", "pull-comments", "reruns", "reverts"], case_sensitive=False
+    ),
     help="What whyred may write on GitHub. Repeatable. With none, the App can only read.",
+)
+@click.option(
+    "--experiment-on",
+    "workflows",
+    multiple=True,
+    metavar="WORKFLOW",
+    help="A workflow that whyred may run, to confirm a failure or to bisect. Repeatable.",
 )
 @click.option("--github", "host", default="github.com", metavar="HOST", help="An Enterprise server.")
 @click.option("--personal", is_flag=True, help="The repositories belong to a user, not an organization.")
@@ -38,6 +47,7 @@ def setup_command(
     repositories: tuple[str, ...],
     channel: str | None,
     features: tuple[str, ...],
+    workflows: tuple[str, ...],
     host: str,
     personal: bool,
     path: Path,
@@ -55,7 +65,9 @@ def setup_command(
 
     stack = Stack(stack_name)
     keys = [feature.replace("-", "_") for feature in features]
-    config = setup.configure(stack, path, list(repositories), channel, keys, api_url_of(host))
+    config = setup.configure(
+        stack, path, list(repositories), channel, keys, api_url_of(host), list(workflows)
+    )
     setup.create_github_app(stack, config, personal=personal, port=port, browser=browser)
     setup.connect_slack(stack, config)
     click.echo(f"\nThen check it all with {stack.command('doctor')}.")

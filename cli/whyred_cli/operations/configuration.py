@@ -6,11 +6,17 @@ from collections.abc import Iterable, Sequence
 from whyred.addresses import PUBLIC_API
 from whyred.config import Config, parse_config
 from whyred.store.stored_config import write_config
-from whyred_cli.operations.manifests import FEATURES
+from whyred_cli.operations.manifests import FEATURES, GITHUB_FEATURES
 from whyred_cli.operations.stack import Stack
 
 
-def first_config(repositories: Sequence[str], channel: str, features: Iterable[str], api_url: str) -> str:
+def first_config(
+    repositories: Sequence[str],
+    channel: str,
+    features: Iterable[str],
+    api_url: str,
+    workflows: Sequence[str] = (),
+) -> str:
     chosen = set(features)
     lines = ["# After a change, run `whyred config push`. Every setting is in docs/configuration.md."]
     for name in repositories:
@@ -18,7 +24,14 @@ def first_config(repositories: Sequence[str], channel: str, features: Iterable[s
     lines += ["", "[slack]", f"channel = {_quoted(channel)}", "", "[github]"]
     lines += [f"api_url = {_quoted(api_url)}"] if api_url != PUBLIC_API else []
     lines += [
-        f"{name} = {_quoted(name in chosen)}  # {feature.summary}" for name, feature in FEATURES.items()
+        f"{name} = {_quoted(name in chosen)}  # {feature.summary}"
+        for name, feature in GITHUB_FEATURES.items()
+    ]
+    lines += [
+        "",
+        "[experiments]",
+        f"workflows = {_quoted(list(workflows))}  # those that whyred may run; name none that deploys",
+        f"reverts = {_quoted('reverts' in chosen)}  # {FEATURES['reverts'].summary}",
     ]
     return "\n".join(lines) + "\n"
 
@@ -31,7 +44,7 @@ def push_config(stack: Stack, text: str) -> None:
 
 
 def cautions(config: Config) -> list[str]:
-    """What is valid, and hardly what its author meant."""
+    """Describe the settings that are valid but unlikely to be what their author meant."""
     found = []
     if not config.repositories:
         found.append("It names no repository, so every event is dropped.")
@@ -45,5 +58,5 @@ def cautions(config: Config) -> list[str]:
     return found
 
 
-def _quoted(value: str | bool) -> str:
-    return json.dumps(value, ensure_ascii=False)  # JSON's strings and booleans are TOML's too
+def _quoted(value: str | bool | list[str]) -> str:
+    return json.dumps(value, ensure_ascii=False)  # JSON's strings, booleans and lists are TOML's too

@@ -12,16 +12,22 @@ Json = dict[str, Any]
 
 
 class Feature(NamedTuple):
-    permission: str  # which it needs at "write"
+    writes: tuple[str, ...]  # the permissions that it needs at "write"
     summary: str
 
 
 # By their keys under [github] in whyred.toml.
-FEATURES = {
-    "branch_issues": Feature("issues", "keep an issue that lists a red branch's failing jobs"),
-    "flaky_issues": Feature("issues", "open an issue for each flaky test"),
-    "pull_comments": Feature("pull_requests", "tell pull requests whose fault their failures are"),
-    "reruns": Feature("actions", "re-run jobs that failed for a flake or an outage"),
+GITHUB_FEATURES = {
+    "branch_issues": Feature(("issues",), "keep an issue that lists a red branch's failing jobs"),
+    "flaky_issues": Feature(("issues",), "open an issue for each flaky test"),
+    "pull_comments": Feature(("pull_requests",), "tell pull requests whose fault their failures are"),
+    "reruns": Feature(("actions",), "re-run jobs that failed for a flake or an outage"),
+}
+# These follow from [experiments].
+FEATURES = GITHUB_FEATURES | {
+    "confirm": Feature(("actions",), "re-run a lone failure to see whether it is real"),
+    "bisect": Feature(("actions", "contents"), "run a workflow on temporary branches to find the culprit"),
+    "reverts": Feature(("contents", "pull_requests"), "open a draft revert when a person asks"),
 }
 # Runs and logs, annotations, commits, people's quarantine issues, who may write, and a fork's pull request.
 _READ = ("actions", "checks", "contents", "issues", "metadata", "pull_requests")
@@ -40,11 +46,19 @@ _DESCRIPTION = "Tells the team why CI is red."
 
 
 def features_of(config: Config) -> list[str]:
-    return [name for name in FEATURES if getattr(config.github, name)]
+    experiments = config.experiments
+    starts_runs = bool(experiments.workflows) and not experiments.dry_run
+    switched_on = {name: getattr(config.github, name) for name in GITHUB_FEATURES} | {
+        "confirm": starts_runs,
+        "bisect": starts_runs and experiments.bisect,
+        "reverts": experiments.reverts,
+    }
+    return [name for name, is_on in switched_on.items() if is_on]
 
 
 def github_permissions(features: Iterable[str]) -> dict[str, str]:
-    return dict.fromkeys(_READ, "read") | {FEATURES[name].permission: "write" for name in features}
+    writes = (permission for name in features for permission in FEATURES[name].writes)
+    return dict.fromkeys(_READ, "read") | dict.fromkeys(writes, "write")
 
 
 def github_manifest(name: str, webhook_url: str, dashboard_url: str, features: Iterable[str]) -> Json:
@@ -71,7 +85,7 @@ def slack_manifest(dashboard_url: str) -> Json:
 
 
 def example_manifests() -> dict[str, Json]:
-    """By their names under infra/, for those who create the apps by hand."""
+    """Return the manifests kept under infra/ for creating the apps by hand, by file name."""
     webhook_url, dashboard_url = "https://WEBHOOK-URL/", "https://DASHBOARD-URL/"
     return {
         "github-app-manifest.json": github_manifest("whyred", webhook_url, dashboard_url, features=()),

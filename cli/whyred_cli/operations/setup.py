@@ -25,7 +25,13 @@ _LONGEST_APP_NAME = 34
 
 
 def configure(
-    stack: Stack, path: Path, repositories: list[str], channel: str | None, features: list[str], api_url: str
+    stack: Stack,
+    path: Path,
+    repositories: list[str],
+    channel: str | None,
+    features: list[str],
+    api_url: str,
+    workflows: list[str],
 ) -> Config:
     _heading("1. Configuration")
     if path.exists():
@@ -36,7 +42,9 @@ def configure(
         repositories = (
             repositories or click.prompt("Repositories (owner/name or owner/*)").replace(",", " ").split()
         )
-        text = first_config(repositories, channel or click.prompt("Slack channel", "#ci"), features, api_url)
+        text = first_config(
+            repositories, channel or click.prompt("Slack channel", "#ci"), features, api_url, workflows
+        )
         config = parse_config(text, source="your answers")
         try:
             path.write_text(text, encoding="utf-8")
@@ -94,7 +102,7 @@ def connect_slack(stack: Stack, config: Config) -> None:
 
 
 def _app_owner(config: Config) -> str:
-    """A private App can be installed only on the account that owns it."""
+    """Choose the App's owner from the repositories: a private App can be installed only on its owner."""
     owners = [entry.name.partition("/")[0] for entry in config.repositories]
     exact = list({owner.lower(): owner for owner in owners if not is_glob(owner)}.values())
     if not exact:

@@ -126,6 +126,21 @@ def test_a_feature_switched_on_later_needs_its_permission(healthy):
     assert "lacks actions: write" in complaints()[0]
 
 
+@pytest.mark.parametrize(
+    ("settings", "lacking"),
+    [
+        ('workflows = ["CI"]', ["actions: write, contents: write"]),
+        ('workflows = ["CI"]\nbisect = false', ["actions: write"]),
+        ('workflows = ["CI"]\ndry_run = true', []),
+        ("reverts = true", ["contents: write, pull_requests: write"]),
+    ],
+)
+def test_experiments_and_reverts_need_their_permissions(healthy, settings, lacking):
+    healthy.github.permissions = dict.fromkeys(healthy.github.permissions, "read")
+    configure(healthy, "[github]", f"[experiments]\n{settings}\n[github]")
+    assert [complaint.partition("lacks ")[2].partition(" ->")[0] for complaint in complaints()] == lacking
+
+
 def test_a_repository_without_the_app_is_named(healthy):
     configure(healthy, "[github]", '[[repositories]]\nname = "acme/tools"\n[github]')
     assert "fault: The GitHub App is not installed on acme/tools" in complaints()[0]

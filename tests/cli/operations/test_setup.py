@@ -59,6 +59,22 @@ def test_setup_writes_a_first_configuration_and_asks_github_only_for_its_feature
     assert [name for name in permissions if permissions[name] == "write"] == ["pull_requests"]
 
 
+def test_setup_asks_for_what_experiments_and_reverts_write(deployed, browser):
+    deployed.config.unlink()
+    options = ["--github", deployed.github.url, "--experiment-on", "CI", "--feature", "reverts"]
+    assert whyred("setup", *options, stdin="acme/widgets\n#ci\n\n\n").exit_code == 0
+    experiments, permissions = (
+        load_config(deployed.config).experiments,
+        browser.manifest["default_permissions"],
+    )
+    assert (experiments.workflows, experiments.reverts) == (("CI",), True)
+    assert [name for name in permissions if permissions[name] == "write"] == [
+        "actions",
+        "contents",
+        "pull_requests",
+    ]
+
+
 def test_a_users_app_is_created_in_their_own_settings(deployed, browser):
     assert whyred("setup", "--personal", stdin="\n\n").exit_code == 0
     assert browser.action == f"{deployed.github.url}/settings/apps/new"
