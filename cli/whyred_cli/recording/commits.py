@@ -26,7 +26,7 @@ class RecordedPush:
 def record_pushes(
     session: Session, attempts: list[RecordedAttempt], default_branch: str
 ) -> list[RecordedPush]:
-    """Of the default branch, and of others on which something failed."""
+    """Work out the pushes to the default branch, and to other branches on which something failed."""
     on_branch = [attempt for attempt in attempts if is_on_branch(attempt.run)]
     wanted = {default_branch, *(attempt.run["head_branch"] for attempt in on_branch if attempt.has_trouble)}
     firsts = [attempt.run for attempt in on_branch if attempt.run.get("run_attempt", 1) == 1]
@@ -48,7 +48,7 @@ def record_pushes(
 
 
 def record_pull_requests(session: Session, attempts: list[RecordedAttempt]) -> None:
-    """Those on which something failed, with the way from each failed commit back to its base."""
+    """Record the pull requests with a failure, and the commits from each failed one back to its base."""
     by_head: defaultdict[tuple[str, str], list[Json]] = defaultdict(list)
     for run in (attempt.run for attempt in attempts if attempt.has_trouble):
         if run["event"].startswith(("pull_request", "merge_group")) or run.get("pull_requests"):
@@ -57,7 +57,7 @@ def record_pull_requests(session: Session, attempts: list[RecordedAttempt]) -> N
 
 
 def _moves(runs: list[Json]) -> list[tuple[str | None, Json]]:
-    """Each run that shows its branch at a new commit, with the commit it was at before."""
+    """Return each run that shows its branch at a new commit, with the commit that it was at before."""
     heads: dict[str, str] = {}
     seen: set[tuple[str, str]] = set()
     started_by_push: set[tuple[str, str, int]] = set()
@@ -97,7 +97,7 @@ def _compare(session: Session, base: str, head: str) -> Json | None:
 
 
 def _keep_summaries(session: Session, commits: list[Json]) -> None:
-    """A commit without its files still gives its parents."""
+    """Store commits that are listed without their files, since they still give their parents."""
     for commit in commits:
         with session.lock:
             if not (session.folder / (name := f"commits/{commit['sha']}.json")).exists():

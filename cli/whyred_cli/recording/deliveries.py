@@ -26,7 +26,7 @@ class Delivery:
 
 
 def parse_time(text: object) -> datetime | None:
-    """None for anything but an ISO 8601 time. Without a zone, it is UTC."""
+    """Parse an ISO 8601 time, as UTC if it names no zone. Return None for anything else."""
     try:
         moment = datetime.fromisoformat(text) if isinstance(text, str) else None
         if moment is None or not 1970 <= moment.year < 9000:
@@ -37,7 +37,7 @@ def parse_time(text: object) -> datetime | None:
 
 
 def read_deliveries(path: Path) -> list[Delivery]:
-    """In order of arrival; lines with the same time keep their order."""
+    """Return the deliveries in order of arrival. Lines with the same time keep their order."""
     deliveries = []
     repository = None
     for number, row in read_rows(path):

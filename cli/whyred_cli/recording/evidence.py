@@ -61,7 +61,7 @@ def _own_jobs(attempt: RecordedAttempt) -> list[Json]:
 
 
 def _greens_beside(failed: set[int], attempts: list[RecordedAttempt], default_branch: str) -> set[int]:
-    """Of each family, the green result before a failure (what changed?) and after it (did the test pass?)."""
+    """Return each family's green jobs just before a failure, as a baseline, and just after, for the fix."""
     last_green: dict[tuple[str, str], list[int]] = {}
     red: set[tuple[str, str]] = set()
     wanted: set[int] = set()
@@ -82,7 +82,7 @@ def _greens_beside(failed: set[int], attempts: list[RecordedAttempt], default_br
 
 
 def _record_stopped(session: Session, job: Json) -> bool:
-    """Whether it failed: a timeout or a lost runner concludes `cancelled`, like a fail-fast casualty."""
+    """Return whether the job really failed: timeouts and lost runners also conclude `cancelled`."""
     interruption = interruption_category(read_annotations(_record_annotations(session, job["id"])))
     is_failure = job["conclusion"] in FAILED or interruption in (Category.TIMEOUT, Category.INFRA)
     if is_failure:

@@ -82,7 +82,7 @@ class Recording:
         return found
 
     def content(self, repository: str, path: str) -> Path | None:
-        """A file or folder of the default branch."""
+        """Return where a file or folder of the default branch is kept, if the recording has it."""
         for folder in (f"repositories/{repository}/contents", "contents"):
             if ".." not in path.split("/") and self._holds(found := self.folder / f"{folder}/{path}"):
                 return found

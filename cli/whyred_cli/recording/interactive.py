@@ -27,7 +27,7 @@ def record_repository(
     branch: str | None = None,
     artifacts: Sequence[str] = (),
 ) -> Recorded:
-    """`repository` is OWNER/REPO or an address. The folder defaults to `OWNER-REPO.recording`."""
+    """Record OWNER/REPO, or a repository's address, by default into `OWNER-REPO.recording`."""
     address = parse_address(repository)
     name = address.repository if address else repository
     check_repository_name(name)

@@ -14,7 +14,7 @@ LIKELY_WRITERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 def record_switches(session: Session, since: datetime) -> tuple[list[Json], list[str]]:
-    """The issues that were open at some time in the recording, and those of their authors who can write."""
+    """Return the quarantine issues open during the recording, and their authors with write access."""
 
     def switches(issues: Iterator[Json]) -> list[Json]:
         return [

@@ -1,5 +1,6 @@
 """Writes a recording from GitHub's API. Run again on the same folder, it fetches only what it lacks."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +11,7 @@ from whyred.adapters.github.client import GitHub
 from whyred.adapters.github.payloads import FAILED, Json
 from whyred.clock import timestamp
 from whyred.errors import BadInput, WhyredError
+from whyred.logs.redaction import redact_stream
 from whyred.ports.refusals import NotFound, Refused
 from whyred_cli.recording import webhooks
 from whyred_cli.recording.commits import record_pull_requests, record_pushes
@@ -17,10 +19,12 @@ from whyred_cli.recording.evidence import record_failures, record_test_reports
 from whyred_cli.recording.folder import read_json
 from whyred_cli.recording.issues import record_switches
 from whyred_cli.recording.manifest import VERSION
-from whyred_cli.recording.runs import is_copy, record_runs
+from whyred_cli.recording.runs import RecordedAttempt, is_copy, record_runs
 from whyred_cli.recording.session import PROGRESS, Listener, Session, cleaned
 
 CODEOWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # in GitHub's order of preference
+_WORKFLOW_FILE = re.compile(r"\.github/workflows/[^/\\@]+\.ya?ml")  # GitHub's own workflows have no file
+_LARGEST_TREE = 100_000  # entries that GitHub lists
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ def record(
     listener: Listener | None = None,
     sleep: Callable[[float], object] | None = None,
 ) -> Recorded:
-    """Records the runs created from `since` to `until`. `artifacts` are globs for JUnit artifacts' names."""
+    """Record the runs created from `since` to `until`. `artifacts` are globs for JUnit artifacts' names."""
     calls_before = github.calls
     session = Session(github.repository(full_name), folder, listener or Listener(), sleep)
     repository = _describe(session)
@@ -59,6 +63,8 @@ def record(
     issues, writers = record_switches(session, since)
     _record_code_owners(session)
     workflows = {each["id"]: each for each in cleaned(session.patiently(session.repository.workflows))}
+    _record_workflow_files(session, attempts)
+    _record_tree(session, repository["default_branch"])
     sent = [hook for issue in issues for hook in webhooks.of_issue(issue, timestamp(since))]
     sent += map(webhooks.of_push, pushes)
     sent += [
@@ -92,7 +98,7 @@ def _describe(session: Session) -> Json:
 
 
 def _claim_folder(session: Session, repository: Json) -> None:
-    """Only an empty folder, or one that was recorded from this repository, is written to."""
+    """Refuse a folder unless it is empty or was recorded from this repository."""
     folder, name = session.folder, f"{PROGRESS}/source.json"
     source = {"version": VERSION, "repository": repository["html_url"]}
     if (folder / name).is_file():
@@ -112,3 +118,18 @@ def _record_code_owners(session: Session) -> None:
             session.write(f"contents/{path}", [text])
             return
         (session.folder / "contents" / path).unlink(missing_ok=True)
+
+
+def _record_workflow_files(session: Session, attempts: list[RecordedAttempt]) -> None:
+    """Keep the files of workflows that failed, for their path filters, triggers and concurrency groups."""
+    named = (str(attempt.run.get("path")) for attempt in attempts if attempt.has_trouble)
+    for path in sorted({found[0] for text in named if (found := _WORKFLOW_FILE.match(text))}):
+        if (text := session.if_allowed("workflow files", partial(session.repository.file, path))) is not None:
+            session.write(f"contents/{path}", redact_stream([text]))
+
+
+def _record_tree(session: Session, default_branch: str) -> None:
+    """Keep the repository's paths, to which the paths in logs are resolved."""
+    if entries := session.if_allowed("the list of files", partial(session.repository.tree, default_branch)):
+        files = [{"path": entry["path"], "type": "blob"} for entry in entries if entry["type"] == "blob"]
+        session.write_json("tree.json", {"tree": files, "truncated": len(entries) >= _LARGEST_TREE})

@@ -22,7 +22,7 @@ class RecordedAttempt:
 
 
 def is_on_branch(run: Json) -> bool:
-    """False for pull requests, merge queues and forks, whatever their branch is called."""
+    """Return False for runs of pull requests, merge queues and forks, whatever their branch is called."""
     own = field(run, "head_repository", "id") in (None, field(run, "repository", "id"))
     proposed = str(run.get("event")).startswith(("pull_request", "merge_group"))
     return own and not proposed and isinstance(run.get("head_branch"), str)
@@ -49,7 +49,7 @@ def read_annotations(listed: Iterable[Json]) -> tuple[Annotation, ...]:
 def record_runs(
     session: Session, since: datetime, until: datetime, branch: str | None
 ) -> list[RecordedAttempt]:
-    """Oldest run first."""
+    """Return every attempt of the runs in the period, oldest run first."""
     listed: dict[int, Json] = {}
 
     def list_the_rest() -> None:

@@ -36,8 +36,12 @@ REPOSITORY_FIELDS = (
 USER_FIELDS = ("login", "id", "type")
 
 
+class _KeepsFailing(WhyredError):
+    """GitHub gave no answer, or a server error, for two minutes."""
+
+
 class Listener:
-    """Hears how a recording is going. By default, nobody is told."""
+    """Receives a recording's progress. This base class ignores it."""
 
     def stage(self, name: str, total: int | None) -> None:
         pass
@@ -66,7 +70,7 @@ class Session:
         self._sleep = sleep or self._stopping.wait
 
     def patiently(self, call: Callable[[], Answer]) -> Answer:
-        """Waits out rate limits for as long as they last, and other trouble for two minutes."""
+        """Make a call. Wait out rate limits for as long as they last, and other trouble for two minutes."""
         backoff = iter(BACKOFF_SECONDS)
         while not self._stopping.is_set():
             try:
@@ -76,16 +80,21 @@ class Session:
                 self._sleep(limit.seconds)
             except TryLater as trouble:
                 if (seconds := next(backoff, None)) is None:
-                    raise WhyredError(
+                    raise _KeepsFailing(
                         f"{trouble}. Run the same command again to go on from here."
                     ) from trouble
                 self._sleep(max(seconds, trouble.seconds or 0))
         raise WhyredError("Recording was stopped")
 
     def if_allowed(self, what: str, call: Callable[[], Answer]) -> Answer | None:
-        """None for what is gone, or closed to this token. The recording is still useful without it."""
+        """Return None for what is gone, closed to this token, or always fails. The rest is still useful."""
         try:
             return self.patiently(call)
+        except _KeepsFailing:
+            # Some calls fail for ever, such as a huge comparison. In an outage, the next call fails too.
+            self.patiently(self.repository.info)
+            self.listener.skipped(what)
+            return None
         except Refused as refusal:
             if refusal.status == 401:
                 raise
@@ -94,7 +103,7 @@ class Session:
             return None
 
     def kept(self, name: str, what: str, call: Callable[[], Any]) -> Any:
-        """The file's JSON, fetched and written if it is not there yet."""
+        """Return a file's JSON, fetching and writing it if it is not there yet."""
         if (self.folder / name).exists():
             return read_json(self.folder / name, object)
         if (body := self.if_allowed(what, call)) is not None:

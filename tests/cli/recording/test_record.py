@@ -92,6 +92,26 @@ def test_every_job_and_push_is_recorded(served, tmp_path):
     assert served.server.writes == []
 
 
+def test_the_files_of_failed_workflows_and_the_list_of_files_are_recorded(tmp_path):
+    history = History()
+    history.file(CI.path, "on: push\n")
+    history.commit(change={"web/src/app.ts": "@@"})
+    history.step({"test": failed(ROUNDING)})
+    with serve_github(history, tmp_path / "original") as served:
+        recording = Recording.open(record_from(served, tmp_path / "copy").folder)
+    assert recording.content("acme/widgets", CI.path).read_text() == "on: push\n"
+    assert {"path": "web/src/app.ts", "type": "blob"} in recording.tree("acme/widgets")["tree"]
+
+
+def test_a_comparison_that_always_fails_does_not_stop_the_recording(tmp_path):
+    history = History()
+    history.step({"test": failed(ROUNDING)}, times=2)
+    with serve_github(history, tmp_path / "original") as served:
+        served.server.keep_failing("/compare/", 500)
+        copy = record_from(served, tmp_path / "copy").folder
+    assert [push["after"] for push in payloads(copy, "push")][-1] == history.head
+
+
 def test_only_the_logs_of_failures_and_the_greens_beside_them_are_fetched(tmp_path):
     history, jobs = History(), []
     for result in (
