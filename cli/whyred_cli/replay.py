@@ -61,7 +61,7 @@ class Replay:
         github.webhooks.receiver = self._send_later
 
     def run(self, progress: Progress | None = None) -> "Replay":
-        """Plays all that is left, and the hour after the last delivery, a trial's too."""
+        """Play all that is left, and the hour after the last delivery, a trial's too."""
         deliveries = self.recording.deliveries
         end = max(deliveries[-1].at, self.clock.now) if deliveries else self.clock.now
         while True:
@@ -91,7 +91,7 @@ class Replay:
         self.timeline.run_until(end)
 
     def skip_deliveries(self) -> None:
-        """Treats all that are left as lost."""
+        """Treat the remaining deliveries as lost."""
         self._played = len(self.recording.deliveries)
 
     def deliver(self, delivery: Delivery) -> None:
@@ -167,7 +167,7 @@ def open_replay(
     github_options: dict[str, Any] | None = None,
     aws_limits: bool = False,
 ) -> Iterator[Replay]:
-    """Keeps the store and the stand-ins open while the block runs."""
+    """Keep a replay's store and stand-ins open while the block runs."""
     # Everything that can be refused comes before an earlier replay's state is cleared.
     recording = folder if isinstance(folder, Recording) else Recording.open(folder)
     text, clock = config_text(config), SettableClock(_start_of(recording))
@@ -233,7 +233,7 @@ def _start_of(recording: Recording) -> datetime:
 
 
 def _github_secret(recording: Recording, github: GitHubStandIn) -> dict[str, str]:
-    """An App's, if the deliveries could have come from one."""
+    """Return an App's credentials if the deliveries could have come from one, and otherwise a token."""
     installed = {
         (recording.last_name(name), repr(field(delivery.payload, "installation", "id")))
         for delivery in recording.deliveries

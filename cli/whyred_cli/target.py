@@ -21,7 +21,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def target_options(command: Command) -> Command:
-    """Adds the parameters `state` and `stack`, for `open_target`. They are None unless given as options."""
+    """Add the parameters `state` and `stack`, for `open_target`. They are None unless given as options."""
     stack = click.option("--stack", metavar="NAME", help="A deployed stack. [env: WHYRED_STACK]")
     state = click.option(
         "--state",
@@ -33,7 +33,7 @@ def target_options(command: Command) -> Command:
 
 
 def suggested_command(arguments: str) -> str:
-    """Ready to paste: with the options that told the present command where to look."""
+    """Return a command to paste, with the options that told the present command where to look."""
     context = click.get_current_context(silent=True)
     given = context.params if context else {}
     names = [name for name in ("state", "stack", "repo") if given.get(name)]
@@ -41,7 +41,7 @@ def suggested_command(arguments: str) -> str:
 
 
 def choose_target(state: Path | str | None, stack: str | None) -> Path | str:
-    """A directory or a stack's name. An option wins over both variables."""
+    """Return a state's directory or a stack's name. An option wins over both environment variables."""
     given_as = "--state or --stack"
     if not state and not stack:
         state, stack = os.environ.get("WHYRED_STATE"), os.environ.get("WHYRED_STACK")
@@ -88,7 +88,7 @@ def open_stack(name: str, clients: Callable[[str], Any] | None = None) -> "AwsSe
 
 
 def stack_outputs(name: str, clients: Callable[[str], Any] | None = None) -> Mapping[str, str]:
-    """Among them `WebhookUrl` and `DashboardUrl`."""
+    """Return the stack's outputs, such as `WebhookUrl` and `DashboardUrl`."""
     from whyred.adapters.aws.clients import AwsRefused, Clients, aws_errors
 
     client = (clients or Clients())("cloudformation")
@@ -106,7 +106,7 @@ def stack_outputs(name: str, clients: Callable[[str], Any] | None = None) -> Map
 
 
 def catch_up(services: "Services") -> bool:
-    """Does the work that a command has queued, if no host would. False if it is left to a host."""
+    """Do the work that a command has queued. Return False if a running host will do it instead."""
     from whyred_cli.host.catch_up import catch_up_state
     from whyred_cli.host.services import EmbeddedServices
 

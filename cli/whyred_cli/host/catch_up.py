@@ -13,7 +13,7 @@ _LONGEST_WAIT = timedelta(minutes=2)
 
 
 def catch_up_state(services: EmbeddedServices) -> bool:
-    """False if a host is running on it. Notices stay queued: only `serve` can reach Slack and GitHub."""
+    """Run the work, or return False if a host is running. Notices stay queued until `serve` sends them."""
     host, clock = Host(services), services.clock
     try:
         with hosting(services.folder):

@@ -16,13 +16,13 @@ from whyred_cli.standins.server import StandIn
 from whyred_functions.runtime.services import Services
 
 FAULT_RATE = 0.05  # of requests to GitHub and Slack
-_DOOMED = 0.1  # of invocations are killed
+_KILLED = 0.1  # of invocations are killed
 _THROTTLED = 0.1  # of invocations meet a throttled table
 _KILLED_AFTER_POST = 0.15  # of writes to GitHub and Slack, where a repeat would show
 _REPEATED = _LATE = 0.1  # of messages on standard queues
 _LATEST_SECONDS = 90
 _MOST_KILLS = 2  # of one message: the run must end, and a message that always kills is dead-lettered
-_EFFECTS = frozenset({"put", "put_if", "delete", "write", "send", "postpone", "dead_letter"})
+_WRITES = frozenset({"put", "put_if", "delete", "write", "send", "postpone", "dead_letter"})
 
 
 class Killed(BaseException):
@@ -50,11 +50,11 @@ class ChaosHost(Host):
             self._random.shuffle(records)
         ids = [record["messageId"] for record in records]
         # GitHub never repeats what intake failed to queue; a recording's lost deliveries stand for that.
-        mortal = function != "intake" and all(self._kills[id_] < _MOST_KILLS for id_ in ids)
-        fate = _Fate(self._random, self.injected, self._posts, mortal=mortal)
+        may_die = function != "intake" and all(self._kills[id_] < _MOST_KILLS for id_ in ids)
+        faults = _InvocationFaults(self._random, self.injected, self._posts, may_die=may_die)
         try:
-            answer = super()._call(function, event, cast(Services, _Unreliable(services, fate)))
-            fate.finish()
+            answer = super()._call(function, event, cast(Services, _UnreliableServices(services, faults)))
+            faults.finish()
         except Killed:
             self.injected["kills"] += 1
             self._kills.update(ids)
@@ -67,17 +67,17 @@ class ChaosHost(Host):
         return sum(len(standin.writes) for standin in self._standins)
 
 
-class _Fate:
-    """What befalls one invocation."""
+class _InvocationFaults:
+    """The faults of one invocation."""
 
     def __init__(
-        self, random: Random, injected: Counter[str], posts: Callable[[], int], *, mortal: bool
+        self, random: Random, injected: Counter[str], posts: Callable[[], int], *, may_die: bool
     ) -> None:
-        self._random, self._injected, self._posts, self._mortal = random, injected, posts, mortal
+        self._random, self._injected, self._posts, self._may_die = random, injected, posts, may_die
         self._posts_seen, self._dead = posts(), False
         # Chosen for the invocation, not for each call: work of a thousand calls must get through too.
-        self._effects_left = self._some() if mortal and random.random() < _DOOMED else None
-        self._calls_until_throttled = self._some() if random.random() < _THROTTLED else None
+        self._writes_left = self._random_count() if may_die and random.random() < _KILLED else None
+        self._calls_until_throttled = self._random_count() if random.random() < _THROTTLED else None
 
     def call(self, port: str, method: str, target: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
         self._check()
@@ -91,21 +91,21 @@ class _Fate:
             result = None
         else:
             result = target(*arguments, **named)
-        if method in _EFFECTS and self._effects_left is not None:
-            self._effects_left -= 1
-            self._dead = self._effects_left == 0
+        if method in _WRITES and self._writes_left is not None:
+            self._writes_left -= 1
+            self._dead = self._writes_left == 0
         self._check()
         return result
 
     def finish(self) -> None:
-        """A doomed function that outlived its effects dies before its messages are acknowledged."""
-        self._dead = self._dead or self._effects_left is not None
+        """Kill a function that was chosen to die but wrote too little, before its batch is acknowledged."""
+        self._dead = self._dead or self._writes_left is not None
         self._check()
 
     def _check(self) -> None:
         if (posts := self._posts()) != self._posts_seen:
             self._posts_seen = posts
-            self._dead = self._dead or (self._mortal and self._random.random() < _KILLED_AFTER_POST)
+            self._dead = self._dead or (self._may_die and self._random.random() < _KILLED_AFTER_POST)
         if self._dead:  # it stays dead: a `finally` gets no more done than it would on Lambda
             raise Killed
 
@@ -124,34 +124,34 @@ class _Fate:
             lateness = self._random.randint(1, _LATEST_SECONDS) if late else 0
             send(queue, body, group=group, delay=min(delay + lateness, max(delay, MAX_DELAY_SECONDS)))
 
-    def _some(self) -> int:
-        """Small numbers as often as large ones."""
+    def _random_count(self) -> int:
+        """Return a count from 1 to 64, with every order of magnitude equally likely."""
         return int(2 ** self._random.uniform(0, 6))
 
 
-class _Unreliable:
-    """The services, with every call to a port passing through the invocation's fate."""
+class _UnreliableServices:
+    """The services, with the invocation's faults applied to every call to a port."""
 
-    def __init__(self, services: Services, fate: _Fate) -> None:
+    def __init__(self, services: Services, faults: _InvocationFaults) -> None:
         self._services = services
-        self.table = _Table("table", services.table, fate)
-        self.blobs = _Port("blobs", services.blobs, fate)
-        self.queue = _Queue("queue", services.queue, fate)
+        self.table = _UnreliableTable("table", services.table, faults)
+        self.blobs = _UnreliablePort("blobs", services.blobs, faults)
+        self.queue = _UnreliableQueue("queue", services.queue, faults)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._services, name)
 
 
-class _Port:
-    def __init__(self, name: str, port: object, fate: _Fate) -> None:
-        self._name, self._port, self._fate = name, port, fate
+class _UnreliablePort:
+    def __init__(self, name: str, port: object, faults: _InvocationFaults) -> None:
+        self._name, self._port, self._faults = name, port, faults
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         target = getattr(self._port, method)
-        return lambda *arguments, **named: self._fate.call(self._name, method, target, *arguments, **named)
+        return lambda *arguments, **named: self._faults.call(self._name, method, target, *arguments, **named)
 
 
-class _Table(_Port):
+class _UnreliableTable(_UnreliablePort):
     def write_many(self, pk: str, puts: Sequence[Item] = (), deletes: Sequence[str] = ()) -> None:
         """A batch is no transaction, so the function can die between any two of its writes."""
         for item in puts:
@@ -160,7 +160,7 @@ class _Table(_Port):
             self.delete(pk, sk)
 
 
-class _Queue(_Port):
+class _UnreliableQueue(_UnreliablePort):
     def send_many(self, queue: QueueName, messages: Sequence[Outgoing]) -> None:
         for message in messages:
             self.send(queue, message.body, group=message.group, delay=message.delay)

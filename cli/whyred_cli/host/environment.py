@@ -18,7 +18,7 @@ _APP_ID, _KEY_FILE = "WHYRED_GITHUB_APP_ID", "WHYRED_GITHUB_PRIVATE_KEY_FILE"
 
 
 def secrets_from(environment: Mapping[str, str]) -> dict[SecretName, dict[str, str]]:
-    """Raises `BadInput` if the pipeline could not work with them."""
+    """Read the secrets. Raise `BadInput` if one that the pipeline needs is missing or wrong."""
     given = {name: value.strip() for name, value in environment.items() if value.strip()}
     secrets = {
         secret: {key: given[variable] for key, variable in variables.items() if variable in given}

@@ -30,7 +30,7 @@ class Context:
 
 
 def url_event(method: str, target: str, headers: Iterable[tuple[str, str]], body: bytes = b"") -> Event:
-    """A request to a Function URL, in payload format 2.0."""
+    """Return the event for a request to a Function URL, in payload format 2.0."""
     joined: dict[str, str] = {}
     cookies: list[str] = []
     for name, value in ((name.lower(), value) for name, value in headers):

@@ -22,7 +22,7 @@ class Host:
         self.context_of: Callable[[str], Context] = Context
 
     def invoke(self, function: str, event: Event) -> Any:
-        """The handler's answer, or None if it failed."""
+        """Return the handler's answer, or None if it raised."""
         handler_of(function)  # one that cannot be imported ends the run: no retry would mend it
         try:
             return self._call(function, event, self.services)
@@ -53,7 +53,7 @@ class Host:
             self.services.queue.acknowledge(queue, [each.receipt for each in batch if each.id not in failed])
 
     def drain(self, queues: Collection[QueueName] = tuple(QueueName)) -> datetime | None:
-        """Runs all that is due, and all that follows from it. Returns when more will be due."""
+        """Run all work that is due, and the work that it queues. Return the time at which more is due."""
         while True:
             due = {queue: at for queue, at in self.services.queue.next_due().items() if queue in queues}
             now = self.services.clock()

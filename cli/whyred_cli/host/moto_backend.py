@@ -106,7 +106,7 @@ class ClockedSqs(SqsQueues):
 
 
 class _MotoClock:
-    """Creeps on while the replay's clock stands, as moto expects of time."""
+    """Advances a microsecond on each reading while the replay's clock stands still, as moto requires."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock, self._last = clock, datetime.min.replace(tzinfo=clock().tzinfo)

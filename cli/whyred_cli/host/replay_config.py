@@ -25,7 +25,7 @@ ConfigSource = Config | Path | str | None  # a string is TOML
 
 
 def config_text(source: ConfigSource) -> str:
-    """Valid TOML, or `BadInput`."""
+    """Return the configuration as TOML. Raise `BadInput` if it is not valid."""
     if isinstance(source, Config):
         settings = source.model_dump(mode="json", exclude_defaults=True)
         return "".join(f"{key} = {_inline(value)}\n" for key, value in settings.items())

@@ -20,7 +20,7 @@ DATABASE, BLOBS = "whyred.db", "blobs"
 
 class LocalBroker(Broker, Protocol):
     def next_due(self) -> dict[QueueName, datetime]:
-        """For each queue that holds a message, a moment before which it gives none."""
+        """Return, for each queue that holds a message, the earliest time at which one may be received."""
 
     def waiting(self) -> int: ...
 
@@ -63,7 +63,7 @@ class LocalServices(WithClients):
 
 
 class EmbeddedServices(LocalServices):
-    """On SQLite and files, in a directory. Unless they are `kept`, only the files go there."""
+    """Services on SQLite and files in a directory. With `kept` off, the database stays in memory."""
 
     table: SqliteTable
     blobs: FileBlobs

@@ -61,7 +61,7 @@ def write_note(folder: Path, note: StateNote) -> None:
 
 @contextmanager
 def claim(folder: Path, owner: Owner) -> Iterator[None]:
-    """Makes the directory this command's while the block runs. A replay replaces an earlier replay."""
+    """Reserve the directory for this command while the block runs. A replay clears an earlier replay's."""
     _check_claim(folder, owner)
     with hosting(folder):
         write_note(folder, StateNote(owner))
@@ -74,7 +74,7 @@ def claim(folder: Path, owner: Owner) -> Iterator[None]:
 
 @contextmanager
 def hosting(folder: Path) -> Iterator[None]:
-    """Only one process may run the handlers on a state. Raises `InUse` if another does."""
+    """Hold the lock that lets one process run handlers on a state. Raise `InUse` if another has it."""
     # SQLite's lock works on every system, and ends with its process however that ends.
     with closing(sqlite3.connect(folder / _LOCK, timeout=0.2, isolation_level=None)) as lock:
         try:
@@ -85,7 +85,7 @@ def hosting(folder: Path) -> Iterator[None]:
 
 
 def open_state(folder: Path) -> EmbeddedServices:
-    """For asking and acting, with or without a host running on it."""
+    """Open a state for questions and actions, whether or not a host is running on it."""
     note = read_note(folder)
     if note is None or not (folder / DATABASE).is_file():
         raise BadInput(f"{folder} holds no whyred state; `whyred replay --state` or `whyred serve` makes one")
@@ -97,7 +97,7 @@ def open_state(folder: Path) -> EmbeddedServices:
 
 
 def session_key_of(folder: Path) -> str:
-    """Made on first use, for its owner's eyes only. Empty for anyone else."""
+    """Return the key that signs sessions, creating it if needed. Other users of the machine get none."""
     path = folder / _SESSION_KEY
     try:
         if not path.exists() or not path.read_text().strip():

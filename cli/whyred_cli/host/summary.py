@@ -19,7 +19,7 @@ _NO_CAUSE = "(no cause in the log)"
 
 @contextmanager
 def progress_bar() -> Iterator[Progress | None]:
-    """Meanwhile only errors are logged: retries and expired logs are part of any history."""
+    """Show progress on a terminal, and log only errors: every history has retries and expired logs."""
     level = logger.log_level
     logger.setLevel(level if "POWERTOOLS_LOG_LEVEL" in os.environ else logging.ERROR)
     try:

@@ -28,7 +28,7 @@ def new_app_url(web_url: str, organization: str | None) -> str:
 
 
 def await_code(manifest: Json, form_url: str, port: int, show: Callable[[str], None]) -> str:
-    """`show` is given the address for the browser."""
+    """Serve GitHub's form on loopback, pass its address to `show`, and return the code that comes back."""
     state = secrets.token_urlsafe(24)
     codes: SimpleQueue[str] = SimpleQueue()
 

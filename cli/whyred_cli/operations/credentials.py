@@ -72,7 +72,7 @@ def set_slack_webhook(stack: Stack, url: str) -> None:
 
 
 def rotate_webhook(stack: Stack) -> None:
-    """`intake` accepts the new secret before GitHub signs with it."""
+    """Change the webhook secret on the stack first, so that `intake` accepts it before GitHub uses it."""
     credentials = stack.secret(SecretName.GITHUB)
     if not is_app(credentials):
         raise WhyredError(

@@ -33,7 +33,7 @@ def fault(check: str, detail: str, mend: str) -> Finding:
 
 
 def attempt(check: str, look: Callable[[], Iterable[Finding]], mend: str) -> Iterator[Finding]:
-    """A check that cannot be made is a fault of its own, and stops no other."""
+    """Run a check. If it cannot be made, report that as a fault, so that the other checks still run."""
     try:
         yield from look()
     except TryLater as outage:

@@ -22,7 +22,7 @@ class Stack:
         return stack_outputs(self.name, self.services.clients)
 
     def secret(self, name: SecretName) -> Mapping[str, str]:
-        """As it is now: a cached value, written back, would undo the last change."""
+        """Read a secret without the cache: a cached value, written back, would undo the last change."""
         arns = self.services.resources.secrets
         return ManagedSecrets(self.services.clients("secretsmanager"), arns, self.services.clock).get(name)
 

@@ -39,7 +39,7 @@ class Faults:
         self._limited_until = until
 
     def fail_next(self, kind: Kind, *, write: bool = False) -> None:
-        """Fails the next request, or with `write` the next one that changes something."""
+        """Fail the next request, or with `write` the next one that changes something."""
         self._cued.append((kind, write))
 
     def draw(self, now: datetime, *, is_write: bool) -> Fault | None:

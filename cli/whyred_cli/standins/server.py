@@ -99,7 +99,7 @@ class StandIn(ABC):
             raise self._error
 
     def respond(self, request: StandInRequest) -> StandInResponse | None:
-        """None drops the connection."""
+        """Return the answer to a request, or None to drop the connection."""
         with self._lock:
             is_write = self._is_write(request)
             fault = self.faults.draw(request.now, is_write=is_write) if self.faults else None

@@ -23,7 +23,7 @@ KEEP_CONFIG_FOR = timedelta(minutes=1)
 
 
 class Resources(NamedTuple):
-    """A function is told only of those it uses."""
+    """The names and addresses of a stack's table, bucket, queues and secrets."""
 
     table: str | None
     bucket: str | None

@@ -8,7 +8,7 @@ _current: Services | None = None
 
 
 def use_services(services: Services | None) -> None:
-    """Called by a local host. On Lambda nobody calls it, and AWS provides the services."""
+    """Give the handlers a local host's services. On Lambda nobody calls this, and they use AWS."""
     global _current
     _current = services
 

@@ -98,5 +98,5 @@ def check_postponement(seconds: int) -> None:
 
 
 def error_note(error: str) -> str:
-    """The reason that is kept with a dead letter, in characters that SQS takes."""
+    """Return the reason to keep with a dead letter, cut short and in characters that SQS accepts."""
     return _NOT_IN_MESSAGES.sub("?", error[:_MAX_ERROR_CHARACTERS]) or "unknown"

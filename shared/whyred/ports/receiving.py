@@ -31,14 +31,14 @@ class DeadLetter(NamedTuple):
 
 class Broker(Queue, Protocol):
     def receive(self, queue: QueueName, *, limit: int, hide_for: int) -> list[Received]:
-        """A FIFO group gives nothing while one of its messages is hidden."""
+        """Take messages and hide them. A FIFO group gives none while one of its messages is hidden."""
 
     def acknowledge(self, queue: QueueName, receipts: Sequence[str]) -> None: ...
 
     def count_dead_letters(self, queue: QueueName) -> int: ...
 
     def dead_letters(self, queue: QueueName) -> list[DeadLetter]:
-        """Oldest first. SQS shows only the first ten of each FIFO group."""
+        """List dead letters, oldest first. SQS shows only the first ten of each FIFO group."""
 
     def redrive(self, queue: QueueName, ids: Collection[str] | None = None) -> int:
-        """Moves dead letters, or those named, back to their queue. Returns how many."""
+        """Move all dead letters, or those named, back to their queue, and return how many."""

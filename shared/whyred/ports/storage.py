@@ -29,7 +29,7 @@ class Table(Protocol):
         """
 
     def put_if(self, pk: str, item: Item, *, revision: int | None) -> bool:
-        """Writes only if the stored item has this revision, or with None, if there is none."""
+        """Write only if the stored item has this revision; with None, only if nothing is stored."""
 
     def delete(self, pk: str, sk: str) -> None: ...
 
@@ -42,12 +42,12 @@ class Table(Protocol):
         descending: bool = False,
         limit: int | None = None,
     ) -> list[Item]:
-        """The items with `first <= sk <= last`, across pages."""
+        """Return the items with `first <= sk <= last`, from as many pages as it takes."""
 
 
 class Blobs(Protocol):
     def write(self, key: str, chunks: Iterable[bytes]) -> None:
-        """In constant memory. If `chunks` raises, nothing is stored."""
+        """Store a stream in constant memory. If `chunks` raises, nothing is stored."""
 
     def read(self, key: str) -> Iterator[bytes] | None: ...
 
@@ -55,7 +55,7 @@ class Blobs(Protocol):
 
 
 class QueueName(StrEnum):
-    """Each is read by the function of its name. `track` and `notify` are FIFO."""
+    """Each queue is read by the function of the same name. `track` and `notify` are FIFO."""
 
     DOWNLOAD = "download"
     CLASSIFY = "classify"
@@ -73,13 +73,13 @@ class Outgoing(NamedTuple):
 
 class Queue(Protocol):
     def send(self, queue: QueueName, body: str, *, group: str | None = None, delay: int = 0) -> None:
-        """FIFO queues need a group, take no delay, and drop no message as a duplicate of another."""
+        """Send a message. FIFO queues need a group and take no delay. Equal messages are all delivered."""
 
     def send_many(self, queue: QueueName, messages: Sequence[Outgoing]) -> None:
         """Act as `send` for each message. One call sends 10; after an error, some may have been sent."""
 
     def postpone(self, queue: QueueName, receipt: str, seconds: int) -> None:
-        """Sets when a received message that is reported as failed comes back."""
+        """Set when a received message that is reported as failed comes back."""
 
     def dead_letter(self, queue: QueueName, body: str, *, group: str | None, error: str) -> None:
         """Put a copy of a message that can never succeed in the queue's dead-letter queue."""
@@ -97,4 +97,4 @@ class SecretName(StrEnum):
 
 class Secrets(Protocol):
     def get(self, name: SecretName, *, fresh: bool = False) -> Mapping[str, str]:
-        """Empty if it was never set. `fresh` skips the cache, a few times a minute at most."""
+        """Return a secret, which is empty if never set. `fresh` skips the cache, a few times a minute."""

@@ -41,7 +41,7 @@ class Credentials:
         return generate_private_key(public_exponent=65537, key_size=2048)
 
     def installation_of(self, request: StandInRequest) -> int | None:
-        """None for the plain token."""
+        """Return the installation whose token signs the request, or None for the personal token."""
         if not request.token:
             raise ApiRefusal(401, "Requires authentication")
         installation, expires = self._tokens.get(request.token, (None, ALWAYS))
@@ -84,7 +84,7 @@ class Quota:
     _writes: deque[datetime] = field(default_factory=deque)
 
     def spend_call(self, now: datetime) -> dict[str, str]:
-        """Returns the headers that state the primary limit."""
+        """Count a call, and return the headers that state the primary rate limit."""
         if self.calls_per_hour is None:
             return {}
         if now >= self._reset:

@@ -100,7 +100,7 @@ class Actions:
         return PagedAnswer(known, "workflows", lambda number: self.workflow(request, str(number)))
 
     def workflow(self, request: StandInRequest, workflow: str) -> Json:
-        """`workflow` is its id or the name of its file."""
+        """Describe the workflow with this id or file name."""
         named = (id_ for id_, runs in self.runs_by_workflow.items() if _file_name(runs[-1]) == workflow)
         workflow_id = int(workflow) if workflow.isdecimal() else next(named, 0)
         runs = self.runs_by_workflow.get(workflow_id, [])
@@ -179,7 +179,7 @@ def _created(run: SimulatedRun) -> datetime:
 
 
 def _span(created: str) -> tuple[datetime, datetime]:
-    """GitHub's search syntax for a time. Both ends are included, and a date stands for its whole day."""
+    """Parse GitHub's search syntax for times. Both ends are included, and a date means its whole day."""
 
     def bounds(text: str) -> tuple[datetime, datetime]:
         if text == "*":

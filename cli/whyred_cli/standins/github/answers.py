@@ -44,7 +44,7 @@ class PagedAnswer:
 
 @dataclass(frozen=True)
 class Download:
-    """Answered with a redirect to storage."""
+    """A file, which is answered with a redirect to storage."""
 
     opener: Callable[[], BufferedIOBase | None]
 

@@ -30,7 +30,7 @@ class _Sighting:
 
 
 def read_pushes(deliveries: Iterable[Delivery]) -> dict[str, list[Push]]:
-    """Each branch's pushes, in the order in which they were made."""
+    """Return each branch's pushes, in the order in which they were made."""
     by_branch: dict[str, dict[str, Push]] = {}
     for delivery in deliveries:
         payload = delivery.payload
@@ -77,7 +77,7 @@ def _sha(value: object) -> str | None:
 
 
 def _chained(pushes: list[Push]) -> list[Push]:
-    """Links each push to the one it followed. A reset can revisit a commit, so this is an Euler path."""
+    """Order pushes by `before` and `after`. A reset can revisit a commit, so this finds an Euler path."""
     leaving: dict[str | None, list[Push]] = {}
     for push in reversed(pushes):
         leaving.setdefault(push.before, []).append(push)

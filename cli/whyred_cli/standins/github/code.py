@@ -23,7 +23,7 @@ class Code:
         self._body = lru_cache(maxsize=512)(self._read_body)
 
     def resolve(self, ref: str, now: datetime) -> str | None:
-        """A branch, or a commit by its whole or shortened id."""
+        """Return the commit that a branch name, or a whole or shortened commit id, refers to."""
         name = ref.removeprefix("refs/").removeprefix("heads/")
         if head := self._history.head_of(self._repository["default_branch"] if ref == "HEAD" else name, now):
             return head
@@ -81,7 +81,7 @@ class Code:
         return {"name": name, "commit": self._summary(sha), "protected": False}
 
     def tree(self, request: StandInRequest, ref: str) -> Json:
-        """Without a recorded tree it holds only the files that the recording names, and is `truncated`."""
+        """List a commit's files. Without tree.json only some are known, so the answer says `truncated`."""
         if (sha := self.resolve(ref, request.now)) is None:
             raise not_found()
         recorded = self._recording.tree(self._repository["full_name"])
@@ -101,7 +101,7 @@ class Code:
         return {"sha": sha, "tree": entries, "truncated": recorded is None or bool(recorded.get("truncated"))}
 
     def content(self, request: StandInRequest, path: str) -> StandInResponse | PagedAnswer | Json:
-        """A recording has one version of each file, which stands for every commit."""
+        """Serve a file or folder. A recording has one version of each, which stands for every commit."""
         if "ref" in request.query and self.resolve(request.query["ref"], request.now) is None:
             raise ApiRefusal(404, f"No commit found for the ref {request.query['ref']}")
         if (found := self._recording.content(self._repository["full_name"], path)) is None:
@@ -117,7 +117,7 @@ class Code:
         return {"type": "file", "name": found.name, "path": path, "size": len(data), **encoded}
 
     def _changed_files(self, shas: list[str]) -> list[Json]:
-        """Patches to one file follow each other; GitHub would merge them."""
+        """Return what the commits changed. Patches to one file are joined, where GitHub would merge them."""
         files: dict[str, Json] = {}
         for file in (file for sha in shas for file in self._files(sha)):
             earlier = files.get(file["filename"], {})

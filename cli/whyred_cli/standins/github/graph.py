@@ -12,7 +12,7 @@ class Graph:
         self._generations: dict[str, int] = {}
 
     def ancestry(self, sha: str) -> Iterator[str]:
-        """The commit and its ancestors, children before parents."""
+        """Yield the commit and its ancestors, children before parents."""
         queue, seen = [(0, sha)], {sha}
         while queue:
             _, sha = heapq.heappop(queue)
@@ -23,7 +23,7 @@ class Graph:
                     heapq.heappush(queue, (-self._generation(parent), parent))
 
     def difference(self, base: str, head: str) -> tuple[list[str], int, str | None]:
-        """The commits that only `head` has, oldest first; how many only `base` has; their merge base."""
+        """Return the commits only `head` has, oldest first; how many only `base` has; and the merge base."""
         reached = {base: FROM_BASE, head: FROM_BOTH if head == base else FROM_HEAD}
         queue = sorted((-self._generation(sha), sha) for sha in reached)
         ahead, behind, merge_base = [], 0, None

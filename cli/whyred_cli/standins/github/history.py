@@ -89,7 +89,7 @@ class RecordedHistory:
     def _learn_from_runs(
         self, runs: list[SimulatedRun], pulls: list[Json], default_branch: str
     ) -> dict[str, list[tuple[datetime, str]]]:
-        """Returns what the runs of each branch named, and when."""
+        """Guess missing parents from runs. Return the commits that each branch's runs named, and when."""
         bases = {field(pull, "head", "sha"): field(pull, "base", "sha") for pull in pulls}
         named: dict[str, list[tuple[datetime, str]]] = {}
         tips: dict[str, str] = {}

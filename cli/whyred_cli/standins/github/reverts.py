@@ -16,7 +16,7 @@ _INPUT_FIELDS = {"pullRequestId", "title", "body", "draft", "clientMutationId"}
 
 
 class GraphqlError(Exception):
-    """Answered with 200 and `errors`."""
+    """A refusal, which GraphQL sends with status 200 and a list of `errors`."""
 
     def __init__(self, kind: str, message: str) -> None:
         self.body = {"data": {"revertPullRequest": None}, "errors": [{"type": kind, "message": message}]}

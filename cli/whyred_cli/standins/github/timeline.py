@@ -67,7 +67,7 @@ class SimulatedRun:
 
     @property
     def body(self) -> Json:
-        """For the fields that no attempt changes."""
+        """Return the first attempt's payload, for the fields that are the same in every attempt."""
         return next(iter(self.attempts.values())).body
 
     def latest(self, now: datetime) -> SimulatedAttempt | None:
@@ -77,7 +77,7 @@ class SimulatedRun:
 def read_timeline(
     deliveries: Iterable[Delivery], repository: Json
 ) -> tuple[list[SimulatedRun], dict[int, SimulatedJob]]:
-    """Runs in order of creation, and jobs by id. Payloads that name no run or job are left to intake."""
+    """Return the runs in order of creation, and the jobs by id. Payloads that name neither are skipped."""
     attempts: dict[tuple[int, int], SimulatedAttempt] = {}
     jobs: dict[int, SimulatedJob] = {}
     for delivery in deliveries:
@@ -146,7 +146,7 @@ def _step_as_of(step: Json, now: datetime) -> Json:
 
 
 def _infer_missing_attempts(run: SimulatedRun, position: int, repository: Json) -> None:
-    """An attempt that only its jobs' webhooks tell of ends with its last job."""
+    """Make up a payload for each attempt known only from its jobs. It ends with its last job."""
     sibling = next((attempt for attempt in run.attempts.values() if attempt.body), None)
     for number, attempt in run.attempts.items():
         if attempt.body:

@@ -67,7 +67,7 @@ class Clients:
 
 @contextmanager
 def aws_errors() -> Iterator[None]:
-    """Turns throttling and outages into `TryLater`, and any other failure into a `WhyredError`."""
+    """Turn throttling and outages into `TryLater`, and any other failure into a `WhyredError`."""
     from botocore import exceptions
 
     try:

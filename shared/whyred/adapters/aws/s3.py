@@ -71,7 +71,7 @@ class S3Blobs:
 
 
 def _parts(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Only the last is smaller than `PART_BYTES`."""
+    """Join chunks into upload parts. Only the last is smaller than `PART_BYTES`."""
     pending = bytearray()
     for chunk in chunks:
         pending += chunk

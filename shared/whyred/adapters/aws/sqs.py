@@ -92,7 +92,7 @@ class SqsQueues:
 
     @contextmanager
     def _browsing(self, queue: QueueName) -> Iterator[tuple[Iterator[DeadLetter], dict[str, str]]]:
-        """SQS has no way to look without receiving. Letters still in the receipts are put back after."""
+        """Receive dead letters, since SQS cannot list them. Those left in the receipts are put back."""
         url, receipts = self._dead_letter_url(queue), dict[str, str]()
 
         def letters() -> Iterator[DeadLetter]:

@@ -32,14 +32,14 @@ class FileBlobs:
         return self._path(key).is_file()
 
     def remove_older_than(self, timestamp: float) -> int:
-        """Does what the bucket's expiry rule does."""
+        """Delete old files, as the bucket's expiry rule does, and return how many."""
         old = [path for path in self._root.rglob("*") if path.is_file() and path.stat().st_mtime < timestamp]
         for path in old:
             path.unlink(missing_ok=True)
         return len(old)
 
     def remove_unfinished(self) -> None:
-        """Clears what a killed writer left. Only for a host that knows it is the only writer."""
+        """Delete the partial files of a killed writer. Call it only while nobody else writes."""
         for path in self._root.glob(f"{_UNFINISHED}*"):
             path.unlink()
 

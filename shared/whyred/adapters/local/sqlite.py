@@ -68,7 +68,7 @@ class Database:
                 raise self._translated(error) from error
 
     def write(self, sql: str, values: Sequence[object] = ()) -> int:
-        """Returns the number of rows changed."""
+        """Run a statement, and return the number of rows that it changed."""
         with self._lock:
             try:
                 return self._connection.execute(sql, values).rowcount
@@ -172,7 +172,7 @@ class SqliteTable:
         return list(map(Item._make, rows))
 
     def remove_expired(self, now: float) -> int:
-        """Does what DynamoDB's TTL does, in steps short enough to let other writers in."""
+        """Delete expired items, as DynamoDB's TTL does, in steps short enough to let other writers in."""
         removed, after = 0, ("", "")
         page = "SELECT pk, sk, expires_at FROM items WHERE (pk, sk) > (?, ?) ORDER BY pk, sk LIMIT 2000"
         while rows := self._database.read(page, after):

@@ -89,14 +89,14 @@ class SqliteQueues:
             self._database.write("DELETE FROM messages WHERE id = ? AND receives = ?", receipt.split("-"))
 
     def next_due(self) -> dict[QueueName, datetime]:
-        """For each queue that holds a message, the first moment at which it will give one."""
+        """Return, for each queue that holds a message, the earliest time at which one can be received."""
         return {QueueName(queue): _moment(due) for queue, due in self._database.read(_NEXT_DUE)}
 
     def waiting(self) -> int:
         return int(self._database.read("SELECT count(*) FROM messages")[0][0])
 
     def reveal(self) -> None:
-        """Shows every received message again at once; for a host that knows their receiver is dead."""
+        """Make every received message visible again. Call it only when their receiver is known to be dead."""
         self._database.write("UPDATE messages SET visible_at = 0 WHERE receives > 0")
 
     def count_dead_letters(self, queue: QueueName) -> int:
