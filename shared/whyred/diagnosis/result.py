@@ -45,6 +45,7 @@ class Failure:
     further: bool = False  # a later finding of the checker whose first is another failure
     excerpt: tuple[int, int] | None = None
     excerpt_lines: tuple[str, ...] = ()  # may be empty past the first few failures
+    suite: str | None = None  # a failed test's package, file or class, as `passed_suites` spells it
 
 
 @dataclass(frozen=True, slots=True)
