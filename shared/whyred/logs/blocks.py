@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from whyred.errors import BadInput
 from whyred.logs.decoding import as_utf8
+from whyred.logs.prefixes import without_prefix
 
 BLOCK_BYTES = 1 << 19
 _LINE_END_BYTES = 1 << 14  # of a line longer than a block, this much of each end is kept
@@ -12,7 +13,14 @@ _GZIP_MAGIC = b"\x1f\x8b\x08"
 
 
 def read_blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Yield UTF-8 blocks of about BLOCK_BYTES that end in a newline. Every line keeps its number."""
+    """Yield UTF-8 blocks of about BLOCK_BYTES of whole lines, without a logger's prefix.
+
+    Every line keeps its number.
+    """
+    return map(without_prefix, _whole_lines(chunks))
+
+
+def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     head, pieces = _peek(_even_pieces(chunks))
     if head.startswith(_GZIP_MAGIC):
         pieces = _even_pieces(_gunzip(pieces))

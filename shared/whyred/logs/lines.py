@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from whyred.diagnosis.patterns import Pattern
+from whyred.logs.prefixes import without_closing_prefixes
 from whyred.logs.timestamps import without_timestamp
 
 _MAX_CHARACTERS = 2000
@@ -123,7 +124,7 @@ class Lines:
 
     def __init__(self, passages: Sequence[Passage]) -> None:
         shortened = (_shorten_lines(one.data, one.line_count) for one in passages)
-        self._data = b"".join([b"\n", *shortened])  # every line follows a newline
+        self._data = without_closing_prefixes(b"".join([b"\n", *shortened]))  # every line follows a newline
         self._numbers = [passage.first_line for passage in passages]
         *self._firsts, self._count = accumulate((passage.line_count for passage in passages), initial=0)
         self._offsets = {0: 1, self._count: len(self._data)}  # where the lines met so far begin

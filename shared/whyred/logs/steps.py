@@ -85,6 +85,16 @@ _SERVICES = {
             Marker("failed", b"Too long with no"),
         ),
     ),
+    "buildkite": Service(
+        (
+            b"~~~ Preparing working directory",
+            b"~~~ Running commands",
+            b"~~~ Running script",
+            b"~~~ Running global",
+        ),
+        (Pattern("~~~ Running (?:commands|script|batch)"), Pattern("Error: The command (?:exited|was)")),
+        (Marker("command", b"~~~ Running "), Marker("failed", b"Error: The command ")),
+    ),
     "jenkins": Service(
         (b"Started by ", b"[Pipeline] "),
         (

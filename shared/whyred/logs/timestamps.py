@@ -2,21 +2,29 @@
 
 import re
 
+# Regular expressions that work on text and, encoded, on bytes.
+GITHUB_TIMESTAMP = r"\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7}Z "
+BUILDKITE_TIMESTAMP = r"\x1b_bk;t=\d+\x07"
 _TIME = r"\d{4}-\d\d-\d\dT[\d:.]+Z"
-_FORMS = (
-    rf"{_TIME}(?: \d\d[OE][ +]| |$)",  # GitHub; GitLab adds the number of the stream
-    rf"\[{_TIME}\] ",  # Jenkins
-    rf"[^\t]++\t[^\t]++\t\ufeff?{_TIME} ?",  # `gh run view --log` puts the job and the step first
-)
 # GitHub's runner writes a byte order mark every 2 MiB, so one can begin any line.
-_TIMESTAMP = re.compile(rf"\ufeff?(?:{'|'.join(_FORMS)})")
+_MARK = "(?:\ufeff)?"
+ANY_TIMESTAMP = "|".join(
+    (
+        rf"{_TIME}(?: \d\d[OE][ +]| |$)",  # GitHub; GitLab adds the number of the stream
+        rf"\[{_TIME}\] ",  # Jenkins
+        BUILDKITE_TIMESTAMP,
+        rf"[^\t\n]{{1,300}}+\t[^\t\n]++\t{_MARK}{_TIME} ?",  # `gh run view --log` puts the job and step first
+    )
+)
+
+_TIMESTAMP = re.compile(rf"{_MARK}(?:{ANY_TIMESTAMP})")
 _TO_THE_SECOND = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 _SEARCHED_BYTES = 400
 
 
 def without_timestamp(line: str) -> str:
     """Return the line without the timestamp and byte order mark that it begins with, if any."""
-    if "Z" in line and (found := _TIMESTAMP.match(line)):
+    if ("Z" in line or "\x07" in line) and (found := _TIMESTAMP.match(line)):
         return line[found.end() :]
     return line.removeprefix("\ufeff")
 
