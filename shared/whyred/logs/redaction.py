@@ -5,13 +5,13 @@ and no replacement adds or removes a line.
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from typing import Any
 
 import re2
 
-from whyred.logs.redaction_kinds import KINDS
+from whyred.logs.redaction_kinds import KNOWN_BY_CONTEXT, KNOWN_BY_FORM, CredentialKind
 
 REDACTED = "[redacted]"
 
@@ -33,9 +33,53 @@ _TERMINAL_CODES = re.compile(
 )
 
 
+class _KindGroup:
+    """Kinds that are searched for in one pass."""
+
+    def __init__(self, kinds: Sequence[CredentialKind]) -> None:
+        self._kinds = kinds
+
+    def matching(self, data: bytes) -> list[int] | None:
+        return self._set.Match(data)  # type: ignore[no-any-return]
+
+    def suspect_lines(self, block: bytes) -> Iterator[int]:
+        """Yield the offset of each line that may hold a credential."""
+        done = 0
+        while done < len(block) and (found := self.any_kind.search(block, done)):
+            yield block.rfind(b"\n", 0, found.end()) + 1
+            done = block.find(b"\n", found.end()) + 1 or len(block)
+
+    def credential_spans(self, line: bytes) -> Iterator[tuple[int, int]]:
+        for index in self.matching(line) or ():
+            pattern, is_credential = self._kinds[index]
+            for found in _compiled(pattern).finditer(line):
+                start, end = found.span(1)
+                before, after = line[max(0, start - _CONTEXT_BYTES) : start], line[end : end + _CONTEXT_BYTES]
+                if found[1] != b"***" and is_credential(before, found[1], after):
+                    yield start, end
+
+    @cached_property
+    def any_kind(self) -> Any:
+        options = _options()
+        options.never_capture = True
+        return re2.compile("|".join((*(kind.pattern for kind in self._kinds), _KEY_START)).encode(), options)
+
+    @cached_property
+    def _set(self) -> Any:
+        patterns = re2.Set.SearchSet(_options())
+        for kind in self._kinds:
+            patterns.Add(kind.pattern)
+        patterns.Compile()
+        return patterns
+
+
+# Two passes are three times as fast as one, whose automaton would have a state for each pair of theirs.
+_GROUPS = (_KindGroup(KNOWN_BY_FORM), _KindGroup(KNOWN_BY_CONTEXT))
+
+
 def redact(text: str) -> str:
     data = text.encode(errors="replace")
-    if b"PRIVATE KEY" in data or _pattern_set().Match(data):
+    if b"PRIVATE KEY" in data or any(group.matching(data) for group in _GROUPS):
         data = _Redactor().redact(data)
     return data.decode(errors="replace")
 
@@ -55,7 +99,7 @@ def redact_stream(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def plain_text(text: str, limit: int | None = None) -> str:
-    """Return text that is safe to show: no credentials, colours, control characters or changes of direction."""
+    """Make text safe to show: no credentials, colours, control characters or changes of direction."""
     # Colours go first, since one may sit inside a credential.
     text = redact(text if text.isprintable() else _TERMINAL_CODES.sub("", text))
     if limit is None or len(text) <= limit:
@@ -70,17 +114,17 @@ class _Redactor:
         self._key_lines_left = 0
 
     def redact(self, block: bytes) -> bytes:
+        suspects = {start for group in _GROUPS for start in group.suspect_lines(block)}
         parts, done = [], 0
-        while done < len(block):
-            start = done
-            if not self._key_lines_left:
-                found = _anything_suspect().search(block, done)
-                if found is None:
-                    break
-                start = max(done, block.rfind(b"\n", done, found.start()) + 1)
-            end = block.find(b"\n", start) + 1 or len(block)
-            parts += [block[done:start], _without_credentials(self._without_key(block[start:end]))]
-            done = end
+        for start in sorted(suspects | {0} if self._key_lines_left else suspects):
+            if start < done:
+                continue
+            parts.append(block[done:start])
+            done = start
+            while done < len(block) and (done == start or self._key_lines_left):
+                end = block.find(b"\n", done) + 1 or len(block)
+                parts.append(_without_credentials(self._without_key(block[done:end])))
+                done = end
         return b"".join([*parts, block[done:]])
 
     def _without_key(self, line: bytes) -> bytes:
@@ -110,30 +154,18 @@ class _Redactor:
 
 def _without_credentials(line: bytes) -> bytes:
     parts, done = [], 0
-    for start, end in sorted(_credential_spans(line)):
+    for start, end in sorted(span for group in _GROUPS for span in group.credential_spans(line)):
         if start >= done:
             parts += [line[done:start], _MARK]
         done = max(done, end)
     return b"".join([*parts, line[done:]])
 
 
-def _credential_spans(line: bytes) -> Iterator[tuple[int, int]]:
-    for index in _pattern_set().Match(line) or ():
-        pattern, is_credential = KINDS[index]
-        for found in _compiled(pattern).finditer(line):
-            start, end = found.span(1)
-            before, after = line[max(0, start - _CONTEXT_BYTES) : start], line[end : end + _CONTEXT_BYTES]
-            if found[1] != b"***" and is_credential(before, found[1], after):
-                yield start, end
-
-
 def _harmless_cut(line: bytes) -> int:
     """Find where to cut an endless line without splitting a credential, or parting it from its label."""
     cut = len(line) - _OVERLAP_BYTES
-    for found in _anything_suspect().finditer(line, cut - _OVERLAP_BYTES):
-        if found.start() < cut < found.end():
-            return int(found.start())
-    return cut
+    nearby = (found for group in _GROUPS for found in group.any_kind.finditer(line, cut - _OVERLAP_BYTES))
+    return min((int(found.start()) for found in nearby if found.start() < cut < found.end()), default=cut)
 
 
 def _options() -> Any:
@@ -146,19 +178,3 @@ def _options() -> Any:
 @cache
 def _compiled(pattern: str) -> Any:
     return re2.compile(pattern.encode(), _options())
-
-
-@cache
-def _anything_suspect() -> Any:
-    options = _options()
-    options.never_capture = True
-    return re2.compile("|".join((*(kind.pattern for kind in KINDS), _KEY_START)).encode(), options)
-
-
-@cache
-def _pattern_set() -> Any:
-    patterns = re2.Set.SearchSet(_options())
-    for kind in KINDS:
-        patterns.Add(kind.pattern)
-    patterns.Compile()
-    return patterns

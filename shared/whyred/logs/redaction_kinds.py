@@ -24,7 +24,8 @@ _VENDORS_TOKENS = {
     "GitHub": r"gh[pousr]_[A-Za-z0-9]{20}\w*|ghs_\d+_[\w.-]{20,}|github_pat_\w{20,}",
     "GitLab": r"gl(?:pat|rt|dt|ptt|cbt|oas|soat|agent|ft|imt)-[\w-]{20}[\w.-]*",
     "Google": r"AIza[\w-]{35}|ya29\.[\w-]{20}[\w.-]*|GOCSPX-[\w-]{20,}",
-    "Grafana, New Relic, Dynatrace": r"gl(?:sa|c)_[\w+/=]{30,}|NR(?:AK|II|AA)-[\w-]{24,}|dt0[cs]\d\d\.[A-Z0-9.]{40,}",
+    "Grafana, New Relic, Dynatrace": r"gl(?:sa|c)_[\w+/=]{30,}|NR(?:AK|II|AA)-[\w-]{24,}"
+    r"|dt0[cs]\d\d\.[A-Z0-9.]{40,}",
     "JFrog": r"AKCp[A-Za-z0-9]{50,}|cmVmdGtu[A-Za-z0-9]{40,}",
     "JSON Web Token": r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
     "Linear, Figma, Postman": r"lin_(?:api|oauth)_\w{30,}|figd_[\w-]{30,}|PMAK-[0-9a-f-]{40,}",
@@ -53,7 +54,7 @@ _SECRET_NAME = rf"(?i:{_SECRET_WORD}|{_SECRET_KEY}|[_;]pwd|_auth|(?:_|store|key)
 # A name like DEPLOY_KEY, TOKEN_PROD or client-key-data, which may as well hold something harmless.
 _VAGUE_NAME = (
     rf"(?:(?i:{_SECRET_WORD}|{_SECRET_KEY}|[_.?&-]key)|[a-z]Key)(?:[_.-]?[A-Z0-9]\w*|[_-][\w-]+|s)?"
-    r"|(?i:[_-](?:pat|pw|salt|creds?)|\bauth|\bpass|\bpwd|dockerconfigjson|session_?id)"
+    r"|(?i:[_-](?:pat|pw|salt|creds?)|\bauth|\bpwd|dockerconfigjson|session_?id)"
 )
 _QUOTE = r"""(?:\\*["'`]|&quot;|&apos;|&#3[49];)"""
 _OPENING_QUOTE = rf"(?:[bur]?{_QUOTE})?"
@@ -66,7 +67,7 @@ _VALUE = r"""[^\s"'`,;&<>(){}\[\]\\\x1b]"""
 _PASSWORD = r"""([^\s"'$*\[<\\\x1b-][^\s"'<\\\x1b]{2,})"""
 _LATER = r"[^\n|;&]*?"  # in the same command
 _PASSWORD_OPTIONS = (
-    rf"(?:\blogin|sshpass|twine|mongo\w*|-keychain|ipmitool){_LATER}[ '\"]-p(?:=|{_NEXT_ARGUMENT})",
+    rf"(?:[ '\"]login|sshpass|twine|mongo\w*|-keychain|ipmitool){_LATER}[ '\"]-p(?:=|{_NEXT_ARGUMENT})",
     rf"(?:sqlcmd|security\W+import|\bunzip){_LATER}[ '\"]-P{_NEXT_ARGUMENT}",
     rf"(?:mysql|mariadb)[\w-]*{_LATER}[ '\"]-p{_OPENING_QUOTE}",
     rf"redis-cli{_LATER}[ '\"]-a{_NEXT_ARGUMENT}",
@@ -85,11 +86,12 @@ _CODE_OR_PATH = re.compile(
 )
 _NAME_OF_A_TEST = re.compile(rb"(?:\b|::)(?:test_\w*|Test[A-Z]\w*(?:/\w*)?|test[A-Z]\w*)\W*$")
 _HARMLESS_NAME = re.compile(
-    rb"(?i)(?:cache|primary|restore|public|pub|host|partition|sort|foreign|object|s3|idempotency|project|page)"
+    rb"(?i)(?:cache|stash|primary|restore|public|pub|host|partition|sort|foreign|object|s3|idempotency|project|page)"
     rb"[_.-]?(?:key|token)|(?:id|file|path|dir|ur[il]|name|arn|sha\d*|hash|digest|fingerprint|prefix|type)s?\W*$"
 )
 _LAST_NAME = re.compile(rb"[\w.-]*(?=\W*(?:(?i:value|[bur]|quot|gt|CDATA)\W+)*$)")
-_WORDS = re.compile(rb"[A-Z]?[a-z]{4,}")
+_HASH_OR_REFERENCE = re.compile(rb"^(?:sha\d+[:-]|[$/:])|://|\b[a-z]{4,}-[a-z0-9.]+[-/]")
+_WORDS = re.compile(rb"[A-Z][a-z]{3,}|[a-z]{4,}")
 _PORT_AND_PATH = re.compile(rb"\d{1,5}(?:[/?#].*)?|[./].*|.*/")
 
 
@@ -119,7 +121,7 @@ def _is_random_and_not_harmless(before: bytes, value: bytes, after: bytes) -> bo
     name = _LAST_NAME.search(before)
     if _NAME_OF_A_TEST.search(before) or (name and _HARMLESS_NAME.search(name[0])):
         return False
-    return not value.startswith((b"sha", b"$", b"/", b":")) and b"://" not in value and _is_random(value)
+    return not _HASH_OR_REFERENCE.search(value) and _is_random(value)
 
 
 def _is_unknown_vendors_token(before: bytes, value: bytes, after: bytes) -> bool:
@@ -137,6 +139,10 @@ def _is_password_in_address(before: bytes, value: bytes, after: bytes) -> bool:
     return b"." not in before.rpartition(b"://")[2] and not _PORT_AND_PATH.fullmatch(value)
 
 
+def _is_no_switch(before: bytes, value: bytes, after: bytes) -> bool:
+    return value.lower() not in (b"yes", b"true", b"false", b"none", b"null")
+
+
 def _is_no_port(before: bytes, value: bytes, after: bytes) -> bool:
     return not re.fullmatch(rb"\d{1,5}(?::\d+)?", value)
 
@@ -149,15 +155,16 @@ def _is_random(value: bytes, words: float = 0.6) -> bool:
     return changes * 5 >= len(value) and sum(map(len, _WORDS.findall(value))) < words * len(value)
 
 
-KINDS = (
-    # By their form.
+KNOWN_BY_FORM = (
     CredentialKind(rf"{_WORD_START}({'|'.join(_VENDORS_TOKENS.values())})", _always),
     CredentialKind(
-        r"(?:^|[\s\"'=:])([a-z]{2,10}_(?:[a-z]{2,8}_)?[A-Za-z0-9]{32,})", _is_unknown_vendors_token
+        r"(?m:^|[ \t\"'=:])([a-z]{2,10}_(?:[a-z]{2,8}_)?[A-Za-z0-9]{32,})", _is_unknown_vendors_token
     ),
     CredentialKind(
         r"(LS0tLS1CRUdJTi[\w+/]{0,14}(?:BQUklWQVRF|UFJJVkFURS|IFBSSVZBVE)[\w+/=]*)", _always
     ),  # PEM
+)
+KNOWN_BY_CONTEXT = (
     # By their place in an address or a header.
     CredentialKind(r"""://[^\s/:@"']*:([^\s/"']+)@""", _is_password_in_address),
     CredentialKind(r"""://[^\s/:@"']*:([^\s"'@]*/[^\s"'@]*)@[\w\[]""", _is_password_in_address),
@@ -185,15 +192,16 @@ KINDS = (
     ),
     CredentialKind(rf"(?:cargo|vault) login +({_VALUE}{{16,}})", _is_no_code),
     # By their label.
-    CredentialKind(rf"(?:PASSW(?:OR)?D|PASSPHRASE|SECRET|--password)={_QUOTE}?{_PASSWORD}", _always),
+    CredentialKind(rf"(?:PASSW(?:OR)?D|PASSPHRASE|SECRET|--password)={_QUOTE}?{_PASSWORD}", _is_no_switch),
     CredentialKind(
-        rf"""(?i:passw(?:or)?d|passphrase)["']? *[:=] *[bu]?["']([^\s"'<>$*{{][^\n"'<>]{{5,}})["']""",
+        r"""(?i:passw(?:or)?d|passphrase)["']? *[:=] *[bu]?["']([^\s"'<>$*{][^\n"'<>]{5,})["']""",
         _is_no_code,
     ),
     CredentialKind(rf"{_SECRET_NAME}(?:{_IS}|{_VALUE_ATTRIBUTE}|{_ELEMENT})({_VALUE}{{6,}})", _is_no_code),
     CredentialKind(rf"[ '\"]--?[\w-]*{_SECRET_NAME}{_NEXT_ARGUMENT}({_VALUE}{{6,}})", _is_no_code),
     CredentialKind(
-        rf"(?:{_VAGUE_NAME})(?:{_IS}|{_VALUE_ATTRIBUTE}|{_ELEMENT}|{_SETTER}|{_QUOTE}, *{_OPENING_QUOTE})({_VALUE}{{16,}})",
+        rf"(?:{_VAGUE_NAME})(?:{_IS}|{_VALUE_ATTRIBUTE}|{_ELEMENT}|{_SETTER}|{_QUOTE}, *{_OPENING_QUOTE})"
+        rf"({_VALUE}{{16,}})",
         _is_random_and_not_harmless,
     ),
     CredentialKind(
