@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
+from io import BytesIO
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -120,14 +121,14 @@ class Passage(NamedTuple):
 
 
 class Lines:
-    """What was kept of a step, by index. Few lines are looked at, so each is found and cleaned on demand."""
+    """What was kept of a step, by index. Few lines are looked at, so each is cleaned on demand."""
 
     def __init__(self, passages: Sequence[Passage]) -> None:
         shortened = (_shorten_lines(one.data, one.line_count) for one in passages)
         self._data = without_closing_prefixes(b"".join([b"\n", *shortened]))  # every line follows a newline
         self._numbers = [passage.first_line for passage in passages]
         *self._firsts, self._count = accumulate((passage.line_count for passage in passages), initial=0)
-        self._offsets = {0: 1, self._count: len(self._data)}  # where the lines met so far begin
+        self._raw = BytesIO(self._data).readlines()[1:]  # twice as fast as `split`, which does not use memchr
         self._read: dict[int, LogLine] = {}
 
     @classmethod
@@ -143,54 +144,33 @@ class Lines:
         if line is None:
             if not 0 <= index < self._count:
                 return BLANK
-            start = self._offsets.get(index) or self._offset(index)
-            self._offsets[index + 1] = stop = self._data.find(b"\n", start) + 1
-            line = self._read[index] = read_line(self._data[start:stop])
+            line = self._read[index] = read_line(self._raw[index])
         return line
 
-    def _offset(self, index: int) -> int:
-        """Walks there from the nearest line whose offset is known."""
-        data, offsets, distance = self._data, self._offsets, 0
-        if len(offsets) == 2:  # only the ends, which may be far
-            distance = min(index, self._count - index)
-        while index - distance not in offsets and index + distance not in offsets:
-            distance += 1
-        if offset := offsets.get(index - distance):
-            for at in range(index - distance + 1, index + 1):
-                offsets[at] = offset = data.find(b"\n", offset) + 1
-        else:
-            offset = offsets[index + distance]
-            for at in range(index + distance - 1, index - 1, -1):
-                offsets[at] = offset = data.rfind(b"\n", 0, offset - 1) + 1
-        return offset
+    def raw(self, start: int = 0) -> bytes:
+        """The bytes of the lines from `start` on, after a newline."""
+        return b"".join([b"\n", *self._raw[start:]]) if start else self._data
 
     def cued(self, cue: Pattern, start: int, stop: int) -> dict[int, LogLine]:
         """The lines from `start` to before `stop` whose raw bytes hold the cue."""
-        data, offsets, found = self._data, self._offsets, {}
-        index, counted = start, self._offset(start)
-        for end in cue.line_ends(data, counted - 1, self._offset(stop)):
-            begin = data.rfind(b"\n", 0, end) + 1
-            if begin > counted:
-                index += count_lines(data[counted:begin])
-            offsets[index], found[index] = begin, read_line(data[begin:end])
-            index, counted = index + 1, end + 1
-            offsets[index] = counted
-        self._read |= found
+        data, found, index, counted = b"".join([b"\n", *self._raw[start:stop]]), {}, start, 1
+        for end in cue.line_ends(data):
+            index, counted = index + data.count(b"\n", counted, end), end
+            found[index] = self[index]
         return found
 
     def containing(self, text: str) -> Iterator[int]:
         data, needle, index, position = self._data, text.encode(), 0, 1
         while position < len(data) and (found := data.find(needle, position)) >= 0:
             index += data.count(b"\n", position, found)
-            self._offsets[index] = data.rfind(b"\n", 0, found) + 1
             yield index
             index, position = index + 1, data.find(b"\n", found) + 1
 
     def each(self) -> Iterator[tuple[int, LogLine]]:
-        return enumerate(map(read_line, self._data.split(b"\n")[1:-1]))
+        return enumerate(map(read_line, self._raw))
 
     def passage(self, start: int, stop: int) -> Passage:
-        return Passage(self.number(start), stop - start, self._data[self._offset(start) : self._offset(stop)])
+        return Passage(self.number(start), stop - start, b"".join(self._raw[start:stop]))
 
     def number(self, index: int) -> int:
         passage = bisect_right(self._firsts, index) - 1
