@@ -31,6 +31,7 @@ _PREFIX_FORMS = (
     r"\[(?:build|test|lint|check|type|e2e|format|prettier|eslint|tsc)[\w:-]* *\](?: |$)",  # concurrently
     r"@[\w-]+/[\w.-]+:(?: |$)",  # lerna
     r"▸ |INTERNALERROR> |updater \| |│ (?=Error: )",  # fastlane, pytest, Dependabot, Terraform
+    r"cargo:warning=",  # a build script's compiler
     r"\[(?:gw\d+\] (?:\[ *\d+%\] )?|rank\d+\]: ?|\d{1,2}\] |INFO\] ?|info\] ?)",  # xdist, torchrun, Maven
     r"[\[(]?\d\d:\d\d:\d\d(?:\.\d+)?[\])]?:?(?: |$)",  # gulp, Bazel, fastlane
     r" *+(?:\d+>(?=\S)|\[(?:junit|javac|java|exec|javadoc|testng|checkstyle)\] ?)",  # MSBuild, Ant

@@ -13,7 +13,8 @@ ANY_TIMESTAMP = "|".join(
         rf"{_TIME}(?: \d\d[OE][ +]| |$)",  # GitHub; GitLab adds the number of the stream
         rf"\[{_TIME}\] ",  # Jenkins
         BUILDKITE_TIMESTAMP,
-        rf"[^\t\n]{{1,300}}+\t[^\t\n]++\t{_MARK}{_TIME} ?",  # `gh run view --log` puts the job and step first
+        # `gh run view --log` puts the job and the step first, and a console may garble the byte order mark.
+        rf"[^\t\n]{{1,300}}+\t[^\t\n]++\t[^\x00-\x7f]{{0,9}}{_TIME} ?",
     )
 )
 

@@ -3,16 +3,16 @@
 import re
 import shlex
 from functools import lru_cache
-from itertools import chain
 
 from whyred.category import Category
 from whyred.diagnosis.describing.chosen import ChosenLine
-from whyred.diagnosis.describing.places import place_of
+from whyred.diagnosis.describing.identity import signature_of, signature_of_test
+from whyred.diagnosis.describing.places import changed_file, place_of
 from whyred.diagnosis.passes import MAX_NAME_CHARACTERS
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.result import Failure
-from whyred.diagnosis.rule import Trait
-from whyred.diagnosis.signature import line_signature, repository_path, test_failure_signature
+from whyred.diagnosis.rule import Role
+from whyred.diagnosis.signature import repository_path
 from whyred.diagnosis.tools.python.reader import last_frame
 from whyred.diagnosis.tools.runner_output import RunnerOutput
 from whyred.logs.lines import Lines
@@ -22,20 +22,14 @@ MAX_LINE_CHARACTERS = 1000
 MAX_EXCERPT_LINES = 40
 
 _ABOVE = 12  # lines of context above the cause
-_URL_PATH = re.compile(r"""(://[^/\s"']+)/[^\s"']*""")
 _FIELD = re.compile(r"\{(\w+)\}")
 _KEY_MATERIAL = re.compile(r"(?m)^\s*(?=\S*[a-z])(?=\S*[A-Z])[A-Za-z0-9+/]{64,76}$")
-_MISSING_SYMBOL = Pattern(
-    r"(?P<what>\S+ was not declared|(?:undeclared identifier|undefined reference to|undefined:"
-    r"|cannot find (?:symbol|value|function|type)|Unresolved reference:?) \S.*)"
+# The words of a program that only saw another one fail.
+_PASSES_IT_ON = Pattern(
+    r"(?i)CalledProcessError|ProcessException|\b(?:command|process|task|script|subprocess|recipe|target)\b.{0,200}"
+    r"(?:\bexit(?:ed)?(?: with)?(?: \S+){0,2} (?:code|status|value)\W*(?:\d+\W*)?$|\bfailed\W*$)"
+    r"|^\W*(?:\w*error: )?command failed\b|too many retries"
 )
-_NAMES_IT_BELOW = Pattern(
-    r"(?::|cannot find symbol|set of packages\.|--check-formatted\.)$|^ERESOLVE|test timed out after"
-    r"|Fatal Python error|for environment specs$|circular dependenc\w+!$"
-)
-_NAMES_IT = Pattern(r'^(?:symbol ?:|Found: |- Root |Test\w+ \(|File ".*test|\S+\.exs?$|(?:└|├)─ |1\) )')
-_ADVISORY = Pattern(r"\b(?P<id>(?:CVE|GHSA|GO|PYSEC|RUSTSEC)-\w{4}-[\w-]+)")
-_DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 _VAGUE = Pattern(
     r"(?i)^\W*(?:\w*error\W+|fatal\W+)*(?:(?:an )?(?:unknown|unexpected|internal) error(?: occurred)?"
     r"|(?:request |operation )?timed? ?out|\w+ (?:failed|error)|not found|permission denied|\w+)\W*$"
@@ -54,7 +48,7 @@ def describe(chosen: ChosenLine, report: RunnerOutput, *, with_excerpt_lines: bo
         category=chosen.category,
         line=one_line(line.text),
         line_number=lines.number(chosen.at),
-        signature=_signature(chosen, lines, fields),
+        signature=_signature(chosen, report, fields),
         test=fields["test"][:MAX_NAME_CHARACTERS] if test else None,
         message=fields["message"] if test else None,
         file=fields.get("file"),
@@ -63,8 +57,7 @@ def describe(chosen: ChosenLine, report: RunnerOutput, *, with_excerpt_lines: bo
         else None,
         reproduce=_reproduce(rule.reproduce, fields) if rule and rule.reproduce else None,
         rule=rule.id if rule else None,
-        generic=not test
-        and (bool(rule and rule.generic) or (not fields.get("file") and is_vague(line.body))),
+        generic=not test and _is_generic(chosen, line.body, names_a_file=bool(fields.get("file"))),
         consequence=bool(rule and rule.consequence),
         excerpt=(lines.number(first), lines.number(last)),
         excerpt_lines=_excerpt_lines(lines, first, last) if with_excerpt_lines else (),
@@ -100,49 +93,35 @@ def _cause_fields(chosen: ChosenLine, report: RunnerOutput) -> dict[str, str]:
     if "file" not in fields and any('File "' in lines[chosen.at - n].body for n in (1, 2, 3, 4)):
         file, line = last_frame(report, chosen.at)
         fields |= {"file": file, "line": str(line), "frame": "yes"} if file else {}
+    if (
+        "file" not in fields
+        and chosen.category is Category.LINT
+        and (file := changed_file(report, chosen.at))
+    ):
+        fields["file"] = file
     return fields
 
 
-def _signature(chosen: ChosenLine, lines: Lines, fields: dict[str, str]) -> str:
+def _signature(chosen: ChosenLine, report: RunnerOutput, fields: dict[str, str]) -> str:
     if chosen.test:
-        name = fields["test"].partition(" (line ")[0]  # Rust names a doctest by its place
-        return test_failure_signature(name, fields["message"])
-    body = one_line(lines[chosen.at].body).partition(" (from versions")[0]
+        return signature_of_test(chosen.test, report, fields["test"], fields["message"])
     # "Missing semicolon" in two files is two causes; an exception is one cause wherever it was imported from.
     file = "" if "frame" in fields else fields.get("file", "")
-    if chosen.hit.has(Trait.DIFF):
-        return line_signature(f"diff {file}")
-    # An outage is one cause, whatever each job asked the host for.
-    if chosen.stated_category is Category.INFRA:
-        return line_signature(_URL_PATH.sub(r"\1", body))
-    if chosen.hit.has(Trait.AUDIT) and (advisory := _advisory_near(lines, chosen.at)):
-        return line_signature(advisory.translate(_DIGITS_AS_LETTERS))  # a signature ignores numbers
-    body += _detail_below(chosen, lines)
-    if chosen.stated_category is Category.BUILD and (missing := _MISSING_SYMBOL.fields(body)):
-        return line_signature(missing["what"])  # a parallel build meets it in any of the files that use it
-    return line_signature(body if file.rpartition("/")[2] in body else f"{file}: {body}")
+    return signature_of(chosen, report, one_line(report.lines[chosen.at].body), file)
 
 
-def _advisory_near(lines: Lines, at: int) -> str:
-    """Audits often say only how many vulnerabilities they found, and list them above or below."""
-    for _, line in chain(lines.filled(at, at + 12), lines.filled(at, at - 40)):
-        if found := _ADVISORY.fields(line.body):
-            return found["id"]
-    return ""
-
-
-def _detail_below(chosen: ChosenLine, lines: Lines) -> str:
-    """Some messages read the same for any package, symbol or test, and name it further down."""
-    body = lines[chosen.at].body
-    if not _NAMES_IT_BELOW.found_in(body):
-        return ""
-    below = (line.body for _, line in lines.filled(chosen.at + 1, chosen.at + 12))
-    detail = next((one for one in below if body.endswith(":") or _NAMES_IT.found_in(one)), "")
-    return f" {one_line(detail)}"
+def _is_generic(chosen: ChosenLine, body: str, *, names_a_file: bool) -> bool:
+    """Whether unrelated failures could share this line."""
+    if chosen.hit.rule and chosen.hit.rule.generic:
+        return True
+    if chosen.at == chosen.hit.at and chosen.hit.role is Role.WRAPPER:
+        return True
+    is_unexplained = chosen.stated_category not in (Category.INFRA, Category.DEPENDENCY)
+    return (is_unexplained and _PASSES_IT_ON.found_in(body)) or (not names_a_file and is_vague(body))
 
 
 def _reproduce(template: str, fields: dict[str, str]) -> str | None:
-    """Names come from strangers, and people paste this into a shell."""
+    """Fill in the command. Names come from strangers, and people paste it into a shell."""
     values = [fields.get(name, "") for name in _FIELD.findall(template)]
     if not all(values) or any(value.startswith("-") or REDACTED in value for value in values):
         return None

@@ -1,10 +1,11 @@
 """Finds the file that a line is about, where the tool prints it above or below."""
 
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import PLACE, Trait
 from whyred.diagnosis.scanning import Hit
+from whyred.diagnosis.tools.runner_output import RunnerOutput
 from whyred.logs.lines import Lines
 
 ARROW = Pattern(rf"^(?:--> |╭─\[|╭▸ |,-\[){PLACE}")
@@ -18,6 +19,11 @@ _BELOW = Pattern(
     r"^(?:Fixing|reformatted|Rewriting|File:) +(?P<file>\S+)$|^(?:│ +)?on (?P<file_2>\S+) line (?P<line>\d+)"
     r"|^(?:Location: )?(?P<file_3>[\w./\\-]+\.[A-Za-z]\w*):(?P<line_2>\d+)"
 )
+_LISTED = Pattern(
+    r"^(?:(?:modified|new file|deleted): +|(?:[MAD]|\?\?) +|[-*] |diff --git a/|--- (?:a/)?|Diff in |reformatted )?"
+    r"(?P<file>[\w@.][\w./\\@+-]*\.[A-Za-z]\w{0,9})(?:$|:$|\t| b/| +\| +\d| \d+ms$)"
+)
+_LIST_LINES = 30
 
 
 def is_path(body: str) -> bool:
@@ -25,7 +31,7 @@ def is_path(body: str) -> bool:
 
 
 def place_of(lines: Lines, at: int, hit: Hit) -> dict[str, str]:
-    """`file` and perhaps `line`, or nothing."""
+    """Return the fields `file` and perhaps `line`, or none."""
     body = lines[at].body
     if is_path(body):
         return {"file": body}
@@ -43,6 +49,16 @@ def place_of(lines: Lines, at: int, hit: Hit) -> dict[str, str]:
     if (not hit.rule or hit.has(Trait.FILE_BELOW)) and (place := _first(_BELOW, lines, at + 1, at + 8)):
         return place
     return {"file": file} if (file := file_above(lines, at)) else {}
+
+
+def changed_file(report: RunnerOutput, at: int) -> str:
+    """Find the first file that a formatter or generator objects to, when its verdict names none."""
+    lines = report.lines
+    diffs = report.containing("diff --git a/")
+    nearby = chain(range(at + 1, at + _LIST_LINES // 3), diffs[:1], range(max(0, at - _LIST_LINES), at))
+    bodies = (lines[index].body for index in nearby if lines[index].level != "echo")
+    listed = next((_LISTED.fields(body) for body in bodies if _LISTED.found_in(body)), None)
+    return listed["file"] if listed else ""
 
 
 def file_above(lines: Lines, at: int) -> str:

@@ -1,8 +1,10 @@
 """Gathers one record for each failed test, whichever tools ran and however often they name it."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from whyred.diagnosis.rule import MessagePlace
+from whyred.diagnosis.signature_assertions import is_heading, is_stack_frame
 from whyred.diagnosis.tools.common import reader as common
 from whyred.diagnosis.tools.go import reader as go
 from whyred.diagnosis.tools.javascript import reader as javascript
@@ -22,6 +24,7 @@ _READERS: dict[tuple[str, ...], Callable[[RunnerOutput], Iterator[FailedTest]]] 
     ("jest-file",): javascript.read_jest_files,
     ("surefire-summary", "numbered-failures"): jvm.read_surefire_summary,
     ("vitest",): javascript.read_vitest,
+    ("node-test",): javascript.read_node_and_bun,
     ("playwright",): javascript.read_playwright,
     ("numbered-test", "rspec"): common.read_numbered,
     ("minitest",): ruby.read_minitest,
@@ -41,7 +44,6 @@ _SELF_CONTAINED = (
     "phpunit",
     "karma",
     "flutter",
-    "node-test",
     "scala-test",
     "clojure-test",
     "dotnet-test",
@@ -54,25 +56,48 @@ _SELF_CONTAINED = (
 )
 # These name a whole program or suite, so they count only if nothing names the tests in it.
 _PROGRAMS = ("ctest", "test-target")
+_MOST_HEADINGS = 3
 
 
 def failed_tests(report: RunnerOutput) -> list[FailedTest]:
-    """In the order of the log."""
+    """Return the failed tests in the order of the log."""
     readers = [read for rules, read in _READERS.items() if not report.rule_ids.isdisjoint(rules)]
     found = [test for read in readers for test in read(report)]
     found += _read_lines(report, _SELF_CONTAINED)
     if report.has("ginkgo"):
         found = [test for test in found if test.header.rule_id != "go-test" or test.message]
+    found = found or list(_read_lines(report, _PROGRAMS))
+    placed = {test.name for test in found if test.package}
     merged: dict[tuple[str, str], FailedTest] = {}
-    for test in found or _read_lines(report, _PROGRAMS):
-        key = test.name, test.suite if test.header.rule_id == "go-test" else ""
-        if key not in merged or _detail(test) > _detail(merged[key]):
+    for test in found:
+        key = test.name, test.package
+        is_a_mention = test.name in placed and not test.package and not test.message
+        if not is_a_mention and (key not in merged or _detail(test) > _detail(merged[key])):
             merged[key] = test
+    for test in merged.values():
+        _read_past_headings(report, test)
     return sorted(merged.values(), key=lambda test: test.header.at)
 
 
+def _read_past_headings(report: RunnerOutput, test: FailedTest) -> None:
+    """Show the line under a heading like `NoMethodError:`, which says nothing by itself."""
+    if test.message_at is None or not is_heading(test.message):
+        return
+    for at, body in islice(report.section(test.message_at, 6), _MOST_HEADINGS):
+        text = body.removeprefix("E ").strip()
+        if is_stack_frame(text) or report.lines[at].level == "annotated":
+            return
+        if text != "E":
+            test.message_at = at
+            # pytest's plugins, released ones too, know an error by its first line alone.
+            if test.header.rule_id not in ("pytest", "pytest-section"):
+                test.message = f"{test.message} {text}"
+            if not is_heading(text):
+                return
+
+
 def _read_lines(report: RunnerOutput, rule_ids: tuple[str, ...]) -> Iterator[FailedTest]:
-    for hit in (hit for rule_id in rule_ids if rule_id in report.rule_ids for hit in report.hits(rule_id)):
+    for hit in (hit for rule_id in rule_ids for hit in report.hits(rule_id)):
         fields = hit.fields()
         below = hit.rule is not None and hit.rule.message is MessagePlace.BELOW and "message" not in fields
         message_at = report.message_below(hit.at) if below else None

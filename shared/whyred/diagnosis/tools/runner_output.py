@@ -9,9 +9,11 @@ from whyred.category import Category
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import Hit
+from whyred.diagnosis.tools.catalogue import RULES
 from whyred.logs.lines import Lines
 
 MAX_TESTS = 2000
+RULE_IDS = frozenset(rule.id for rule in RULES)
 
 _BORDERS = frozenset((Role.TEST, Role.TESTS_START, Role.TESTS_END))
 _NEXT_TEST = ("✔ ", "✓ ")
@@ -33,6 +35,7 @@ class FailedTest:
     file: str | None = None
     file_line: int | None = None
     suite: str = ""
+    package: str = ""  # its package or file, where the name leaves that out
     title: str = ""  # the name without its suite, as the tool's filter takes it
     flaky: bool = False  # the tool says that it passed on a later try
 
@@ -53,25 +56,37 @@ class RunnerOutput:
                 elif hit.rule.role is Role.CAUSE and hit.rule.category is Category.TEST:
                     self._causes.append(hit.at)
         self.rule_ids = frozenset(self._by_rule)
+        self._containing: dict[str, list[int]] = {}
+
+    def containing(self, text: str) -> list[int]:
+        """Return the indexes of the lines that hold the text. The step is searched once for each text."""
+        if text not in self._containing:
+            self._containing[text] = list(self.lines.containing(text))
+        return self._containing[text]
 
     def has(self, rule_id: str) -> bool:
-        return rule_id in self.rule_ids
+        return bool(self._hits_of(rule_id))
 
     def hits(self, rule_id: str) -> list[Hit]:
-        return self._by_rule[rule_id][: MAX_TESTS * 3]
+        return self._hits_of(rule_id)[: MAX_TESTS * 3]
 
     def between(self, rule_id: str, start: int, stop: int) -> list[Hit]:
-        hits = self._by_rule[rule_id]
+        hits = self._hits_of(rule_id)
         return hits[bisect_left(hits, start, key=_at) : bisect_left(hits, stop, key=_at)]
 
     def before(self, rule_id: str, at: int) -> Hit | None:
-        position = bisect_left(self._by_rule[rule_id], at, key=_at)
-        return self._by_rule[rule_id][position - 1] if position else None
+        position = bisect_left(self._hits_of(rule_id), at, key=_at)
+        return self._hits_of(rule_id)[position - 1] if position else None
 
     def after(self, rule_id: str, at: int) -> Hit | None:
-        hits = self._by_rule[rule_id]
+        hits = self._hits_of(rule_id)
         position = bisect_right(hits, at, key=_at)
         return hits[position] if position < len(hits) else None
+
+    def _hits_of(self, rule_id: str) -> list[Hit]:
+        if rule_id not in RULE_IDS:
+            raise KeyError(f"no rule is called {rule_id!r}")
+        return self._by_rule.get(rule_id, [])
 
     def section_end(self, at: int) -> int:
         """Where the next test's report starts, or the run ends."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.scanning import Hit
+from whyred.diagnosis.signature import repository_path
 from whyred.diagnosis.tools.javascript.reader import with_stack_place
 from whyred.diagnosis.tools.runner_output import FailedTest, RunnerOutput
 
@@ -28,7 +29,9 @@ def read_numbered(report: RunnerOutput) -> Iterator[FailedTest]:
         test = report.failed(name, hit, message_at)
         if listed := places.pop(name, None):
             _as_rspec(report, test, listed)
-        yield with_stack_place(report, test) if is_mocha else test
+        if is_mocha:
+            test.package = repository_path(with_stack_place(report, test).file or "")
+        yield test
     for name, listed in places.items():
         test = FailedTest(name, listed)
         _as_rspec(report, test, listed)
@@ -41,6 +44,8 @@ def _mocha_title(report: RunnerOutput, hit: Hit) -> tuple[str, int]:
     for at in range(hit.at, hit.at + 10):
         if parts[-1].endswith(":"):
             return " ".join(parts)[:-1], at
+        if report.lines[at + 1].indent <= hit.line.indent:  # WebdriverIO has the whole title on one line
+            break
         parts.append(report.lines[at + 1].body)
     return parts[0], hit.at
 

@@ -1,5 +1,6 @@
 """Reads the failed tests of go test, gotestsum and Ginkgo."""
 
+import re
 from collections.abc import Iterator
 
 from whyred.diagnosis.patterns import Pattern
@@ -11,28 +12,48 @@ _GO_TROUBLE = Pattern(
     r"(?i)^(?:error|fail|unexpected)|expected[^ ]|expected [^e]|want|mismatch|timed? ?out|should"
     r"|race detected"
 )
+_MODULE = re.compile(r"(?:(?:github|gitlab|bitbucket)\.\w+/[^/]+|\w[\w-]*\.[\w.-]+)/[^/]+(?:/v\d+)?(?=/|$)")
 _GO_BORDERS = ("=== ", "--- ", "FAIL", "PASS", "ok  ")
 
 
+def package_in_module(import_path: str) -> str:
+    """Spell a package as gotestsum's log does: without the module, as far as its name can be guessed."""
+    module = _MODULE.match(import_path)
+    return (import_path[module.end() :] if module else import_path).strip("./")
+
+
 def read_go(report: RunnerOutput) -> Iterator[FailedTest]:
-    hits = report.hits("go-test") + report.hits("gotestsum")
-    fields = [hit.fields() for hit in hits]
-    reruns = {one["test"]: int(one["attempt"]) for one in fields if "attempt" in one}
-    parents = {
-        name[:end] for one in fields for name in [one["test"]] for end, c in enumerate(name) if c == "/"
+    summed_up = [(hit, hit.fields()) for hit in report.hits("gotestsum")]
+    listed = {fields["test"] for _, fields in summed_up}
+    plain = [(hit, hit.fields()) for hit in report.hits("go-test")]
+    found = [(hit, fields) for hit, fields in plain if fields["test"] not in listed] + summed_up
+    tests = [_in_its_package(report, hit, fields) for hit, fields in found]
+    attempts = {
+        (test.package, test.name): int(fields["attempt"])
+        for test, (_, fields) in zip(tests, found, strict=True)
+        if "attempt" in fields
     }
-    for hit, one in zip(hits, fields, strict=True):
-        if one["test"] in parents:
-            continue
-        test = FailedTest(one["test"], hit)
-        # gotestsum lists every attempt, so a test that is missing from the last has passed.
-        test.flaky = bool(reruns) and reruns.get(test.name, 0) < max(reruns.values())
-        _read_go_output(report, test, _go_output_below(report, hit) or _go_output_above(report, test))
-        package = report.after("go-package", hit.at)
-        test.suite = (
-            f"./{one['suite']}" if "suite" in one else package.fields()["suite"] if package else "./..."
-        )
-        yield test
+    last_attempt = max(attempts.values(), default=0)
+    parents = {
+        (test.package, test.name[:end]) for test in tests for end, c in enumerate(test.name) if c == "/"
+    }
+    for test in tests:
+        if (test.package, test.name) not in parents:
+            # gotestsum lists every attempt, so a test that is missing from the last has passed.
+            test.flaky = attempts.get((test.package, test.name), 0) < last_attempt
+            _read_go_output(
+                report, test, _go_output_below(report, test.header) or _go_output_above(report, test)
+            )
+            yield test
+
+
+def _in_its_package(report: RunnerOutput, hit: Hit, fields: dict[str, str]) -> FailedTest:
+    if "suite" in fields:
+        suite = f"./{fields['suite']}"
+    else:
+        verdict = report.after("go-package", hit.at)
+        suite = verdict.fields()["suite"] if verdict else "./..."
+    return FailedTest(fields["test"], hit, suite=suite, package=package_in_module(suite))
 
 
 def _go_output_below(report: RunnerOutput, hit: Hit) -> list[int]:

@@ -6,6 +6,9 @@ from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.tools.runner_output import FailedTest, RunnerOutput
 
 _FRAME = Pattern(r"^(?:at |❯ )(?:.*[ (])?(?P<file>\S+\.[cm]?[jt]sx?):(?P<line>\d{1,9}):\d+\)?$")
+_BUN_FAILED = "(fail) "
+_BUN_RESULTS = (_BUN_FAILED, "(pass) ", "(skip) ", "(todo) ", "bun test v")
+_BUN_ERROR = Pattern(r"^(?:error|\w*Error): ")
 
 
 def read_jest(report: RunnerOutput) -> Iterator[FailedTest]:
@@ -17,6 +20,7 @@ def read_jest(report: RunnerOutput) -> Iterator[FailedTest]:
         whole_file = name == "Test suite failed to run"
         test = report.failed(file if file and whole_file else name, hit, report.message_below(hit.at))
         test.file, test.title = file, "" if whole_file else name.replace(" › ", " ")
+        test.package = "" if whole_file else file or ""
         yield with_stack_place(report, test)
 
 
@@ -38,6 +42,7 @@ def read_vitest(report: RunnerOutput) -> Iterator[FailedTest]:
         title = fields.get("test", "")
         test = report.failed(f"{fields['file']} > {title}" if title else fields["file"], hit, message_at)
         test.file, test.title = fields["file"], title.replace(" > ", " ")
+        test.package = hit.line.body.partition(fields["file"])[0].removeprefix("FAIL").strip(" |")  # project
         yield with_stack_place(report, test)
 
 
@@ -57,6 +62,31 @@ def read_playwright(report: RunnerOutput) -> Iterator[FailedTest]:
         listed = hit.line.body.partition(") ")[2].rstrip("─ ")
         test.flaky = any(one.rstrip("─ ") == listed for one in flaky)
         yield test
+
+
+def read_node_and_bun(report: RunnerOutput) -> Iterator[FailedTest]:
+    """node:test prints an error under its test's name. Bun prints it above."""
+    for hit in report.hits("node-test"):
+        fields, is_bun = hit.fields(), hit.line.body.startswith(_BUN_FAILED)
+        message_at = _bun_error_above(report, hit.at) if is_bun else report.message_below(hit.at)
+        test = report.failed(fields["test"], hit, message_at)
+        test.file, test.file_line = fields.get("file"), int(fields["line"]) if "line" in fields else None
+        test.title = test.name
+        if is_bun and message_at is None and "timed out" in report.lines[hit.at + 1].body:
+            test.message_at, test.message = hit.at + 1, report.lines[hit.at + 1].body.removeprefix("^ ")
+        yield with_stack_place(report, test) if is_bun and message_at is not None else test
+
+
+def _bun_error_above(report: RunnerOutput, at: int) -> int | None:
+    found = None
+    for index, line in report.lines.filled(at - 1, at - 80):
+        if line.body.startswith(_BUN_RESULTS):
+            break
+        if _BUN_ERROR.found_in(line.body) and line.level != "annotated":
+            found = index
+            if report.lines[index - 1].body == "^":  # the source is quoted just above the test's own error
+                break
+    return found
 
 
 def with_stack_place(report: RunnerOutput, test: FailedTest) -> FailedTest:

@@ -14,6 +14,7 @@ from whyred.logs.lines import read_line
 _PLACE = Pattern(r"^(?P<file>(?:[A-Za-z]:)?[^\s:]+\.\w+):(?P<line>\d+):(?: in \S+| \w+)?$")
 _FRAME = Pattern(r'^File "(?P<file>[^"]+)", line (?P<line>\d+)')
 _RERUN = Pattern(r"^RERUN (?P<test>\S+::.*)|^(?P<test_2>\S+::.*?) RERUN")
+_PASSED = re.compile(r"PASSED (\S+::.*)|(\S+::.*?) PASSED")
 _DOCTEST = ("Expected", "UNEXPECTED EXCEPTION", "Differences", "[XPASS(strict)]")
 _LIBRARY = ("site-packages", "dist-packages", "/lib/python", "\\lib\\", "<")
 _TRACEBACK = "Traceback (most recent call last)"
@@ -50,11 +51,23 @@ def read_pytest(report: RunnerOutput) -> Iterator[FailedTest]:
 
 def _rerun_tests(report: RunnerOutput) -> Iterator[FailedTest]:
     """pytest-rerunfailures reports a test that passed in the end as RERUN alone, without its error."""
-    for hit in report.hits("retry")[:200]:
-        if "RERUN" in hit.line.body and (fields := _RERUN.fields(hit.line.body)):
-            name, mentions = node_id(fields["test"]), report.lines.containing(fields["test"])
-            if any(at > hit.at and "PASSED" in report.lines[at].body for at in mentions):
-                yield FailedTest(name, hit, file=name.partition("::")[0], flaky=True)
+    retries = (hit for hit in report.hits("retry") if "RERUN" in hit.line.body)
+    reruns = [(fields["test"], hit) for hit in retries if (fields := _RERUN.fields(hit.line.body))][:200]
+    if not reruns:
+        return
+    files = {test.partition("::")[0] for test, _ in reruns}
+    named = _passes_in(report, files)
+    for test, hit in reruns:
+        if named.get(test, -1) > hit.at:
+            name = node_id(test)
+            yield FailedTest(name, hit, file=name.partition("::")[0], flaky=True)
+
+
+def _passes_in(report: RunnerOutput, files: set[str]) -> dict[str, int]:
+    """Map each test of these files to the last line that says it passed, in one pass over the step."""
+    candidates = report.containing(f"{min(files)}::" if len(files) == 1 else "PASSED")
+    found = ((at, _PASSED.match(report.lines[at].body)) for at in candidates)
+    return {passed[1] or passed[2]: at for at, passed in found if passed}
 
 
 def node_id(printed: str) -> str:
@@ -134,6 +147,7 @@ def _plain_message(report: RunnerOutput, header: Hit, end: int) -> int | None:
 
 
 def read_unittest(report: RunnerOutput) -> Iterator[FailedTest]:
+    starts: dict[str, list[int]] | None = None
     for hit in report.hits("unittest") + report.hits("unittest-described"):
         fields = hit.fields()
         if not (
@@ -150,7 +164,8 @@ def read_unittest(report: RunnerOutput) -> Iterator[FailedTest]:
                 (at + 1 for at, body in report.section(hit.at, 3) if body.startswith("-----")), None
             )
         elif match_line(message_at, report.lines[message_at]).role is Role.WRAPPER:
-            message_at = _child_exception(report, fields["test"], hit.at) or message_at
+            starts = _test_starts(report) if starts is None else starts
+            message_at = _child_exception(report, starts.get(fields["test"], []), hit.at) or message_at
         test = report.failed(name, hit, message_at)
         test.file, test.file_line = (None, None) if message_at is None else last_frame(report, message_at)
         yield test
@@ -173,17 +188,23 @@ def exception_of(report: RunnerOutput, opening: int, end: int) -> int | None:
     return found
 
 
-def _child_exception(report: RunnerOutput, method: str, before: int) -> int | None:
+def _child_exception(report: RunnerOutput, starts: list[int], before: int) -> int | None:
     """A parent that reports a child's exit code hides the error that the child printed while the test ran."""
-    starts = re.compile(rf"{re.escape(method)} \(")
-    for at in report.lines.containing(f"{method} ("):
-        if at < before and starts.match(report.lines[at].body):
-            for index, line in report.lines.filled(at, min(before, at + 60)):
-                if _TRACEBACK in line.body:
-                    return exception_of(report, index, before)
-                if index > at and " ... " in line.body:
-                    break
+    for at in starts:
+        for index, line in report.lines.filled(at, min(before, at + 60)) if at < before else ():
+            if _TRACEBACK in line.body:
+                return exception_of(report, index, before)
+            if index > at and " ... " in line.body:
+                break
     return None
+
+
+def _test_starts(report: RunnerOutput) -> dict[str, list[int]]:
+    """Map each test method to the lines on which a verbose run announces it."""
+    starts = defaultdict(list)
+    for at in report.containing(") ... "):
+        starts[report.lines[at].body.partition(" (")[0]].append(at)
+    return starts
 
 
 def last_frame(report: RunnerOutput, message_at: int) -> tuple[str | None, int | None]:
