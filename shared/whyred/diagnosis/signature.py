@@ -91,7 +91,7 @@ def is_outdated(signature: str) -> bool:
 
 def _portable_name(name: str) -> str:
     """Keep a relative path whole, since two packages may have the same folders and tests."""
-    name = name.translate(_QUOTES).lstrip("./") if name.startswith(".") else name.translate(_QUOTES)
+    name = name.translate(_QUOTES).lstrip("./").replace(" › ", " ")  # jest-junit leaves the arrows out
     if "/" in name:
         name = with_portable_paths(name, shorten=False)
     return _LONG_NUMBER.sub("#", _without_random_values(name)) if _HAS_DIGIT.search(name) else name

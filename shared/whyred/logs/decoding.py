@@ -2,11 +2,16 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 _UTF8 = "utf-8-sig"  # reads a file with or without a byte order mark
 _TELLING_BYTES = 4
+_XML_HEAD_BYTES = 1024
+_XML_START = re.compile(
+    r"(?i)\s*<(?:\?xml|!--|!DOCTYPE|(?:test|assembl|coverage|report|checkstyle)[\w-]*[\s>/])"
+)
 
 
 def encoding_of(head: bytes) -> str:
@@ -25,3 +30,8 @@ def as_utf8(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield from whole
     else:
         yield from (text.encode() for text in codecs.iterdecode(whole, encoding, errors="replace"))
+
+
+def is_xml(head: bytes) -> bool:
+    """Whether a file that begins with these bytes is an XML document, rather than a log."""
+    return _XML_START.match(head[:_XML_HEAD_BYTES].decode(encoding_of(head), "replace")) is not None

@@ -7,7 +7,7 @@ from functools import lru_cache
 from whyred.category import Category
 from whyred.diagnosis.describing.chosen import ChosenLine
 from whyred.diagnosis.describing.identity import signature_of, signature_of_test
-from whyred.diagnosis.describing.places import changed_file, place_of
+from whyred.diagnosis.describing.places import place_of
 from whyred.diagnosis.passes import MAX_NAME_CHARACTERS
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.result import Failure
@@ -93,12 +93,6 @@ def _cause_fields(chosen: ChosenLine, report: RunnerOutput) -> dict[str, str]:
     if "file" not in fields and any('File "' in lines[chosen.at - n].body for n in (1, 2, 3, 4)):
         file, line = last_frame(report, chosen.at)
         fields |= {"file": file, "line": str(line), "frame": "yes"} if file else {}
-    if (
-        "file" not in fields
-        and chosen.category is Category.LINT
-        and (file := changed_file(report, chosen.at))
-    ):
-        fields["file"] = file
     return fields
 
 

@@ -5,6 +5,7 @@ from itertools import chain
 
 from whyred.category import Category
 from whyred.diagnosis.describing.chosen import ChosenLine
+from whyred.diagnosis.describing.places import changed_file
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import Trait
 from whyred.diagnosis.signature import findings_signature, line_signature, test_failure_signature
@@ -47,6 +48,8 @@ def signature_of(chosen: ChosenLine, report: RunnerOutput, body: str, file: str)
     ):
         return findings_signature(advisories)
     body = body.partition(" (from versions")[0] + _detail_below(report.lines, chosen.at)
+    if not file and chosen.category is Category.LINT:
+        file = redact(changed_file(report, chosen.at))
     name = file.rpartition("/")[2]
     if chosen.stated_category is Category.BUILD:
         # A parallel build meets a missing symbol in any of the files that use it.

@@ -21,7 +21,7 @@ _BELOW = Pattern(
 )
 _LISTED = Pattern(
     r"^(?:(?:modified|new file|deleted): +|(?:[MAD]|\?\?) +|[-*] |diff --git a/|--- (?:a/)?|Diff in |reformatted )?"
-    r"(?P<file>[\w@.][\w./\\@+-]*\.[A-Za-z]\w{0,9})(?:$|:$|\t| b/| +\| +\d| \d+ms$)"
+    r"(?P<file>[\w./\\@+-]{0,200}[\w/]\.[A-Za-z]\w{0,9})(?:$|:$|\t| b/| +\| +\d| \d+ms$)"
 )
 _LIST_LINES = 30
 

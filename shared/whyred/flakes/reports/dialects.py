@@ -1,19 +1,19 @@
-"""Spells a test and its error as the same tool's log does, so that both give one signature."""
+"""Recognises the tool that wrote a JUnit report, and spells a test's name as that tool's log does."""
 
 import re
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 
-from whyred.diagnosis.engine import diagnose
 from whyred.diagnosis.tools.jvm.reader import junit_name
 
 Attributes = Mapping[str, str]
 
 _GO_TEST = re.compile(r"(?:Test|Fuzz|Example|Benchmark)\w*(?:/\S*)?$")
 _PYTHON_MODULE = re.compile(r"(?:^|\.)(?:test_\w*|\w+_tests?|tests?)(?:\.[A-Z]\w*)*$")
-_PYTEST_PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?$')
-_PYTEST_ERROR = re.compile(r"^E {3,}(\S.*)", re.MULTILINE)
-_SAYS_NOTHING = ("", "failed", "failure", "error", "test failure", "collection failure")
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_JAVA_CLASS = re.compile(r"(?:[a-z_]\w*\.)*[A-Z][\w$.]*$")
+_JAVA_METHOD = re.compile(r"[\w$]+\((?:[A-Za-z][\w.\[\]]*(?:, )?)*\)")  # with types, not values
+_SUITE_FAILED = "Test suite failed to run"
 
 
 class Dialect(Enum):
@@ -22,58 +22,80 @@ class Dialect(Enum):
     GRADLE = auto()
     JEST = auto()
     GO = auto()
+    VITEST = auto()
+    PLAYWRIGHT = auto()
+    BUN = auto()
+    NEXTEST = auto()
+    PHPUNIT = auto()
+    TITLED = auto()  # Mocha, RSpec and others whose `name` is the whole title
+    DOTNET = auto()
+
+
+_BY_SUITE_NAME = {
+    "pytest": Dialect.PYTEST,
+    "pytest tests": Dialect.PYTEST,
+    "jest tests": Dialect.JEST,
+    "vitest tests": Dialect.VITEST,
+    "bun test": Dialect.BUN,
+    "nextest-run": Dialect.NEXTEST,
+    "Mocha Tests": Dialect.TITLED,
+    "rspec": Dialect.TITLED,
+}
 
 
 def dialect_of(case: Attributes, suites: Sequence[Attributes]) -> Dialect:
+    """`suites` enclose the case, nearest first. Most writers can be told to call them something else."""
     name, classname = case["name"], case.get("classname", "")
-    suite_names = {suite.get("name", "") for suite in suites}
-    if suite_names & {"pytest", "pytest tests"}:
-        return Dialect.PYTEST
-    if "jest tests" in suite_names or (name == classname and " " in name):
-        return Dialect.JEST
+    suite_names = [suite.get("name", "") for suite in suites]
+    if named := next(filter(None, map(_BY_SUITE_NAME.get, suite_names)), None):
+        return named
     if any("surefire" in suite.get("nonamespaceschemalocation", "") for suite in suites):
         return Dialect.SUREFIRE
-    is_class = classname.rpartition(".")[2][:1].isupper() and "/" not in classname
+    if _SCRIPT.search(classname):
+        return Dialect.PLAYWRIGHT if "id" in suites[-1] or " › " in name else Dialect.VITEST
+    if name == classname and " " in name:
+        return Dialect.JEST
+    if case.get("file", "").endswith(".php") and "class" in case:
+        return Dialect.PHPUNIT
+    is_class = _JAVA_CLASS.match(classname) is not None
     if _GO_TEST.match(name) and not is_class:
         return Dialect.GO
     if name.startswith("test") and _PYTHON_MODULE.search(classname) and classname not in suite_names:
         return Dialect.PYTEST
-    return Dialect.GRADLE if name.endswith("()") or "hostname" in suites[-1] else Dialect.SUREFIRE
+    if "::" in name or name.endswith(f" {classname}") or classname.endswith("_spec"):
+        return Dialect.NEXTEST if "::" in name and " " not in name else Dialect.TITLED
+    is_gradles = name.endswith("()") or {"hostname", "timestamp"} <= suites[0].keys()
+    return Dialect.GRADLE if is_class and is_gradles else Dialect.SUREFIRE
 
 
 def name_of(case: Attributes, suite: Attributes, dialect: Dialect) -> str:
     name, classname = case["name"].strip(), case.get("classname", "").strip()
-    if dialect is Dialect.PYTEST:
-        return _node_id(name, classname, case.get("file", ""))
-    block = suite.get("name", "")
-    if dialect is Dialect.JEST and classname == name and block and name.startswith(f"{block} "):
+    match dialect:
+        case Dialect.PYTEST:
+            return _node_id(name, classname, case.get("file", ""))
+        case Dialect.JEST:
+            return _jest_name(name, classname, suite.get("name", ""))
+        case Dialect.GO | Dialect.NEXTEST | Dialect.TITLED:
+            return name
+        case _ if classname in ("", name):
+            return name
+        case Dialect.VITEST | Dialect.BUN:
+            return classname.replace("\\", "/") + f" > {name}"
+        case Dialect.PLAYWRIGHT:
+            project = suite.get("hostname", "")
+            return classname.replace("\\", "/") + " › " + name.removeprefix(f"[{project}] ")
+        case Dialect.PHPUNIT:
+            return f"{case['class']}::{name}"
+        case Dialect.GRADLE:
+            classname = classname.rpartition(".")[2]  # its log leaves the package out
+    return junit_name(classname, name) if _JAVA_METHOD.match(name) else f"{classname}.{name}"
+
+
+def _jest_name(name: str, classname: str, block: str) -> str:
+    if classname == name and block and name.startswith(f"{block} "):
         return f"{block} ›{name.removeprefix(block)}"
-    if dialect is Dialect.GO or classname in ("", name):
-        return name
-    if dialect is Dialect.JEST:
-        return f"{classname} › {name}"
-    # Gradle's log leaves the package out.
-    return junit_name(classname.rpartition(".")[2] if dialect is Dialect.GRADLE else classname, name)
-
-
-def error_of(problem: Attributes, text: str, dialect: Dialect) -> str:
-    message, kind = _first_line(problem.get("message", "")), problem.get("type", "").strip()
-    if dialect is Dialect.GO:
-        return _go_error(text)
-    if dialect is Dialect.PYTEST:
-        if message.lower() in _SAYS_NOTHING and (errors := _PYTEST_ERROR.findall(text)):
-            return str(errors[-1]).strip()
-        found = _PYTEST_PHASE.match(message)
-        return found[1] if found else message or _first_line(text)
-    if message.lower() in _SAYS_NOTHING:
-        return _first_line(text) or kind or message
-    return f"{kind}: {message}" if kind and not message.startswith(kind) else message
-
-
-def _go_error(output: str) -> str:
-    """gotestsum quotes the test's output, so the reader of logs can pick the error from it."""
-    failures = diagnose([output.encode(errors="replace")], excerpts=0).failures
-    return next((failure.message or "" for failure in failures if failure.test), "")
+    is_a_title = classname not in ("", name, _SUITE_FAILED) and not _SCRIPT.search(classname)
+    return f"{classname} › {name}" if is_a_title else name
 
 
 def _node_id(name: str, classname: str, file: str) -> str:
@@ -85,7 +107,3 @@ def _node_id(name: str, classname: str, file: str) -> str:
     else:
         depth = max((index for index, part in enumerate(parts, 1) if not part[:1].isupper()), default=1)
     return "::".join(["/".join(parts[:depth]) + ".py", *parts[depth:], name])
-
-
-def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0].strip()

@@ -6,8 +6,10 @@ from dataclasses import replace
 from whyred.category import Category
 from whyred.diagnosis.result import Diagnosis, Failure
 from whyred.diagnosis.signature import repository_path, test_failure_signature
+from whyred.diagnosis.signature_assertions import assertion_in
 from whyred.flakes.quarantine.names import flattened, is_same_test, parse_name
-from whyred.flakes.reports.reading import FailedCase, Report
+from whyred.flakes.reports.reading import read_known_report
+from whyred.flakes.reports.results import FailedCase, Report
 from whyred.logs.redaction import plain_text
 
 MAX_FAILURES = 200
@@ -47,11 +49,19 @@ def with_report(diagnosis: Diagnosis, report: Report) -> Diagnosis:
     return replace(
         diagnosis,
         failures=(*sure, *added, *(f for f in kept if f not in sure)) if added else diagnosis.failures,
-        tests=(*diagnosis.tests, *(_safe(case.test) for case in failed if case.test not in listed)),
+        tests=(
+            *diagnosis.tests,
+            *dict.fromkeys(_safe(case.test) for case in failed if case.test not in listed),
+        ),
         recovered=(*diagnosis.recovered, *failures_of(recovered)),
         wants_baseline=diagnosis.wants_baseline and not added,
         truncated=diagnosis.truncated or len(unexplained) > MAX_FAILURES,
     )
+
+
+def diagnose_report(chunks: Iterable[bytes]) -> Diagnosis:
+    """Diagnose a test report by itself. Raises BadInput if the file is none."""
+    return with_report(Diagnosis(), read_known_report(chunks))
 
 
 def passes_of(report: Report, diagnosis: Diagnosis) -> set[str]:
@@ -61,12 +71,18 @@ def passes_of(report: Report, diagnosis: Diagnosis) -> set[str]:
 
 
 def failures_of(cases: list[FailedCase]) -> list[Failure]:
-    return [_failure(case, index < _WITH_EXCERPT) for index, case in enumerate(cases[:MAX_FAILURES])]
+    distinct: dict[str, Failure] = {}
+    for index, case in enumerate(cases[:MAX_FAILURES]):
+        failure = _failure(case, index < _WITH_EXCERPT)
+        distinct.setdefault(failure.signature, failure)
+    return list(distinct.values())
 
 
 def _failure(case: FailedCase, with_excerpt: bool) -> Failure:
     test, message = _safe(case.test), _safe(case.message)
-    lines = plain_text(case.detail).strip("\n").splitlines() if with_excerpt else []
+    detail = plain_text(case.detail)
+    assertion = assertion_in(detail, message)
+    lines = detail.strip("\n").splitlines() if with_excerpt else []
     # Python prints the error after the traceback; the others print it first.
     excerpt = lines[-_EXCERPT_LINES:] if ".py" in test else lines[:_EXCERPT_LINES]
     file = case.file or (test.partition("::")[0] if ".py::" in test else None)
@@ -74,7 +90,7 @@ def _failure(case: FailedCase, with_excerpt: bool) -> Failure:
         category=Category.TEST,
         line=f"{test}: {message}"[:_LINE_LIMIT] if message else f"{test} failed",
         line_number=None,
-        signature=test_failure_signature(test, message),
+        signature=test_failure_signature(test, message, package=_safe(case.package), assertion=assertion),
         test=test,
         message=message or None,
         file=file and repository_path(_safe(file)),
@@ -84,9 +100,10 @@ def _failure(case: FailedCase, with_excerpt: bool) -> Failure:
 
 
 def _leaves(cases: dict[str, FailedCase]) -> list[FailedCase]:
-    """Go fails a test when one of its subtests fails."""
-    parents = {test.rpartition("/")[0] for test in cases if parse_name(test).case.startswith("/")}
-    return [case for test, case in cases.items() if test not in parents]
+    """Leave out the Go tests that failed only because a subtest did."""
+    subtests = (case for case in cases.values() if parse_name(case.test).case.startswith("/"))
+    parents = {(case.package, case.test.rpartition("/")[0]) for case in subtests}
+    return [case for case in cases.values() if (case.package, case.test) not in parents]
 
 
 def _is_echo(failure: Failure, added: list[Failure]) -> bool:

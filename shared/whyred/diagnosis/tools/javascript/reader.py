@@ -68,6 +68,8 @@ def read_node_and_bun(report: RunnerOutput) -> Iterator[FailedTest]:
     """node:test prints an error under its test's name. Bun prints it above."""
     for hit in report.hits("node-test"):
         fields, is_bun = hit.fields(), hit.line.body.startswith(_BUN_FAILED)
+        if fields["test"].startswith(" "):  # gotestsum marks a package so
+            continue
         message_at = _bun_error_above(report, hit.at) if is_bun else report.message_below(hit.at)
         test = report.failed(fields["test"], hit, message_at)
         test.file, test.file_line = fields.get("file"), int(fields["line"]) if "line" in fields else None

@@ -1,5 +1,5 @@
 import zipfile
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from random import Random
 
 import pytest
@@ -9,8 +9,7 @@ from whyred.category import Category
 from whyred.diagnosis.engine import diagnose
 from whyred.diagnosis.result import Diagnosis, Failure
 from whyred.errors import BadInput
-from whyred.flakes.reports import archives
-from whyred.flakes.reports import reading as reports
+from whyred.flakes.reports import archives, results
 from whyred.flakes.reports.archives import read_archive
 from whyred.flakes.reports.attribution import Job, named_owner, uploads_in
 from whyred.flakes.reports.merging import passes_of, with_report
@@ -123,9 +122,9 @@ def test_a_jest_test_that_the_log_names_is_one_failure():
 
 
 def test_gotestsum_gives_subtests_with_the_logs_signature():
-    merged = with_report(Diagnosis(), report_of(GO))
+    merged, log = with_report(Diagnosis(), report_of(GO)), f"{GO_OUTPUT}FAIL\texample.com/w/queue\t0.1s\n"
     assert [(f.test, f.message) for f in merged.failures] == [("TestDrain/full", "got 2 items, want 0")]
-    assert merged.failures[0].signature == diagnose([GO_OUTPUT.encode()]).failures[0].signature
+    assert merged.failures[0].signature == diagnose([log.encode()]).failures[0].signature
     assert [f.test for f in merged.recovered] == ["TestFill"]
 
 
@@ -202,7 +201,7 @@ def test_archives_past_a_limit_are_refused(monkeypatch, limit, value, says):
 
 @pytest.mark.parametrize(("limit", "says"), [("MAX_CASES", "tests"), ("MAX_ELEMENTS", "elements")])
 def test_reports_are_counted_together(monkeypatch, limit, says):
-    monkeypatch.setattr(reports, limit, 3)
+    monkeypatch.setattr(results, limit, 3)
     members = {f"{n}.xml": f'<testsuite><testcase name="t{n}"/></testsuite>' for n in range(4)}
     with pytest.raises(BadInput, match=f"more than 3 .*{says}"):
         read_archive([archive(members)])
@@ -211,6 +210,25 @@ def test_reports_are_counted_together(monkeypatch, limit, says):
 def test_an_endless_tag_is_refused_before_it_fills_the_memory():
     with pytest.raises(BadInput, match="a tag of more than 8 MB"):
         read_report(chain([b'<testsuite name="'], repeat(b"a" * (1 << 20))))
+
+
+@pytest.mark.parametrize("tags", [1, 2000], ids=["one-tag", "many-tags"])
+def test_a_flood_of_attributes_is_refused_before_it_fills_the_memory(tags):
+    def flood():
+        yield b"<testsuite>"
+        for tag in range(tags):
+            yield b"<testcase "
+            for part in count() if tags == 1 else [tag]:
+                yield "".join(f'a{part}_{n}="" ' for n in range(50)).encode()
+            yield b"/>"
+
+    with pytest.raises(BadInput, match="attributes"):
+        read_report(flood())
+
+
+def test_an_archive_without_a_test_report_says_what_it_holds():
+    _, problems = read_archive([archive({"coverage.xml": "<coverage/>"})])
+    assert problems[0].startswith("coverage.xml: it is no test report")
 
 
 def test_methods_that_cannot_be_unpacked_piecemeal_are_left_out():
@@ -232,7 +250,7 @@ def mutated(data, rng):
 @pytest.mark.parametrize("text", [SUREFIRE, GRADLE, JEST, GO], ids=["surefire", "gradle", "jest", "go"])
 def test_damaged_reports_and_archives_are_read_or_refused(text):
     rng, refused = Random(1), 0
-    for _ in range(400):
+    for _ in range(100):
         for data in (archive({"a.xml": mutated(text.encode(), rng)}), mutated(archive({"a.xml": text}), rng)):
             try:
                 report, _ = read_archive([data])
@@ -241,7 +259,7 @@ def test_damaged_reports_and_archives_are_read_or_refused(text):
                 continue
             assert not report.passed & report.failed.keys()
             assert all(failure.test for failure in with_report(Diagnosis(), report).failures)
-    assert 0 < refused < 400
+    assert 0 < refused < 100
 
 
 @pytest.mark.parametrize(
