@@ -1,10 +1,15 @@
 """The part of a diagnosis that travels with a result."""
 
+import re
 from collections.abc import Container, Sequence
+from dataclasses import replace
 
+from whyred.category import Category
 from whyred.diagnosis.result import Diagnosis, Failure
+from whyred.diagnosis.signature import findings_signature
+from whyred.incidents.families import shard_of, split_leg
 from whyred.incidents.shown import fingerprint, fingerprints_of
-from whyred.model.result import Cause
+from whyred.model.result import Cause, Result
 
 MOST_CAUSES = 10
 _MOST_FINGERPRINTS = 3000
@@ -19,16 +24,25 @@ def cause_of(failure: Failure) -> Cause:
         test=failure.test,
         message=failure.message and failure.message[:_MESSAGE_CHARACTERS],
         file=failure.file,
+        suite=failure.suite,
         generic=failure.generic,
         consequence=failure.consequence,
         further=failure.further,
     )
 
 
-def leading_failures(failures: Sequence[Failure], seen_before: Container[str] = ()) -> list[Failure]:
-    """The best one, and a sample of the others that does not depend on the order in which tests ran.
+def with_timeout_of_its_job(failure: Failure, result: Result) -> Failure:
+    """Every job that runs out of time says so in the same words. Only the legs of one job share that cause."""
+    if failure.category is not Category.TIMEOUT or failure.test:
+        return failure
+    job = re.sub(r"\d+", "#", split_leg(shard_of(result.name).family)[0])
+    return replace(failure, signature=findings_signature([failure.signature, f"{result.workflow_id} {job}"]))
 
-    Those whose fingerprints were not `seen_before` come first, so that a crowd hides no newcomer.
+
+def leading_failures(failures: Sequence[Failure], seen_before: Container[str] = ()) -> list[Failure]:
+    """Choose the best failure, and a sample of the others that does not depend on the order of the tests.
+
+    Those whose fingerprints were not `seen_before` come first, so that many old failures hide no new one.
     """
 
     def priority(failure: Failure) -> tuple[bool, bool, str]:
@@ -40,7 +54,7 @@ def leading_failures(failures: Sequence[Failure], seen_before: Container[str] = 
 
 
 def fingerprints_left_out(diagnosis: Diagnosis, sample: Sequence[Failure]) -> str:
-    """By signature, or by name for the tests that are past the diagnosis's own limit."""
+    """List the failures outside the sample: by signature, or by name past the diagnosis's own limit."""
     described = {failure.test for failure in diagnosis.failures}
     names = {failure.signature for failure in diagnosis.failures} - {failure.signature for failure in sample}
     if diagnosis.truncated:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
+from whyred.diagnosis.tools.go.reader import package_in_module
 from whyred.diagnosis.tools.jvm.reader import junit_name
 from whyred.diagnosis.tools.outlines import TickedOutline, rspec_passes
 from whyred.diagnosis.tools.python.reader import node_id, unittest_name
@@ -16,6 +17,15 @@ MAX_PASSED_TESTS = 500_000
 MAX_NAME_CHARACTERS = 1000
 
 _CUE = Pattern(r"PASS|[Pp]ass(?:ed|\))|ok\b| OK |✓|✔|elapsed: [\d.,]+ s(?:ec)?\r?$")
+_SUITE_CUE = Pattern(r"ok  |PASS|✓|Errors: 0")
+# A suite in which a test was skipped, or none was run, says nothing about the test that failed before.
+_SUITE_PASSED = Pattern(
+    r"^ok\s+(?P<package>\S+)\s+(?:[\d.]+s|\(cached\))(?:\s+coverage: [^\[]*)?$"
+    r"|^✓  (?P<package_2>\S+) \((?:[\d.]+m?s|cached)\)"
+    r"|^PASS +(?:\S+ +)?(?P<name>\S+\.[cm]?[jt]sx?)(?: \(.*\))?$"
+    r"|^✓ +(?:\S+ +)?(?P<name_2>\S+\.[cm]?[jt]sx?) +\(\d+ tests?\)"
+    r"|^Tests run: [1-9]\d*, Failures: 0, Errors: 0, Skipped: 0, .* -+ in (?P<name_3>\S+)$"
+)
 _NODE_ID = r"(?P<node>[^\s:]+\.\w+::[^\s\[]+(?:\[.*\])?)"
 _PASSES = (
     r"^whyred: quarantined test passed: (?P<node>.+)",
@@ -41,12 +51,17 @@ _PASSES = (
 )
 
 
-def passed_tests(chunks: Iterable[bytes]) -> set[str]:
+def passed_tests(chunks: Iterable[bytes], *, with_suites: bool = False) -> set[str]:
+    """`with_suites` adds the packages, files and classes that passed whole, as `Failure.suite` spells them."""
     passed: set[str] = set()
     outline = TickedOutline()
     for block in read_blocks(chunks):
         names = [name for line in _cued_lines(block) if (name := passed_test(read_line(line).body))]
-        names += [*outline.passes(block), *rspec_passes(block)]
+        names += [
+            *outline.passes(block),
+            *rspec_passes(block),
+            *(_passed_suites(block) if with_suites else ()),
+        ]
         if names and len(passed) < MAX_PASSED_TESTS:
             passed.update(name[:MAX_NAME_CHARACTERS] for name in plain_text("\n".join(names)).split("\n"))
     return passed
@@ -68,8 +83,20 @@ def passed_test(body: str) -> str | None:
     return fields.get("test") or fields["file"].replace("\\", "/") + " › " + fields["title"]
 
 
-def _cued_lines(block: bytes) -> Iterator[bytes]:
-    for end in _CUE.line_ends(block):
+def _passed_suites(block: bytes) -> Iterator[str]:
+    for line in _cued_lines(block, _SUITE_CUE):
+        fields = _SUITE_PASSED.fields(read_line(line).body)
+        if fields:
+            yield suite_name(package_in_module(fields["package"]) if "package" in fields else fields["name"])
+
+
+def suite_name(name: str) -> str:
+    """Mark a suite's name, so that it equals no test's."""
+    return "suite " + name.replace("\\", "/").removeprefix("./")
+
+
+def _cued_lines(block: bytes, cue: Pattern = _CUE) -> Iterator[bytes]:
+    for end in cue.line_ends(block):
         yield block[block.rfind(b"\n", 0, end) + 1 : end]
 
 

@@ -5,7 +5,13 @@ from dataclasses import replace
 
 from whyred.category import Category
 from whyred.config.schema import Config
-from whyred.diagnosis.causes import MOST_CAUSES, cause_of, fingerprints_left_out, leading_failures
+from whyred.diagnosis.causes import (
+    MOST_CAUSES,
+    cause_of,
+    fingerprints_left_out,
+    leading_failures,
+    with_timeout_of_its_job,
+)
 from whyred.diagnosis.engine import diagnose
 from whyred.diagnosis.passes import passed_tests
 from whyred.diagnosis.result import Diagnosis, Failure
@@ -17,10 +23,11 @@ from whyred.flakes.service.job_reports import artifacts_of, read_artifacts
 from whyred.flakes.service.quarantine_tally import note_failed_job
 from whyred.incidents.families import family_key
 from whyred.incidents.shown import fingerprints_of
+from whyred.ingest.signature_upgrade import SignatureUpgrade
 from whyred.logs.service.job_logs import JobLogs, LogCopy
 from whyred.messages.outbox import Outbox
 from whyred.model.diagnosis import Evidence, JobDiagnosis
-from whyred.model.result import Outcome, PlacedResult, Result
+from whyred.model.result import Cause, Outcome, PlacedResult, Result
 from whyred.ports.ci import Ci
 from whyred.store.partitions import Store, padded
 
@@ -39,6 +46,7 @@ class Classifier:
         result = evidence.result
         with self._logs.copy(evidence.log_key) as log:
             diagnosis, passes = self._read(evidence, log)
+            diagnosis, old_cause = self._continuing_old_causes(evidence, diagnosis)
             note_failed_job(evidence, diagnosis, log or (), self._store, self._outbox)
         if passes:
             self._logs.save_passed_tests(result.job_id, passes)
@@ -52,7 +60,7 @@ class Classifier:
             return result.model_copy(update={"outcome": Outcome.CANCELLED, "causes": (), "failed_step": None})
         return result.model_copy(
             update={
-                "causes": tuple(map(cause_of, sample)) or result.causes,
+                "causes": tuple(map(cause_of, sample)) or ((old_cause,) if old_cause else result.causes),
                 "more_causes": has_too_many or diagnosis.truncated,
                 "other_causes": left_out,
                 "others_on_base": has_too_many
@@ -67,10 +75,8 @@ class Classifier:
     def _read(self, evidence: Evidence, log: LogCopy | None) -> tuple[Diagnosis, set[str]]:
         """Return the diagnosis, and the tests that passed."""
         diagnosis = self._diagnose(evidence, log)
-        if diagnosis.wants_baseline and log and (green := self._last_green_log(evidence)):
-            diagnosis = self._diagnose(evidence, log, green)
         # Passes only ever end a branch's incidents, and reading them costs more than the diagnosis.
-        passes = passed_tests(log) if log and diagnosis.tests and evidence.run.watched else set()
+        passes = passed_tests(log, with_suites=True) if log and evidence.run.watched else set()
         if not (globs := self._config.settings_of(*self._outbox.repository.names).junit_artifacts):
             return diagnosis, passes
         artifacts = artifacts_of(self._ci, globs, evidence.result, uploads_in(log or ()))
@@ -78,7 +84,29 @@ class Classifier:
         merged = with_report(diagnosis, report)
         return merged, (passes - set(merged.tests)) | passes_of(report, merged)
 
-    def _diagnose(
+    def _continuing_old_causes(self, evidence: Evidence, new: Diagnosis) -> tuple[Diagnosis, Cause | None]:
+        """Give old signatures to the failures that continue old causes. If there are none, find that cause."""
+        upgrade, result = SignatureUpgrade(self._store), evidence.result
+        branch = evidence.run.base_branch(self._outbox.repository.default_branch)
+        upgrade.learn(new.failures, result, self._diagnose_again)
+        failures, recovered = (
+            upgrade.continued(one, result, branch) for one in (new.failures, new.recovered)
+        )
+        old_cause = None if failures else upgrade.unexplained_cause(result, branch)
+        return replace(new, failures=failures, recovered=recovered), old_cause
+
+    def _diagnose_again(self, evidence: Evidence) -> Diagnosis | None:
+        with self._logs.copy(evidence.log_key) as log:
+            return None if log is None and evidence.log_key else self._diagnose(evidence, log)
+
+    def _diagnose(self, evidence: Evidence, log: LogCopy | None) -> Diagnosis:
+        diagnosis = self._diagnose_against(evidence, log)
+        if diagnosis.wants_baseline and log and (green := self._last_green_log(evidence)):
+            diagnosis = self._diagnose_against(evidence, log, green)
+        failures = tuple(with_timeout_of_its_job(one, evidence.result) for one in diagnosis.failures)
+        return replace(diagnosis, failures=failures)
+
+    def _diagnose_against(
         self, evidence: Evidence, log: LogCopy | None, baseline: Iterator[bytes] | None = None
     ) -> Diagnosis:
         return diagnose(

@@ -8,7 +8,7 @@ from whyred.category import Category
 from whyred.diagnosis.describing.chosen import ChosenLine
 from whyred.diagnosis.describing.identity import signature_of, signature_of_test
 from whyred.diagnosis.describing.places import place_of
-from whyred.diagnosis.passes import MAX_NAME_CHARACTERS
+from whyred.diagnosis.passes import MAX_NAME_CHARACTERS, suite_name
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.result import Failure
 from whyred.diagnosis.rule import Role
@@ -59,6 +59,7 @@ def describe(chosen: ChosenLine, report: RunnerOutput, *, with_excerpt_lines: bo
         rule=rule.id if rule else None,
         generic=not test and _is_generic(chosen, line.body, names_a_file=bool(fields.get("file"))),
         consequence=bool(rule and rule.consequence),
+        suite=_suite(chosen),
         excerpt=(lines.number(first), lines.number(last)),
         excerpt_lines=_excerpt_lines(lines, first, last) if with_excerpt_lines else (),
     )
@@ -71,6 +72,11 @@ def one_line(text: str) -> str:
 
 def is_vague(body: str) -> bool:
     return len(body) < 60 and _VAGUE.found_in(body)
+
+
+def _suite(chosen: ChosenLine) -> str | None:
+    whole = chosen.test.passes_with if chosen.test else None
+    return None if whole is None else suite_name(one_line(whole))
 
 
 def _is_line_number(text: str) -> bool:

@@ -36,6 +36,7 @@ class FailedTest:
     file_line: int | None = None
     suite: str = ""
     package: str = ""  # its package or file, where the name leaves that out
+    passes_with: str | None = None  # the package, file or class that its tool reports as a whole
     title: str = ""  # the name without its suite, as the tool's filter takes it
     flaky: bool = False  # the tool says that it passed on a later try
 

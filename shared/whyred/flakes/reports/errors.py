@@ -21,6 +21,7 @@ _SAYS_NOTHING = re.compile(
 _WORD = re.compile(r"[^\W\d_]+")
 _BRACKETED_START = re.compile(r"^\[[^\]]*\]")  # Playwright's project
 _PRINTED_FIRST = (Dialect.JEST, Dialect.VITEST, Dialect.PLAYWRIGHT)  # their text is what the log has
+_ONLY_THREW = re.compile(r"Test method \S+ threw exception:$")  # MSTest
 _MOST_LINES = 60
 _MOST_HEADINGS = 3
 
@@ -59,7 +60,9 @@ def _telling_lines(test: str, text: str) -> Iterator[str]:
     for line in map(str.strip, text.strip().split("\n", _MOST_LINES)[:_MOST_LINES]):
         words = set(_WORD.findall(_BRACKETED_START.sub("", line)))
         repeats_the_name = words <= own_words and test.rpartition(" ")[2].rpartition(".")[2] in line
-        if not (repeats_the_name or is_stack_frame(line) or _SAYS_NOTHING.match(line)):
+        if not (
+            repeats_the_name or is_stack_frame(line) or _SAYS_NOTHING.match(line) or _ONLY_THREW.match(line)
+        ):
             yield line
 
 

@@ -53,7 +53,9 @@ def _in_its_package(report: RunnerOutput, hit: Hit, fields: dict[str, str]) -> F
     else:
         verdict = report.after("go-package", hit.at)
         suite = verdict.fields()["suite"] if verdict else "./..."
-    return FailedTest(fields["test"], hit, suite=suite, package=package_in_module(suite))
+    package = package_in_module(suite)
+    whole = None if suite == "./..." else package
+    return FailedTest(fields["test"], hit, suite=suite, package=package, passes_with=whole)
 
 
 def _go_output_below(report: RunnerOutput, hit: Hit) -> list[int]:

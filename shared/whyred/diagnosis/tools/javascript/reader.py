@@ -20,7 +20,7 @@ def read_jest(report: RunnerOutput) -> Iterator[FailedTest]:
         whole_file = name == "Test suite failed to run"
         test = report.failed(file if file and whole_file else name, hit, report.message_below(hit.at))
         test.file, test.title = file, "" if whole_file else name.replace(" › ", " ")
-        test.package = "" if whole_file else file or ""
+        test.package, test.passes_with = "" if whole_file else file or "", file
         yield with_stack_place(report, test)
 
 
@@ -42,6 +42,7 @@ def read_vitest(report: RunnerOutput) -> Iterator[FailedTest]:
         title = fields.get("test", "")
         test = report.failed(f"{fields['file']} > {title}" if title else fields["file"], hit, message_at)
         test.file, test.title = fields["file"], title.replace(" > ", " ")
+        test.passes_with = test.file
         test.package = hit.line.body.partition(fields["file"])[0].removeprefix("FAIL").strip(" |")  # project
         yield with_stack_place(report, test)
 

@@ -36,6 +36,7 @@ def read_surefire(report: RunnerOutput) -> Iterator[FailedTest]:
                 ("", method) if is_class else (prefix or owner_name, method.removeprefix(f"{prefix}."))
             )
         test = _junit_test(report, hit, suite, method)
+        test.passes_with = suite or None
         test.flaky = any(one.startswith((test.name, f"{method}({suite})")) for one in flakes)
         yield test
 
