@@ -80,7 +80,7 @@ def test_a_missing_symbol_is_one_cause_in_whichever_file_is_compiled_first(jobs)
 
 
 def test_the_algorithm_changes_only_with_its_version():
-    assert (SIGNATURE_VERSION, line_signature("src/a.cc:3: error: no 'tax'")) == (1, "v1-8b78abecb765685b")
+    assert (SIGNATURE_VERSION, line_signature("src/a.cc:3: error: no 'tax'")) == (2, "v2-8b78abecb765685b")
 
 
 def test_needs_only_the_standard_library():

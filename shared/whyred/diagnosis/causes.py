@@ -32,7 +32,7 @@ def cause_of(failure: Failure) -> Cause:
 
 
 def with_timeout_of_its_job(failure: Failure, result: Result) -> Failure:
-    """Every job that runs out of time says so in the same words. Only the legs of one job share that cause."""
+    """All jobs that run out of time say so in the same words, but only one job's legs share the cause."""
     if failure.category is not Category.TIMEOUT or failure.test:
         return failure
     job = re.sub(r"\d+", "#", split_leg(shard_of(result.name).family)[0])

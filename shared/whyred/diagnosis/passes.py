@@ -52,7 +52,7 @@ _PASSES = (
 
 
 def passed_tests(chunks: Iterable[bytes], *, with_suites: bool = False) -> set[str]:
-    """`with_suites` adds the packages, files and classes that passed whole, as `Failure.suite` spells them."""
+    """`with_suites` adds the packages, files and classes that passed whole, spelled as `Failure.suite`."""
     passed: set[str] = set()
     outline = TickedOutline()
     for block in read_blocks(chunks):

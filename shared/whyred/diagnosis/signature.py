@@ -71,7 +71,7 @@ def findings_signature(findings: list[str]) -> str:
     return _digest("findings", *sorted(set(findings)))
 
 
-def test_failure_signature(test: str, message: str, *, package: str = "", assertion: str = "") -> str:
+def test_failure_signature(test: str, message: str, *, package: str = "", assertion: str = "") -> str:  # noqa: PT028
     """Sign a test and the first line of its error. Numbers in a test's name tell its cases apart.
 
     `package` is the package or file, if the test's name leaves it out. `assertion` is from `assertion_of`.

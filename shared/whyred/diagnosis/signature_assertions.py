@@ -33,10 +33,10 @@ _WORD = re.compile(r"[A-Za-z]{2,}")
 _ASSERTIONS_OWN = re.compile(
     r"(?i)[\w.]*(?:assert|comparison)[\w.]*(?:\(\))?|\.(?:not\.)?to[A-Z]\w*|\[ERR_\w+\]"
 )
-_STOCK_WORDS = frozenset(
-    "error failure failed expect expected received actual got want but was is not to be equal equality equals"
-    " true false none null nil undefined left right object deep deeply strictly values value differ that"
-    " matches than greater less or the of truthy falsy should length have".split()
+_STOCK_WORD = re.compile(
+    "error|failure|failed|expect(?:ed)?|received|actual|got|want|but|was|is|not|to|be|equal(?:s|ity)?"
+    "|true|false|none|null|nil|undefined|left|right|object|deep(?:ly)?|strictly|values?|differ|that|matches"
+    "|than|greater|less|or|the|of|truthy|falsy|should|length|have"
 )
 
 
@@ -44,8 +44,8 @@ def assertion_of(message: str, above: Sequence[str], below: Sequence[str]) -> st
     """Return what identifies a failed assertion besides its message. It is "" if nothing else is needed.
 
     `above` and `below` are the lines around the message, without indentation. The values that were compared
-    count first. If they are only numbers, which change from run to run, the assertion's source counts, or else
-    the number that was expected.
+    count first. If they are only numbers, which change from run to run, the assertion's source counts, or
+    else the number that was expected.
     """
     below = [_PYTEST_MARK.sub("", line, 1) if line[:1] == "E" else line for line in below if line]
     values = [*_compared_values(message, below)][:_MOST_VALUES]
@@ -96,7 +96,7 @@ def _compared_values(message: str, below: Sequence[str]) -> Iterator[str]:
 
 
 def _has_own_words(text: str) -> bool:
-    return not _STOCK_WORDS.issuperset(_WORD.findall(_ASSERTIONS_OWN.sub(" ", text).lower()))
+    return not all(map(_STOCK_WORD.fullmatch, _WORD.findall(_ASSERTIONS_OWN.sub(" ", text).lower())))
 
 
 def _source_above(lines: Sequence[str]) -> str:

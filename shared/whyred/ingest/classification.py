@@ -85,7 +85,7 @@ class Classifier:
         return merged, (passes - set(merged.tests)) | passes_of(report, merged)
 
     def _continuing_old_causes(self, evidence: Evidence, new: Diagnosis) -> tuple[Diagnosis, Cause | None]:
-        """Give old signatures to the failures that continue old causes. If there are none, find that cause."""
+        """Give old signatures to failures that continue old causes. Without a failure, find that cause."""
         upgrade, result = SignatureUpgrade(self._store), evidence.result
         branch = evidence.run.base_branch(self._outbox.repository.default_branch)
         upgrade.learn(new.failures, result, self._diagnose_again)

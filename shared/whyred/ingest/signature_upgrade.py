@@ -72,7 +72,7 @@ class SignatureUpgrade:
         return tuple(distinct.values())
 
     def unexplained_cause(self, result: Result, branch: str) -> Cause | None:
-        """Return the old cause that this job still fails with, if today's diagnosis finds none in its logs."""
+        """Return the old cause that this job still fails with, if today's diagnosis cannot see it."""
         if not self._state.has_old_causes:
             return None
         link = self._links_for([_unknown_key(result)], result, branch).get(_unknown_key(result))
@@ -164,17 +164,25 @@ def _old_causes(store: Store) -> Iterator[OldCause]:
                     yield OldCause(
                         key=span.key, cause=span.cause, job_id=job_id, family_key=family, is_open=span.is_open
                     )
-    for flake in store.flakes().query(limit=_MOST_ITEMS):
-        if is_outdated(flake.key):
-            newest = max(flake.evidence, key=lambda sighting: sighting.at, default=None)
-            job_id, family = (newest.job.job_id, newest.family_key) if newest else (None, "")
-            yield OldCause(key=flake.key, cause=flake.cause, job_id=job_id, family_key=family)
+    yield from _old_flakes(store)
     # Failures that are not yet flakes may be evidence of one.
     for stored in old_jobs:
         result = stored.evidence.result
         for failure in stored.failures:
             key, family = failure.signature, _family_of(result)
             yield OldCause(key=key, cause=cause_of(failure), job_id=result.job_id, family_key=family)
+    yield from _quarantined(store)
+
+
+def _old_flakes(store: Store) -> Iterator[OldCause]:
+    for flake in store.flakes().query(limit=_MOST_ITEMS):
+        if is_outdated(flake.key):
+            newest = max(flake.evidence, key=lambda sighting: sighting.at, default=None)
+            job_id, family = (newest.job.job_id, newest.family_key) if newest else (None, "")
+            yield OldCause(key=flake.key, cause=flake.cause, job_id=job_id, family_key=family)
+
+
+def _quarantined(store: Store) -> Iterator[OldCause]:
     for quarantine in store.quarantines().query(descending=True, limit=_MOST_ITEMS):
         for test in quarantine.tests:
             for signature, reason in zip(test.signatures, test.reasons, strict=False):

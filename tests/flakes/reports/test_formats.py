@@ -83,7 +83,8 @@ def test_two_files_with_one_test_name_in_two_packages_are_two_failures():
 TRX = """<TestRun xmlns="http://microsoft.com/schemas/VisualStudio/TeamTest/2010"><Results>
 <UnitTestResult testId="1" testName="Loads" outcome="Failed"><Output><StdOut>noise</StdOut><ErrorInfo>
   <Message>Test method Dock.CraneTests.Loads threw exception:
-System.TimeoutException: no answer</Message><StackTrace>at Dock.CraneTests.Loads()</StackTrace></ErrorInfo></Output>
+System.TimeoutException: no answer</Message>
+<StackTrace>at Dock.CraneTests.Loads()</StackTrace></ErrorInfo></Output>
 </UnitTestResult>
 <UnitTestResult testId="2" testName="Loads" outcome="Passed"/>
 <UnitTestResult testId="3" testName="Waits" outcome="NotExecuted"/>
@@ -102,9 +103,11 @@ NUNIT = """<test-run><test-suite type="TestFixture" fullname="Dock.CraneTests" r
 <test-case name="Waits" fullname="Dock.CraneTests.Waits" result="Skipped"/></test-suite></test-run>"""
 XUNIT = """<assemblies><assembly name="Dock.dll"><errors/><collection>
 <test name="Dock.CraneTests.Loads" type="Dock.CraneTests" result="Fail">
-  <failure exception-type="System.TimeoutException"><message>System.TimeoutException : no answer</message></failure>
+  <failure exception-type="System.TimeoutException">
+  <message>System.TimeoutException : no answer</message></failure>
 </test>
-<test name="Dock.CraneTests.Turns(by: 1)" result="Pass"/><test name="Dock.CraneTests.Turns(by: 2)" result="Pass"/>
+<test name="Dock.CraneTests.Turns(by: 1)" result="Pass"/>
+<test name="Dock.CraneTests.Turns(by: 2)" result="Pass"/>
 <test name="Dock.CraneTests.Waits" result="Skip"/></collection></assembly></assemblies>"""
 TESTNG = """<testng-results><suite><test><class name="dock.CraneTest">
 <test-method name="setUp" is-config="true" status="PASS"/>
@@ -128,7 +131,8 @@ def test_other_formats_are_read(text):
     [
         (junit('<failure message="no database"/>'), ("all", "no database")),
         (
-            '<TestRun><ResultSummary><RunInfos><RunInfo outcome="Error"><Text>Test host process crashed</Text>'
+            '<TestRun><ResultSummary><RunInfos><RunInfo outcome="Error">'
+            "<Text>Test host process crashed</Text>"
             "</RunInfo></RunInfos></ResultSummary></TestRun>",
             ("test run", "Test host process crashed"),
         ),
@@ -159,12 +163,14 @@ def test_a_failure_outside_any_test_is_not_lost(text, error):
         ),
         (
             'classname="kiln" name="tests::cools"',
-            "<failure type=\"test failure\"></failure><system-err>thread 'tests::cools' panicked at src/lib.rs:3:9:\ntoo hot</system-err><failure>",
+            '<failure type="test failure"></failure>'
+            "<system-err>thread 'tests::cools' panicked at src/lib.rs:3:9:\ntoo hot</system-err><failure>",
             "too hot",
         ),
         (
             'classname="shop.CartTest" name="adds"',
-            '<failure message="" type="java.lang.AssertionError">java.lang.AssertionError: \nExpecting actual:\n  "pear"',
+            '<failure message="" type="java.lang.AssertionError">'
+            'java.lang.AssertionError: \nExpecting actual:\n  "pear"',
             'java.lang.AssertionError: Expecting actual: "pear"',
         ),
         ('classname="pond" name="TestFish"', '<failure message="Failed">pond_test.go:4: no fish', "no fish"),

@@ -20,7 +20,8 @@ _BELOW = Pattern(
     r"|^(?:Location: )?(?P<file_3>[\w./\\-]+\.[A-Za-z]\w*):(?P<line_2>\d+)"
 )
 _LISTED = Pattern(
-    r"^(?:(?:modified|new file|deleted): +|(?:[MAD]|\?\?) +|[-*] |diff --git a/|--- (?:a/)?|Diff in |reformatted )?"
+    r"^(?:(?:modified|new file|deleted): +|(?:[MAD]|\?\?) +"
+    r"|[-*] |diff --git a/|--- (?:a/)?|Diff in |reformatted )?"
     r"(?P<file>[\w./\\@+-]{0,200}[\w/]\.[A-Za-z]\w{0,9})(?:$|:$|\t| b/| +\| +\d| \d+ms$)"
 )
 _LIST_LINES = 30

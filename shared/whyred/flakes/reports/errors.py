@@ -14,7 +14,8 @@ _PYTEST_ERROR = re.compile(r"^E {3,}(\S.*)", re.MULTILINE)
 _RUST_PANIC = re.compile(r"^thread '.*?'(?: \(\d+\))? panicked at (?:'(.*)', )?\S+$", re.MULTILINE)
 _ERROR_CLASS = re.compile(r"[\w.$:\\]*(?:Error|Exception|Failure)\w*$")
 _SAYS_NOTHING = re.compile(
-    r"(?i)\W*(?:(?:the )?(?:test|collection|assertion|spec) )?(?:case )?(?:fail(?:ed|ure)?|error|null|none|unknown)?"
+    r"(?i)\W*(?:(?:the )?(?:test|collection|assertion|spec) )?(?:case )?"
+    r"(?:fail(?:ed|ure)?|error|null|none|unknown)?"
     r"(?: with exit code \d+)?\W*$|Failure/Error:|(?:Test suite failed to run|exited with error code \d+)$"
     r"|● |\S+\.\w+:\d+:?$|Traceback \(most"
 )
