@@ -20,10 +20,15 @@ def watched_pipeline(history, folder, monkeypatch, **options):
             run.sent.append(SimpleNamespace(at=run.clock.now, kind=message["kind"], body=message))
             send(queue, body, **how)
 
+        def noting_send_many(queue, messages):
+            for message in messages:
+                noting_send(queue, message.body, group=message.group, delay=message.delay)
+
         def noting_reconcile(services, has_time):
             calls = services.github.calls
             with monkeypatch.context() as patch:
                 patch.setattr(services.queue, "send", noting_send)
+                patch.setattr(services.queue, "send_many", noting_send_many)
                 report = reconcile(services, has_time)
             run.ticks.append(
                 SimpleNamespace(at=run.clock.now, calls=services.github.calls - calls, report=report)
