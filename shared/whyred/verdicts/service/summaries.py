@@ -42,7 +42,11 @@ def settle_summaries(facts: RunFacts, forge: Forge, config: Config, outbox: Outb
             summaries.delete(padded(run.id, number))
         has_any = has_any or summary is not None
     last = facts.attempts.get(numbers[-1]) if numbers else None
-    if last and (last.has_failed or last.number > 1) and config.github.reruns:
+    if (
+        last
+        and (last.has_failed or last.number > 1)
+        and (config.github.reruns or config.experiments.allows(run.workflow))
+    ):
         notice = RerunRequested(**outbox.envelope, run_id=run.id, attempt=last.number)
         outbox.to_notify(notice)
     return has_any
