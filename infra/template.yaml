@@ -273,7 +273,7 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns: [!Ref WriteLogs, !Ref SendWork, !Ref UseTable]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref SendWork, !Ref UseTable, !Ref ReadBucket]  # `/whyred pick` reads logs
       Policies:
         - PolicyName: notify
           PolicyDocument:

@@ -1,6 +1,7 @@
 """What the commands that ask and act share: where to look, in which repository, and how to answer."""
 
 import functools
+import getpass
 import re
 import subprocess
 from collections.abc import Callable, Iterable
@@ -17,7 +18,7 @@ from whyred_cli.target import open_target, target_options
 if TYPE_CHECKING:
     from whyred.oncall.pages.elements import Page
     from whyred.oncall.questions.reader import Reader
-    from whyred_functions.runtime.services import Services
+    from whyred.ports.services import Services
 
 Found = TypeVar("Found")
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -41,11 +42,9 @@ class Asking:
     def readers(self, about: str = "") -> list["Reader"]:
         """Of the repository in a pasted address, else of the one named, else of all."""
         from whyred.addresses import parse_address
-        from whyred.oncall.questions.reader import open_readers
+        from whyred.oncall.questions.reader import readers_on
 
-        services = self.services
-        named = about if parse_address(about) else self.repo
-        return open_readers(services.table, services.clock, services.config, named)
+        return readers_on(self.services, about if parse_address(about) else self.repo)
 
     def reader(self, about: str = "") -> "Reader":
         """Among several repositories, the one that the working directory is a clone of."""
@@ -57,7 +56,7 @@ class Asking:
         return only_reader(readers, "Name a repository with --repo")
 
     def find(self, question: Callable[["Reader", str], Found], text: str) -> Found:
-        """Asks each repository, for an id that says itself where it belongs."""
+        """Ask each repository, for an id that says itself where it belongs."""
         from whyred.oncall.questions.reader import ask_each
 
         return ask_each(self.readers(text), lambda reader: question(reader, text))
@@ -80,7 +79,7 @@ class TakesPastedText(click.Command):
 
 
 def asking_options(*, csv: bool = False) -> Decorator:
-    """Adds the shared options, and hands them to the command as its first argument."""
+    """Add the shared options, and hand them to the command as its first argument."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
@@ -145,6 +144,22 @@ def _incident_choices(reader: "Reader") -> Iterable[tuple[str, str]]:
 
 complete_incident = completing(_incident_choices)
 complete_branch = completing(lambda reader: [(name, "") for name in reader.branches])
+
+
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return ""
+
+
+by_option = click.option(
+    "--by",
+    metavar="NAME",
+    envvar="WHYRED_USER",
+    default=login_name,
+    help="Who is acting. [env: WHYRED_USER; default: your login]",
+)
 
 
 def _is_inert(value: str) -> bool:

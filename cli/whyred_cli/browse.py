@@ -1,6 +1,5 @@
 """Serves the dashboard on this machine, and brings a browser to it."""
 
-import getpass
 import os
 import secrets
 import signal
@@ -14,14 +13,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from whyred.oncall import access
-from whyred.ports.storage import SecretName
+from whyred.ports.storage import QueueName, SecretName
 from whyred.wording import duration
+from whyred_cli.asking import login_name
 from whyred_cli.host.http import serve_dashboard
 from whyred_cli.host.services import LocalServices, SettableClock
+from whyred_cli.target import catch_up
 from whyred_functions.api.message_preview import Post, Preview, Thread
 
 if TYPE_CHECKING:
     from whyred_cli.replay import Replay
+
+_LOOK_FOR_WORK_SECONDS = 0.5
 
 
 def open_dashboard(session: "Replay", *, port: int = 0, browser: bool = True) -> None:
@@ -65,10 +68,17 @@ def serve_until_stopped(services: LocalServices, *, port: int = 0, browser: bool
             )
             show_link(access.sign_in_link(server.url, key, user_name(), services.clock()), browser=browser)
             while True:
-                time.sleep(3600)
+                time.sleep(_LOOK_FOR_WORK_SECONDS)
+                derive_what_was_asked(services)
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def derive_what_was_asked(services: LocalServices) -> None:
+    """A form such as Close leaves work for `track`, and no host is running to do it."""
+    if QueueName.TRACK in services.queue.next_due():
+        catch_up(services)
 
 
 def show_link(link: str, *, browser: bool) -> None:
@@ -81,10 +91,8 @@ def show_link(link: str, *, browser: bool) -> None:
 
 
 def user_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "someone"
+    """The name under which this person acts on the dashboard."""
+    return os.environ.get("WHYRED_USER") or login_name() or "someone"
 
 
 def _has_screen() -> bool:

@@ -10,6 +10,7 @@ import click
 from whyred.errors import BadInput, WhyredError
 
 # Command name -> module in `whyred_cli.commands`, which defines it under the name with `_command` added.
+# The other questions, and the actions, come from `whyred_cli.catalog`.
 COMMANDS = {
     "demo": "demo",
     "try": "try_repository",
@@ -18,9 +19,7 @@ COMMANDS = {
     "record": "record",
     "replay": "replay",
     "serve": "serve",
-    **dict.fromkeys(("status", "incidents", "incident", "job", "commit", "run", "pr"), "questions"),
-    **dict.fromkeys(("flaky", "search", "log", "summary"), "questions"),
-    **dict.fromkeys(("ack", "snooze", "close", "note"), "actions"),
+    **dict.fromkeys(("status", "incidents", "flaky", "log"), "questions"),
     "dashboard": "dashboard",
     "quarantine": "quarantine",
     "setup": "setup",
@@ -34,11 +33,15 @@ COMMANDS = {
 
 class LazyCommands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        from whyred_cli import catalog
+
+        return list(dict.fromkeys([*COMMANDS, *catalog.NAMES]))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            return None
+            from whyred_cli import catalog
+
+            return catalog.command_named(cmd_name)
         module = importlib.import_module(f"whyred_cli.commands.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
@@ -46,10 +49,10 @@ class LazyCommands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing and args[0] not in self.list_commands(ctx):
             from difflib import get_close_matches
 
-            for nearest in get_close_matches(args[0], COMMANDS, n=1):
+            for nearest in get_close_matches(args[0], self.list_commands(ctx), n=1):
                 ctx.fail(f"No such command {args[0]!r}. Did you mean {nearest!r}?")
         return super().resolve_command(ctx, args)
 

@@ -2,6 +2,8 @@
 
 # Old path -> present path.
 MOVED_MODULES = {
+    "whyred_functions.api.slack_buttons": "whyred.adapters.slack.buttons",
+    "whyred_functions.api.slack_commands": "whyred.adapters.slack.commands",
     "whyred.access": "whyred.oncall.access",
     "whyred.branch_issue": "whyred.alerts.branch_issue",
     "whyred.diagnosis.frameworks.compiled": "whyred.diagnosis.tools.jvm.reader",
@@ -196,7 +198,6 @@ MOVED_NAMES = {
     "whyred.oncall.questions.search": {"Hit": ":SearchHit"},
     "whyred.reconcile.cursor": {"Progress": ":MutableModel"},
     "whyred.pipeline.reconcile": {"Report": ":TickReport"},
-    "whyred_functions.api.grid_view": {"Mark": ":GridMark"},
     "whyred_functions.api.message_preview": {"Span": ":TextRun"},
     "whyred_functions.api.rendering": {"Line": ":ShownLine"},
     "whyred_functions.api.routing": {"Route": ":Endpoint"},

@@ -10,7 +10,9 @@ from whyred.logs.redaction import plain_text
 
 if TYPE_CHECKING:
     from whyred.model.incident import Episode
+    from whyred.model.result import Cause
 
+NO_CAUSE = "no cause is visible"
 _HEADLINES = {
     Category.TEST: "The test run fails",
     Category.BUILD: "The build fails",
@@ -20,6 +22,11 @@ _HEADLINES = {
     Category.TIMEOUT: "A job times out",
     Category.CONFIG: "The CI set-up is broken",
     Category.CANCELLED: "A job is cancelled",
+}
+_OTHER_KINDS = {
+    "merge_queue": "The merge queue is blocked",
+    "runner": "Runner {} fails every job",
+    "wait": "Jobs are waiting for {}",
 }
 # GitHub checks a repository out in `<work folder>/<name>/<name>`.
 _WORKSPACE = re.compile(
@@ -40,7 +47,7 @@ def shortened(line: str, limit: int) -> str:
 
 
 def without_workspace(text: str, marker: str = "") -> str:
-    """Paths as the repository has them: a runner's folders would fill a line before its error begins."""
+    """Cut the checkout's folder from paths, where it would fill a line before its error begins."""
     return _WORKSPACE.sub(marker, text)
 
 
@@ -63,6 +70,15 @@ def duration(span: timedelta | float) -> str:
 def percent(rate: float) -> str:
     """`25%`, `0.4%`: a rare failure must not read as none, nor a rare red as all green."""
     return f"{rate:.1%}" if 0 < rate < 0.0995 or 0.99 < rate < 1 else f"{rate:.0%}"
+
+
+def compact_duration(seconds: float) -> str:
+    """`40s`, `12m`, `3.1h`, `2.2d`: for a chart, where `duration` would not fit."""
+    size, unit = next(
+        (each for each in ((86400, "d"), (3600, "h"), (60, "m")) if seconds >= each[0]), (1, "s")
+    )
+    count = seconds / size
+    return f"{count:.{1 if count < 10 and size > 60 else 0}f}".removesuffix(".0") + unit
 
 
 def short(sha: str) -> str:
@@ -90,9 +106,18 @@ def short_test_name(test: str) -> str:
     return (first if rest and " " not in first else name) + bracket + parameters or test
 
 
+def cause_title(cause: "Cause", limit: int = 200) -> str:
+    """A cause on one line: its test, if it has one, and its error."""
+    error = without_workspace(cause.message or cause.line or NO_CAUSE)
+    test = short_test_name(cause.test) if cause.test else ""
+    return one_line(error if test in error else f"{test}: {error}", limit)
+
+
 def headline(incident: "Episode") -> str:
     """What broke, in a few words and without the error."""
     cause = incident.cause
+    if words := _OTHER_KINDS.get(getattr(incident, "kind", "")):
+        return words.format(one_line(getattr(incident, "subject", ""), 70))
     if cause.test:
         name = one_line(short_test_name(cause.test), 70)
         if incident.test_count > 1:
@@ -109,11 +134,13 @@ def error_text(incident: "Episode") -> str:
     """The error, or an honest account of there being none."""
     if error := incident.cause.message or incident.cause.line:
         return without_workspace(one_line(error))
-    return "no cause is visible" + (f' in the step "{one_line(incident.step, 60)}"' if incident.step else "")
+    return NO_CAUSE + (f' in the step "{one_line(incident.step, 60)}"' if incident.step else "")
 
 
 def incident_title(incident: "Episode", limit: int = 150) -> str:
     """One line that tells this incident from the others."""
+    if getattr(incident, "kind", "") in _OTHER_KINDS:
+        return one_line(f"{headline(incident)}: {cause_title(incident.cause)}", limit)
     if incident.cause.line and not incident.cause.test:
         return one_line(error_text(incident), limit)
     if incident.cause.line and not incident.cause.message:

@@ -14,11 +14,14 @@ import pytest
 from tests.support.pipeline import take_messages
 from whyred.adapters.slack import markup
 from whyred.adapters.slack.pages import page_message
+from whyred.adapters.slack.requests import answer_later
 from whyred.messages.notices import Notice
+from whyred.messages.slack_requests import SlackRequested
 from whyred.oncall import access
 from whyred.oncall.pages.elements import Aside, Entry, Title
 from whyred.ports.storage import QueueName, SecretName
 from whyred_cli.host.events import url_event
+from whyred_cli.host.host import Host
 from whyred_cli.standins.slack_blocks import block_faults, total_characters
 from whyred_functions.api.handler import handler
 from whyred_functions.api.slack_requests import MAX_BODY_BYTES, handle_slack
@@ -64,8 +67,15 @@ def signed(services, body, secret=CURRENT, age=0):
     return {"x-slack-request-timestamp": timestamp, "x-slack-signature": f"v0={digest}", **site}
 
 
-def command(text):
-    return urlencode({"command": "/whyred", "text": text, "user_id": USER}).encode()
+def command(text, **more):
+    return urlencode({"command": "/whyred", "text": text, "user_id": USER, **more}).encode()
+
+
+def answer_what_is_queued(services):
+    """Plays `notify` for Slack's requests alone. Returns the notices that their actions sent."""
+    for request in take_messages(services, QueueName.NOTIFY, SlackRequested):
+        answer_later(request, services)
+    return take_messages(services, QueueName.NOTIFY, Notice)
 
 
 def ask(services, text):
@@ -87,7 +97,8 @@ def press(services, action_id, value, response_url=None):
         "response_url": response_url,
     }
     body = urlencode({"payload": json.dumps(payload)}).encode()
-    return handle_slack(signed(services, body), body, services)
+    assert handle_slack(signed(services, body), body, services) == (200, None)
+    return answer_what_is_queued(services) if response_url else []
 
 
 @pytest.mark.parametrize(
@@ -155,7 +166,13 @@ def test_every_question_is_answered_within_slacks_rules_and_mentions_nobody(serv
         "stauts": "Try /whyred status",
         "job e2e": "e2e (windows)",
         "job &lt;!channel&gt; nothing": "No job matches",
-        "incident": "is empty",
+        "incident": "ID is missing. Write /whyred incident ID",
+        "incidents --open": hostile.id,
+        "summary --since 7d": "Nightly last ran",
+        "trends --days 2": "Time to green",
+        "scorecard": "Time to alert",
+        "status --check": "has no option --check",
+        "job cmd --limit": "needs a value",
     }
     for text, words in expected.items():
         answer = ask(services, text)
@@ -191,19 +208,25 @@ def test_the_buttons_under_an_answer_do_what_they_say(services, reader, rounding
     (row,) = (
         block for block in ask(services, f"incident {rounding.id}")["blocks"] if block["type"] == "actions"
     )
-    for button in row["elements"]:
-        assert press(services, button["action_id"], button["value"], url) == (200, None)
+    buttons = {button["action_id"]: button["value"] for button in row["elements"]}
+    pressed = ("take", "snooze", "rerun", "confirm", "clear", "flaky", "close")
+    notices = [notice for name in pressed for notice in press(services, name, buttons[name], url)]
     handling = reader.store.handling().get(rounding.id)
     assert {handling.taken_by, handling.snoozed_by, handling.closed_by} == {f"<@{USER}>"}
-    notices = take_messages(services, QueueName.NOTIFY, Notice)
+    assert [each.culprit and each.culprit.sha for each in handling.corrections] == [
+        rounding.first_bad.sha,
+        None,
+    ]
+    assert reader.store.flake_rulings().get(rounding.cause.test).current.by == f"<@{USER}>"
     assert [notice.by for notice in notices if notice.kind == "rerun_requested"] == [f"<@{USER}>"]
-    assert [each["text"].split()[0] for each in received] == ["Taken", "Snoozed", "Asked", "Closed"]
+    assert len(received) == len(pressed)
+    assert [each["text"].split()[0] for each in received[:3]] == ["Taken", "Snoozed", "Asked"]
     assert {(each["response_type"], each["replace_original"]) for each in received} == {("ephemeral", False)}
 
 
 def test_a_press_that_cannot_be_done_tells_the_presser_why(services, rounding, responses):
     url, received = responses
-    assert press(services, "close", f"acme/widget {rounding.id}", url) == (200, None)
+    press(services, "close", f"acme/widget {rounding.id}", url)
     assert "nothing from acme/widget" in received[0]["text"]
 
 
@@ -215,7 +238,7 @@ def test_a_press_is_confirmed_only_to_slack(services, reader, rounding, response
 
 
 def test_a_button_that_only_opens_an_address_is_acknowledged(services):
-    assert press(services, "x7Yq", None) == (200, None)
+    assert press(services, "x7Yq", None) == []
 
 
 def test_a_page_too_long_for_slack_keeps_its_title_buttons_and_freshness():
@@ -226,12 +249,53 @@ def test_a_page_too_long_for_slack_keeps_its_title_buttons_and_freshness():
     assert ("Broken" in said(blocks[0]), blocks[-2], "As of now" in said(blocks[-1])) == (True, buttons, True)
 
 
-def test_answering_loads_no_client_of_github_or_slack():
-    script = "import sys, whyred_functions.api.slack_commands; print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    ).stdout.split()
-    assert {"whyred.adapters.github.client", "slack_sdk", "jwt", "jinja2", "rich"}.isdisjoint(loaded)
+def test_acknowledging_loads_no_question_and_no_client_of_github():
+    script = "import sys; from whyred_functions.api import handler, slack_requests; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"whyred.oncall", "whyred.config", "whyred.adapters.github.client", "jinja2"}.isdisjoint(loaded)
+
+
+def test_a_command_is_acknowledged_without_reading_the_table_and_answered_by_notify(
+    services, responses, monkeypatch
+):
+    url, received = responses
+    take_messages(services, QueueName.NOTIFY, Notice)
+    body = command("status --share", response_url=url)
+    with monkeypatch.context() as patch:
+        patch.setattr(services, "table", None)
+        assert handle_slack(signed(services, body), body, services) == (200, None)
+    try:
+        Host(services).drain([QueueName.NOTIFY])
+    finally:
+        use_services(None)
+    assert [(each["response_type"], "is broken" in each["text"]) for each in received] == [
+        ("in_channel", True)
+    ]
+
+
+def test_a_request_that_arrives_twice_is_carried_out_once(services, reader, rounding, responses):
+    url, received = responses
+    for text in (f"assign {rounding.id} ana", f"blame {rounding.id} --nobody"):
+        ask(services, text)
+    take_messages(services, QueueName.NOTIFY, Notice)
+    body = command(f"undo {rounding.id}", response_url=url)
+    for _ in range(2):
+        handle_slack(signed(services, body), body, services)
+    answer_what_is_queued(services)
+    assert [each.in_force for each in reader.store.handling().get(rounding.id).corrections] == [True, False]
+    assert len(received) == 1
+
+
+@pytest.mark.parametrize(("name", "stored"), [("ana", "ana"), ("<@U99ZZ|bo>", "<@U99ZZ>")])
+def test_taking_it_by_another_name_assigns_it_and_records_who_did(services, reader, rounding, name, stored):
+    assert "Assigned to" in said(ask(services, f"ack {rounding.id} --by {name}"))
+    handling = reader.store.handling().get(rounding.id)
+    assert (handling.taken_by, handling.corrections[0].by) == (stored, f"<@{USER}>")
+
+
+def test_no_other_action_can_be_done_in_another_name(services, reader, rounding):
+    assert "in your own name" in said(ask(services, f"snooze {rounding.id} --by ana"))
+    assert reader.store.handling().get(rounding.id) is None
 
 
 def test_the_api_function_hands_slacks_requests_on(services):

@@ -2,14 +2,17 @@
 
 import base64
 import json
+import re
+import shutil
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from urllib.parse import quote, urlsplit
+from dataclasses import dataclass, replace
+from urllib.parse import quote, urlencode, urlsplit
 
 from tests.support import failures
 from tests.support.history import CI, History, Result, Workflow, cancelled, failed, skipped
+from tests.support.oncall import perform
 from tests.support.pipeline import pipeline
-from whyred.oncall import access, actions
+from whyred.oncall import access
 from whyred.oncall.questions import flakes, incidents
 from whyred.oncall.questions.reader import open_reader
 from whyred_cli.browse import keep_slack_messages
@@ -59,14 +62,19 @@ def eventful_site(folder):
     with pipeline(eventful_history(), folder, state=folder / "state", reconcile=False) as run:
         run.run()
         keep_slack_messages(run)
-        workspace = run.workspace()
-        (broken,) = [each for each in workspace.store.incidents().query() if not each.ending]
-        actions.note(workspace, broken, "dev-1", f"Looking {MARKUP}")
+        (broken,) = [each for each in run.workspace().store.incidents().query() if not each.ending]
+        perform(run.services, "note", id=broken.id, text=f"Looking {MARKUP}")
+        perform(run.services, "pick", id=broken.id, line=str(line_of_the_error(run.services, broken)))
     with closing(open_state(folder / "state")) as services:
         reader = open_reader(services.table, services.clock, services.config)
         (fixed,) = incidents.list_incidents(reader, incidents.IncidentFilter(state="fixed")).incidents
         (flake,) = flakes.ranked_flakes(reader).flakes
         yield Site(services, broken, fixed, flake)
+
+
+def line_of_the_error(services, incident):
+    reader = open_reader(services.table, services.clock, services.config)
+    return incidents.incident_story(reader, incident.id).failure.line_number
 
 
 @dataclass
@@ -75,6 +83,12 @@ class Site:
     broken: object
     fixed: object
     flake: object
+
+    @contextmanager
+    def copy(self, folder):
+        """One that a test may act on."""
+        with closing(open_state(shutil.copytree(self.services.folder, folder / "state"))) as services:
+            yield replace(self, services=services)
 
     def address_of(self, route):
         """One at which the route has something to show."""
@@ -108,6 +122,16 @@ class Caller:
         key = access.session_key(self.services.secrets)
         assert self.get(access.sign_in_link("", key, "dev-1", self.services.clock())).status == 303
         return self
+
+    def submit(self, address, **fields):
+        """Sends a form, with the token that the session's pages hold."""
+        token = re.search(
+            r'name="csrf" value="([^"]+)"', self.get(f"{PAGES}/incidents/{self._any_incident()}").text
+        )[1]
+        return self.send("POST", address, urlencode({"csrf": token, **fields}).encode())
+
+    def _any_incident(self):
+        return self.get(f"{API}/incidents").json["incidents"][0]["id"]
 
     def get(self, address, **headers):
         return self.send("GET", address, **headers)

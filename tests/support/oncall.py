@@ -11,7 +11,8 @@ from click.testing import CliRunner
 from tests.support import failures
 from tests.support.history import CI, History, Result, Workflow, cancelled, failed
 from tests.support.pipeline import pipeline
-from whyred.oncall.questions.reader import open_reader
+from whyred.oncall.action_catalog import ACTIONS
+from whyred.oncall.questions.reader import only_reader, readers_on
 from whyred_cli.main import main
 
 NIGHTLY = Workflow(12, "Nightly")
@@ -45,7 +46,11 @@ class World:
 
 
 def reader_of(services, repository=None):
-    return open_reader(services.table, services.clock, services.config, repository)
+    return only_reader(readers_on(services, repository))
+
+
+def perform(services, verb, by="dev-1", **parameters):
+    return ACTIONS[verb].parse(parameters).perform(services, readers_on(services), by)
 
 
 def jobs(**changed):

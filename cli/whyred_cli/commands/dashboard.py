@@ -50,23 +50,35 @@ def dashboard_command(
 
 @dashboard_command.group("token")
 def token_command() -> None:
-    """Manage the tokens with which scripts and CI read the JSON API."""
+    """Manage the tokens with which scripts and CI use the JSON API."""
 
 
 @token_command.command("create")
 @click.argument("name")
 @click.option("--quarantine-only", is_flag=True, help="It reads only the quarantine list. Use this for CI.")
+@click.option("--can-act", is_flag=True, help="It may also take, close and correct incidents.")
+@click.option("--expires", metavar="LENGTH", help="Such as 12h or 90d. [default: never]")
 @target_options
 @_json_option
 def create_command(
-    name: str, quarantine_only: bool, state: Path | None, stack: str | None, as_json: bool
+    name: str,
+    quarantine_only: bool,
+    can_act: bool,
+    expires: str | None,
+    state: Path | None,
+    stack: str | None,
+    as_json: bool,
 ) -> None:
     """Make a token and print it, once."""
     from whyred.oncall.access import TokenScope
+    from whyred.oncall.questions.names import parse_span
     from whyred_cli.browse import user_name
 
-    scope = TokenScope.QUARANTINE if quarantine_only else TokenScope.READ
-    token = _tokens(state, stack).create(name, scope, by=user_name())
+    if quarantine_only and can_act:
+        raise BadInput("give --quarantine-only or --can-act, not both")
+    scope = TokenScope.QUARANTINE if quarantine_only else TokenScope.ACT if can_act else TokenScope.READ
+    lifetime = parse_span(expires) if expires is not None else None
+    token = _tokens(state, stack).create(name, scope, by=user_name(), lifetime=lifetime)
     click.echo("Keep this token now: only its hash is stored.", err=True)
     click.echo(json.dumps({"name": name.lower(), "scope": scope, "token": token}) if as_json else token)
 
@@ -75,7 +87,7 @@ def create_command(
 @target_options
 @_json_option
 def list_command(state: Path | None, stack: str | None, as_json: bool) -> None:
-    """List the tokens' names and scopes."""
+    """List the tokens' names, scopes and expiry."""
     from whyred.wording import one_line
 
     tokens = _tokens(state, stack).all()
@@ -85,7 +97,8 @@ def list_command(state: Path | None, stack: str | None, as_json: bool) -> None:
     width = max((len(token.name) for token in tokens), default=0)
     for token in tokens:
         made = f"made {token.created_at:%Y-%m-%d} by {one_line(token.created_by)}"
-        click.echo(f"{token.name:<{width}}  {token.scope:<10}  {made}")
+        until = f", valid until {token.expires_at:%Y-%m-%d %H:%M} UTC" if token.expires_at else ""
+        click.echo(f"{token.name:<{width}}  {token.scope:<10}  {made}{until}")
     if not tokens:
         click.echo("There are no tokens. `whyred dashboard token create NAME` makes one.")
 

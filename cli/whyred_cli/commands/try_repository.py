@@ -42,10 +42,13 @@ def try_command(
     It only reads from GitHub, and sends nothing to Slack.
     """
     from whyred.config import parse_config
+    from whyred.oncall.questions.catalog import AskScorecard
+    from whyred.oncall.questions.reader import only_reader, readers_on
     from whyred.wording import plural
     from whyred_cli.browse import open_dashboard
     from whyred_cli.host.replay_config import config_text
     from whyred_cli.host.summary import print_summary, progress_bar
+    from whyred_cli.printing.terminal import print_page
     from whyred_cli.recording.interactive import record_repository
     from whyred_cli.replay import open_replay
 
@@ -64,4 +67,7 @@ def try_command(
         with progress_bar() as progress:
             session.run(progress)
         print_summary(session.report(), state)
+        scorecard = AskScorecard.parse({"since": f"{days + 1}d"})
+        click.echo()
+        print_page(scorecard.page(scorecard.answer(only_reader(readers_on(session.services)))))
         open_dashboard(session, port=port, browser=browser)

@@ -25,7 +25,7 @@ _COLUMNS: Mapping[type, tuple[str, str]] = {
         "incidents",
         "id branch ending category=cause.category line=cause.line test=cause.test jobs failures "
         "first_bad_sha=first_bad.sha last_good_sha=last_good.sha fixed_sha=fixed.sha began_at=began.at "
-        "ended_at taken_by=handling.taken_by",
+        "ended_at taken_by=handling.taken_by kind blame=facts.blame red_seconds=facts.red_seconds",
     ),
     JobHistory: (
         "results",
@@ -63,6 +63,10 @@ def print_json_with_text(value: object, lines: Iterable[str]) -> None:
     sys.stdout.write(json.dumps(to_jsonable_python(value), indent=2).removesuffix("\n}") + ',\n  "text": "')
     sys.stdout.writelines(json.dumps(f"{line}\n")[1:-1] for line in lines)
     print('"\n}')
+
+
+def has_csv_form(answer_type: type) -> bool:
+    return answer_type in _COLUMNS
 
 
 def print_csv(answer: Listed) -> None:

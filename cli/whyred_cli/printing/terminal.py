@@ -5,7 +5,6 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
-from datetime import UTC
 from urllib.parse import quote
 
 from rich.console import Console, RenderableType
@@ -17,7 +16,6 @@ from rich.text import Text as RichText
 from whyred.logs.redaction import plain_text
 from whyred.oncall.pages import elements as page
 from whyred.oncall.pages.elements import Tone
-from whyred.wording import person
 from whyred_cli.target import suggested_command
 
 _STYLES = {
@@ -81,7 +79,7 @@ def _stands_apart(previous: page.Element, element: page.Element) -> bool:
 
 def _is_for_copying(element: page.Element) -> bool:
     match element:
-        case page.Aside([page.Text()] | [*_, page.Command()]):
+        case page.Snippet() | page.Aside([page.Text()] | [*_, page.Command()]):
             return True
     return False
 
@@ -102,7 +100,9 @@ def _drawn(element: page.Element, console: Console) -> Iterator[RenderableType]:
             colour = _STYLES[tone] if tone in _SIGNS else ""
             # What an encoding lacks becomes "?", which is the sign for unknown.
             sign = (_ASCII_SIGNS if console.options.ascii_only else _SIGNS).get(tone, "?")
-            yield from _hanging(_line([f"{sign} ", *line], f"bold {colour}"), 2, console)
+            yield from _hanging(
+                _line(line if tone is Tone.STRONG else [f"{sign} ", *line], f"bold {colour}"), 2, console
+            )
         case page.Heading(text):
             yield _line([text], "bold underline")
         case page.Entry(line, details):
@@ -112,6 +112,8 @@ def _drawn(element: page.Element, console: Console) -> Iterator[RenderableType]:
             yield _facts(element)
         case page.Excerpt():
             yield _excerpt(element)
+        case page.Snippet(text):
+            yield RichText(plain_text(text))
         case page.Listing():
             yield from _listing(element, console.width)
         case page.Aside(line):
@@ -166,12 +168,10 @@ def _line(line: page.Line, style: str = "") -> RichText:
                 drawn.append(_safe(part))
             case page.Text():
                 drawn.append(_safe(part.text), _style(part))
-            case page.Prose(text):
-                drawn.append(_safe(text))
-            case page.Moment(at):
-                drawn.append(f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC")
-            case page.Person(name):
-                drawn.append(_safe(person(name)), "bold")
+            case page.Prose() | page.Moment():
+                drawn.append(_safe(page.plain_line([part])))
+            case page.Person():
+                drawn.append(_safe(page.plain_line([part])), "bold")
             case page.Command(arguments):
                 drawn.append(_safe(suggested_command(arguments)), "cyan")
     return drawn

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from whyred.hashing import short_hash
 from whyred.oncall.questions.names import NothingNamed
+from whyred.oncall.verbs import Parameters
 from whyred_functions.api.exchange import Response
-from whyred_functions.api.routing import Call, Needs, Parameters, Routes
+from whyred_functions.api.routing import Call, Needs, Routes
 
 ROUTES = Routes()
 

@@ -37,7 +37,7 @@ class Chart:
 
 def since_first_data(days: Sequence[Day]) -> Sequence[Day]:
     """A new installation's first days would be slivers beside weeks of nothing."""
-    first = next((index for index, day in enumerate(days) if day.commits or day.fixed or day.causes), 0)
+    first = next((index for index, day in enumerate(days) if day.has_data), 0)
     return days[max(0, min(first, len(days) - _FEWEST_DAYS)) :]
 
 
@@ -59,10 +59,34 @@ def time_to_green(days: Sequence[Day]) -> Chart:
         for day in days
         if (wait := day.median_seconds_to_green) is not None
     }
+    return _durations(days, values)
+
+
+def time_to_merge(days: Sequence[Day]) -> Chart:
+    values = {
+        day.day: (
+            float(wait),
+            f"{wording.duration(wait)}, the median of {wording.plural(day.queue.merged, 'merge')}",
+        )
+        for day in days
+        if (wait := day.queue.median_seconds_to_merge) is not None
+    }
+    return _durations(days, values)
+
+
+def ejections(days: Sequence[Day]) -> Chart:
+    counts = {day.day: day.queue.ejected for day in days}
+    return _counts(list(counts), counts, max(1, *counts.values()), "ejection")
+
+
+def _durations(days: Sequence[Day], values: dict[date, tuple[float, str]]) -> Chart:
     minutes = max((wait for wait, _ in values.values()), default=0) / 60
     top = next((step for step in _ROUND_MINUTES if step >= minutes), ceil(minutes / 2880) * 2880)
     return _chart(
-        [day.day for day in days], values, top * 60, lambda wait: wording.duration(wait) if wait else "0"
+        [day.day for day in days],
+        values,
+        top * 60,
+        lambda wait: wording.compact_duration(wait) if wait else "0",
     )
 
 

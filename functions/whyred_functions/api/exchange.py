@@ -1,18 +1,23 @@
-"""Function URL events as requests, and responses as what Lambda returns."""
+"""What a request's query and body say, and responses in the form that Lambda returns."""
 
 import base64
-import binascii
-import gzip
 import json
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qsl
 
+from whyred.errors import HttpRefusal
+from whyred_functions.runtime.function_url import UrlRequest
+
 # Lambda refuses an answer over 6 MB, counted as JSON, so after base64 has added a third.
 MAX_BODY_BYTES = 4_400_000
-MAX_QUERY_CHARACTERS = 4_000
+MAX_QUERY_CHARACTERS = 40_000  # a pasted part of a log, percent-encoded
+MAX_POSTED_BYTES = 64_000
+FORM_TOKEN_FIELD = "csrf"
+_GZIP = 31
 _COMPRESS_ABOVE = 1_400
 _POLICY = (
     "default-src 'none'; style-src 'self'; img-src 'self'; "
@@ -30,51 +35,36 @@ _ON_EVERY_RESPONSE = {
 }
 
 
-class Refusal(Exception):
-    """The text is shown to the caller."""
-
-    def __init__(self, status: HTTPStatus, text: str, headers: Mapping[str, str] | None = None) -> None:
-        super().__init__(text)
-        self.status, self.headers = status, dict(headers or {})
-
-
-@dataclass(frozen=True)
-class Request:
-    method: str
-    path: str  # still percent-encoded
-    query_string: str
-    headers: Mapping[str, str]  # names in lower case
-    cookies: Mapping[str, str]
-    encoded_body: str
-    is_base64: bool
-
-    @classmethod
-    def from_event(cls, event: Mapping[str, Any]) -> "Request":
-        headers = {name.lower(): value for name, value in (event.get("headers") or {}).items()}
-        cookies = event.get("cookies") or headers.get("cookie", "").split(";")
-        return cls(
-            method=event["requestContext"]["http"]["method"].upper(),
-            path=event.get("rawPath") or "/",
-            query_string=event.get("rawQueryString") or "",
-            headers=headers,
-            cookies=dict(cookie.strip().partition("=")[::2] for cookie in cookies),
-            encoded_body=event.get("body") or "",
-            is_base64=bool(event.get("isBase64Encoded")),
-        )
-
-    @property
-    def body(self) -> bytes:
-        try:
-            return base64.b64decode(self.encoded_body) if self.is_base64 else self.encoded_body.encode()
-        except (binascii.Error, UnicodeError):
-            raise Refusal(HTTPStatus.BAD_REQUEST, "the request's body cannot be decoded") from None
-
+class Request(UrlRequest):
     @property
     def query(self) -> dict[str, str]:
-        """Without empty values: a form sends those for the fields that were left alone."""
         if len(self.query_string) > MAX_QUERY_CHARACTERS:
-            raise Refusal(HTTPStatus.BAD_REQUEST, f"the query is over {MAX_QUERY_CHARACTERS:,} characters")
-        return dict(parse_qsl(self.query_string))
+            raise HttpRefusal(
+                HTTPStatus.BAD_REQUEST, f"the query is over {MAX_QUERY_CHARACTERS:,} characters"
+            )
+        return _filled_fields(self.query_string)
+
+    @property
+    def form(self) -> dict[str, str]:
+        return _filled_fields(self._posted.decode(errors="replace"))
+
+    @property
+    def json(self) -> dict[str, Any]:
+        try:
+            fields = json.loads(self._posted.strip() or b"{}")
+        except (ValueError, RecursionError):
+            fields = None
+        if not isinstance(fields, dict):
+            raise HttpRefusal(HTTPStatus.BAD_REQUEST, "the body is not a JSON object")
+        return fields
+
+    @property
+    def _posted(self) -> bytes:
+        if len(body := self.body) > MAX_POSTED_BYTES:
+            raise HttpRefusal(
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"the body is over {MAX_POSTED_BYTES:,} bytes"
+            )
+        return body
 
     @property
     def takes_gzip(self) -> bool:
@@ -84,21 +74,28 @@ class Request:
 
 @dataclass
 class Response:
-    body: str = ""
+    body: str | Iterable[str] = ""  # in parts, if it may be too large to hold
     content_type: str = "text/html; charset=utf-8"
     status: int = HTTPStatus.OK
     headers: dict[str, str] = field(default_factory=dict)
     cookies: list[str] = field(default_factory=list)
+    advice_if_too_large: str = "ask for less at a time"
 
     def for_lambda(self, request: Request) -> dict[str, Any]:
         headers = _ON_EVERY_RESPONSE | {"content-type": self.content_type} | self.headers
-        body = b"" if request.method == "HEAD" else self.body.encode(errors="replace")
-        compress = request.takes_gzip and len(body) > _COMPRESS_ABOVE
-        if compress:
-            body = gzip.compress(body, compresslevel=4)
+        texts = () if request.method == "HEAD" else [self.body] if isinstance(self.body, str) else self.body
+        parts: Iterator[bytes] = (text.encode(errors="replace") for text in texts)
+        is_short = isinstance(self.body, str) and len(self.body) <= _COMPRESS_ABOVE
+        if compress := request.takes_gzip and not is_short and request.method != "HEAD":
+            parts = _compressed(parts)
             headers["content-encoding"] = "gzip"
-        if len(body) > MAX_BODY_BYTES:
-            raise Refusal(HTTPStatus.BAD_REQUEST, "the answer is too large to send: ask for less at a time")
+        body = bytearray()
+        for part in parts:
+            body += part
+            if len(body) > MAX_BODY_BYTES:
+                raise HttpRefusal(
+                    HTTPStatus.BAD_REQUEST, f"the answer is too large to send: {self.advice_if_too_large}"
+                )
         # As JSON, a large text could grow sixfold; base64 grows it by a known third.
         encode = compress or len(body) > MAX_BODY_BYTES // 6
         return {
@@ -108,6 +105,17 @@ class Response:
             "body": (base64.b64encode(body) if encode else body).decode(),
             "isBase64Encoded": encode,
         }
+
+
+def _filled_fields(encoded: str) -> dict[str, str]:
+    """Leave out blank values: a form sends those for the fields that were left alone."""
+    return {name: value for name, value in parse_qsl(encoded) if value.strip()}
+
+
+def _compressed(parts: Iterable[bytes]) -> Iterator[bytes]:
+    compressor = zlib.compressobj(level=4, wbits=_GZIP)
+    yield from map(compressor.compress, parts)
+    yield compressor.flush()
 
 
 def json_response(value: object, status: int = HTTPStatus.OK) -> Response:

@@ -3,8 +3,10 @@
 from http import HTTPStatus
 from typing import Any
 
-from whyred_functions.api.exchange import Refusal, Request, Response, json_response
-from whyred_functions.runtime.services import Services, current_services
+from whyred.errors import HttpRefusal
+from whyred.ports.services import Services
+from whyred_functions.api.exchange import Request, Response, json_response
+from whyred_functions.runtime.services import current_services
 
 SLACK_PATH = "/slack"
 
@@ -24,7 +26,7 @@ def _answer_slack(request: Request, services: Services) -> Response:
 
     try:
         body = request.body
-    except Refusal as refusal:
+    except HttpRefusal as refusal:
         return json_response({"error": str(refusal)}, HTTPStatus.BAD_REQUEST)
     status, answer = handle_slack(dict(request.headers), body, services)
     return Response("", "text/plain", status) if answer is None else json_response(answer, status)

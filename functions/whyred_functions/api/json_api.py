@@ -1,30 +1,53 @@
-"""Version 1 of the JSON API. A function's docstring is its summary in the OpenAPI description."""
+"""Version 1 of the JSON API: a route for each question and action of the catalogs, and a few of its own.
+
+A function's docstring is its summary in the OpenAPI description.
+"""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, RootModel
+from pydantic import Field, RootModel
 
 from whyred.flakes.service.export import quarantine_list
 from whyred.model.base import Model
 from whyred.model.repository import Repository
-from whyred.oncall.questions import flakes, incidents, jobs, logs, runs, search, status, summary, trends
-from whyred.oncall.questions.names import parse_since
-from whyred.oncall.questions.reader import Freshness, open_readers
+from whyred.oncall.action_catalog import ACTIONS
+from whyred.oncall.pages.elements import plain_line
+from whyred.oncall.performing import incident_after
+from whyred.oncall.questions import logs
+from whyred.oncall.questions.catalog import ANY_CASE, QUESTIONS, Offset
+from whyred.oncall.questions.incidents import HandledIncident
+from whyred.oncall.questions.reader import Answer, Freshness, readers_on
+from whyred.oncall.verbs import Action, Parameters, Question
 from whyred_functions.api import questions
 from whyred_functions.api.exchange import Response, json_response
 from whyred_functions.api.grid_view import GridPage, grid_page
 from whyred_functions.api.openapi import describe
-from whyred_functions.api.routing import Call, Needs, Parameters, Routes
+from whyred_functions.api.routing import Call, Endpoint, Needs, Routes
 
 ROUTES = Routes()
 
 _REPOSITORY = "/api/v1/repos/{owner}/{name}"
+# Generated clients are named after these, which is why they differ from the usual `get_VERB`.
+_OPERATIONS = {
+    "incidents": "list_incidents",
+    "flakes": "list_flakes",
+    "search": "search_causes",
+    "job": "get_job_history",
+    "pr": "get_pull",
+    "log": "get_diagnosis",
+}
 
 
 class AboutRepositories(Parameters):
     limit: int = Field(100, ge=1, le=200)
-    offset: questions.Offset = 0
+    offset: Offset = 0
+
+
+class ActionOutcome(Model):
+    done: str  # in words
+    incident: HandledIncident | None  # as it is now
+    pending: bool  # the effect shows a few seconds later, once the branch has been derived again
 
 
 class ListedRepository(Model):
@@ -38,8 +61,8 @@ class RepositoryList(Model):
     total: int
 
 
-class AboutQuarantine(questions.InRepository):
-    format: Annotated[Literal["whyred", "pytorch"], BeforeValidator(str.lower)] = "whyred"
+class AboutQuarantine(Parameters):
+    format: Annotated[Literal["whyred", "pytorch"], ANY_CASE] = "whyred"
 
 
 class _Entry(Model):
@@ -84,7 +107,7 @@ def get_description(call: Call, asked: Parameters) -> Response:
 @ROUTES.add("/api/v1/repos", Needs.READER)
 def list_repositories(call: Call, asked: AboutRepositories) -> RepositoryList:
     """The repositories that whyred has heard from."""
-    readers = open_readers(call.services.table, call.services.clock, call.services.config)
+    readers = readers_on(call.services)
     page = (
         ListedRepository(
             repository=each.repository, freshness=each.freshness, branches=(*each.branch_names(),)
@@ -94,94 +117,58 @@ def list_repositories(call: Call, asked: AboutRepositories) -> RepositoryList:
     return RepositoryList(repositories=tuple(page), total=len(readers))
 
 
-@ROUTES.add(f"{_REPOSITORY}/status", Needs.READER)
-def get_status(call: Call, asked: questions.OnBranch) -> status.Status:
-    """Whether a branch is broken, and by what."""
-    return status.status(asked.reader(call), asked.branch)
-
-
-@ROUTES.add(f"{_REPOSITORY}/incidents", Needs.READER)
-def list_incidents(call: Call, asked: questions.AboutIncidents) -> incidents.IncidentList:
-    """Incidents, newest first."""
-    return asked.ask(asked.reader(call))
-
-
-@ROUTES.add(f"{_REPOSITORY}/incidents/{{id}}", Needs.READER)
-def get_incident(call: Call, asked: questions.AboutIncident) -> incidents.IncidentStory:
-    """One incident, with its timeline, suspects and excerpt."""
-    return incidents.incident_story(asked.reader(call), asked.id)
-
-
 @ROUTES.add(f"{_REPOSITORY}/grid", Needs.READER)
 def get_grid(call: Call, asked: questions.AboutGrid) -> GridPage:
-    """A branch's commits by its job families."""
-    return grid_page(asked.ask(asked.reader(call)), asked.offset)
-
-
-@ROUTES.add(f"{_REPOSITORY}/trends", Needs.READER)
-def get_trends(call: Call, asked: questions.AboutTrends) -> trends.Trends:
-    """Green rate, time to green and causes by category, for each day."""
-    return trends.trends(asked.reader(call), asked.branch, days=asked.days)
-
-
-@ROUTES.add(f"{_REPOSITORY}/flakes", Needs.READER)
-def list_flakes(call: Call, asked: questions.AboutFlakes) -> flakes.FlakeList:
-    """Flakes, costliest first."""
-    return asked.ask(asked.reader(call))
-
-
-@ROUTES.add(f"{_REPOSITORY}/flakes/{{key}}", Needs.READER)
-def get_flake(call: Call, asked: questions.AboutFlake) -> flakes.FlakeHistory:
-    """One flake, with the runs in which it showed."""
-    return flakes.flake_history(asked.reader(call), asked.key)
-
-
-@ROUTES.add(f"{_REPOSITORY}/search", Needs.READER)
-def search_causes(call: Call, asked: questions.Searching) -> search.SearchAnswer:
-    """Past causes, and how they ended."""
-    return search.search(asked.reader(call), asked.q, limit=asked.limit)
-
-
-@ROUTES.add(f"{_REPOSITORY}/history", Needs.READER)
-def get_job_history(call: Call, asked: questions.AboutJob) -> jobs.JobHistory:
-    """A job family's newest results."""
-    return jobs.job_history(asked.reader(call), asked.job, asked.branch, limit=asked.limit)
+    """A branch's commits by its jobs."""
+    return grid_page(asked.ask(call.reader), asked.offset)
 
 
 @ROUTES.add(f"{_REPOSITORY}/jobs/{{job_id}}/log", Needs.READER)
 def get_log(call: Call, asked: questions.AboutLog) -> logs.LogPage:
     """Some lines of a failed job's log, and its causes."""
-    log = logs.job_log(asked.reader(call), str(asked.job_id))
-    return logs.log_page(call.services.blobs, log, first=asked.first, count=asked.count)
-
-
-@ROUTES.add(f"{_REPOSITORY}/runs/{{run_id}}", Needs.READER)
-def get_run(call: Call, asked: questions.AboutRun) -> runs.RunAnswer:
-    """What failed in a run, with a verdict on each cause."""
-    return runs.run_answer(asked.reader(call), str(asked.run_id), asked.attempt)
-
-
-@ROUTES.add(f"{_REPOSITORY}/pulls/{{number}}", Needs.READER)
-def get_pull(call: Call, asked: questions.AboutPull) -> runs.PullAnswer:
-    """What fails on a pull request, and whether that is its fault."""
-    return runs.pull_answer(asked.reader(call), str(asked.number))
-
-
-@ROUTES.add(f"{_REPOSITORY}/commits/{{sha}}", Needs.READER)
-def get_commit(call: Call, asked: questions.AboutCommit) -> runs.CommitAnswer:
-    """What failed on a commit, and which incidents it began or fixed."""
-    return runs.commit_answer(asked.reader(call), asked.sha)
-
-
-@ROUTES.add(f"{_REPOSITORY}/summary", Needs.READER)
-def get_summary(call: Call, asked: questions.AboutPeriod) -> summary.Summary:
-    """What to hand over."""
-    reader = asked.reader(call)
-    return summary.summary(reader, parse_since(asked.since, reader.now), asked.branch)
+    return asked.page_of(call.reader, logs.job_log(call.reader, str(asked.job_id)))
 
 
 @ROUTES.add(f"{_REPOSITORY}/quarantine", Needs.ANY_TOKEN, describes=EitherQuarantineList)
 def get_quarantine_list(call: Call, asked: AboutQuarantine) -> Response:
     """The tests and jobs in quarantine. Any token may read it."""
-    reader = asked.reader(call)
-    return json_response(quarantine_list(reader.store, reader.now, asked.format))
+    return json_response(quarantine_list(call.reader.store, call.reader.now, asked.format))
+
+
+def _answer(call: Call, question: Question) -> Answer:
+    return question.answer(call.reader)
+
+
+def _perform(call: Call, action: Action) -> ActionOutcome:
+    done = action.perform(call.services, [call.reader], str(call.visitor.name))
+    return ActionOutcome(
+        done=plain_line(done.line), incident=incident_after(done, call.services), pending=action.is_derived
+    )
+
+
+ROUTES.extend(
+    Endpoint(
+        "GET",
+        f"{_REPOSITORY}/{question.route}",
+        Needs.READER,
+        question,
+        _answer,
+        returns=question.answer.__annotations__["return"],
+        operation=_OPERATIONS.get(verb, f"get_{verb}".replace("-", "_")),
+        summary=question.summary(),
+    )
+    for verb, question in QUESTIONS.items()
+)
+ROUTES.extend(
+    Endpoint(
+        "POST",
+        f"{_REPOSITORY}/{action.route}/{verb}",
+        Needs.ACTOR,
+        action,
+        _perform,
+        ActionOutcome,
+        verb,
+        action.summary(),
+    )
+    for verb, action in ACTIONS.items()
+)

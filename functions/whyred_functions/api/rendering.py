@@ -2,26 +2,26 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
-from urllib.parse import quote, urlencode
 
 from whyred import wording
 from whyred.diagnosis.result import Failure
-from whyred.model.incident import Incident
-from whyred.model.repository import Repository
+from whyred.model.handling import LinePicked
+from whyred.oncall.pages.elements import plain_line
+from whyred.oncall.pages.phrases import correction_line
+from whyred.oncall.questions.incidents import HandledIncident
 from whyred_functions.api import grid_view, message_preview
 from whyred_functions.api.assets import asset_url
-from whyred_functions.api.routing import Parameters
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 # Control characters, and those that would turn the rest of a line around.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_COLOURS = 8  # of causes in the grid
 _RUNNER_MARK = re.compile(r"##\[(group|endgroup|error|warning|command|notice|debug)\]")
 
 
@@ -29,24 +29,6 @@ class ShownLine(NamedTuple):
     number: int | None
     text: str
     kind: str  # "cause", one of the runner's marks, or nothing
-
-
-@dataclass(frozen=True)
-class Links:
-    """Addresses on the dashboard, with every part encoded."""
-
-    repository: Repository
-    asked: Parameters | None = None
-
-    def to(self, *parts: object, **query: object) -> str:
-        segments = (*self.repository.name.split("/"), *parts)
-        return "/r/" + "/".join(quote(str(segment), safe="") for segment in segments) + _query(query)
-
-    def again(self, **changes: object) -> str:
-        """This page's query, changed."""
-        kept = self.asked.model_dump(exclude_defaults=True) if self.asked else {}
-        in_path = ("owner", "name", "job_id", "run_id")
-        return _query({key: value for key, value in (kept | changes).items() if key not in in_path}) or "?"
 
 
 def render(template: str, **context: Any) -> str:
@@ -59,8 +41,11 @@ def marked_line(number: int | None, text: str, is_cause: bool) -> ShownLine:
     return ShownLine(number, text[mark.end() :] if mark else text, kind)
 
 
-def excerpt_of(failure: Failure | None, incident: Incident | None = None) -> list[ShownLine]:
+def excerpt_of(failure: Failure | None, incident: HandledIncident | None = None) -> list[ShownLine]:
     """Numbered while the log's diagnosis is kept. An incident keeps the text for longer."""
+    if picked := incident and incident.handling.latest(LinePicked):
+        numbered = enumerate(picked.excerpt, picked.first_excerpt_line)
+        return [marked_line(number, text, number == picked.line_number) for number, text in numbered]
     if failure and failure.excerpt and failure.excerpt_lines:
         numbered = enumerate(failure.excerpt_lines, failure.excerpt[0])
         return [marked_line(number, text, number == failure.line_number) for number, text in numbered]
@@ -84,15 +69,18 @@ def _environment() -> "Environment":
     )
     environment.globals |= {
         "asset_url": asset_url,
-        "cause_key": grid_view.cause_key,
-        "cause_title": grid_view.cause_title,
+        "cause_title": wording.cause_title,
+        "correction_line": correction_line,
+        "kind_of": lambda element: type(element).__name__,
         "excerpt_of": excerpt_of,
+        "plain_line": plain_line,
         "plural": wording.plural,
         "slack_spans": message_preview.spans,
         "wording": wording,
     }
     environment.filters |= {
         "actor": wording.person,
+        "colour": lambda letter: (ord(letter) - ord("A")) % _COLOURS,
         "duration": wording.duration,
         "outside": _outside,
         "percent": wording.percent,
@@ -103,11 +91,6 @@ def _environment() -> "Environment":
     }
     environment.tests["ever_run"] = grid_view.ever_ran
     return environment
-
-
-def _query(values: dict[str, object]) -> str:
-    text = urlencode({key: value for key, value in values.items() if value}, errors="replace")
-    return f"?{text}" if text else ""
 
 
 def _visible(value: object) -> object:

@@ -4,39 +4,54 @@ Powertools' resolver keeps the current event on its class, which the threaded lo
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel
 
-from whyred_functions.api.exchange import Refusal, Request, Response
-from whyred_functions.runtime.services import Services
+from whyred.addresses import check_repository_name
+from whyred.errors import HttpRefusal
+from whyred.oncall.questions.reader import Reader, only_reader, readers_on
+from whyred.oncall.verbs import Parameters
+from whyred.ports.services import Services
+from whyred_functions.api.exchange import FORM_TOKEN_FIELD, Request, Response
+
+REPOSITORY_PARAMETERS = ("owner", "name")
 
 
 class Needs(Enum):
     SESSION = auto()
-    READER = auto()  # a session, or a token for the whole API
+    FORM = auto()  # a session, and the token that its own pages put in their forms
+    ACTOR = auto()  # a token that may act; never a session, whose cookie another site could borrow
+    READER = auto()  # a session, or a token that may read the whole API
     ANY_TOKEN = auto()  # a session, or any token
     TICKET = auto()  # the route checks its sign-in ticket itself
     NOTHING = auto()  # holds no data
 
 
-class Parameters(BaseModel):
-    """What a route reads from its path and query."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+class Visitor(NamedTuple):
+    name: str | None = None  # the person's, or the token's
+    form_token: str = ""
 
 
 @dataclass(frozen=True)
 class Call:
     request: Request
     services: Services
-    user: str | None
+    visitor: Visitor
+    in_path: Mapping[str, str]
+
+    @cached_property
+    def reader(self) -> Reader:
+        """For the repository that the address names."""
+        repository = "/".join(self.in_path[part] for part in REPOSITORY_PARAMETERS)
+        check_repository_name(repository)
+        return only_reader(readers_on(self.services, repository, exactly=True))
 
 
 @dataclass(frozen=True)
@@ -47,34 +62,37 @@ class Endpoint:
     parameters: type[Parameters]
     answer: Callable[[Call, Any], Response | BaseModel]
     returns: type[Any]
+    operation: str  # its name in OpenAPI
+    summary: str = ""
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         return re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>[^/]+)", re.escape(self.path.rstrip("/"))) + "/?")
 
-    def read(self, request: Request) -> Parameters:
+    def path_values(self, request: Request) -> dict[str, str]:
         found = self.pattern.fullmatch(request.path)
-        in_path = {name: unquote(value) for name, value in found.groupdict().items()} if found else {}
-        query = request.query
-        if self.needs not in (Needs.READER, Needs.ANY_TOKEN):
+        return {name: unquote(value) for name, value in found.groupdict().items()} if found else {}
+
+    def read(self, request: Request) -> Parameters:
+        given: dict[str, Any]
+        if self.needs is Needs.ACTOR:
+            given = request.query | request.json
+        elif self.needs is Needs.FORM:
+            given = {name: value for name, value in request.form.items() if name != FORM_TOKEN_FIELD}
+        elif self.needs in (Needs.READER, Needs.ANY_TOKEN):
+            given = request.query
+        else:
             # Chat and mail programs add their own parameters to a page's link.
-            query = {name: value for name, value in query.items() if name in self.parameters.model_fields}
-        try:
-            return self.parameters.model_validate(query | in_path)
-        except ValidationError as error:
-            raise Refusal(HTTPStatus.BAD_REQUEST, self._complaint(error, in_path)) from None
-
-    def _complaint(self, error: ValidationError, in_path: Iterable[str]) -> str:
-        first = error.errors()[0]
-        name = str(first["loc"][0])[:60] if first["loc"] else "query"
-        if first["type"] == "extra_forbidden":
-            known = ", ".join(sorted(self.parameters.model_fields.keys() - set(in_path))) or "none"
-            return f"unknown parameter {name!r}; this route takes: {known}"
-        reason = first["msg"].removeprefix("Value error, ")
-        return f"bad parameter {name!r}: {reason[0].lower()}{reason[1:]}"
+            given = {
+                name: value for name, value in request.query.items() if name in self.parameters.model_fields
+            }
+        in_path = self.path_values(request).items()
+        return self.parameters.parse(
+            given | {name: value for name, value in in_path if name not in REPOSITORY_PARAMETERS}
+        )
 
 
-Answer = TypeVar("Answer", bound=Callable[[Call, Any], Response | BaseModel])
+Handler = TypeVar("Handler", bound=Callable[[Call, Any], Response | BaseModel])
 
 
 class Routes(list[Endpoint]):
@@ -85,18 +103,30 @@ class Routes(list[Endpoint]):
         *,
         method: str = "GET",
         describes: type[BaseModel] | None = None,
-    ) -> Callable[[Answer], Answer]:
+    ) -> Callable[[Handler], Handler]:
         """Annotations give the parameters (`asked`) and, unless `describes` does, the answer's shape."""
 
-        def register(answer: Answer) -> Answer:
+        def register(answer: Handler) -> Handler:
             types = answer.__annotations__
-            self.append(Endpoint(method, path, needs, types["asked"], answer, describes or types["return"]))
+            returns = describes or types["return"]
+            self.append(
+                Endpoint(
+                    method,
+                    path,
+                    needs,
+                    types["asked"],
+                    answer,
+                    returns,
+                    answer.__name__,
+                    answer.__doc__ or "",
+                )
+            )
             return answer
 
         return register
 
 
-def route_for(routes: Iterable[Endpoint], request: Request) -> Endpoint | Refusal:
+def route_for(routes: Iterable[Endpoint], request: Request) -> Endpoint | HttpRefusal:
     """The refusal is returned, because only a caller who is signed in may learn of it."""
     matching = [route for route in routes if route.pattern.fullmatch(request.path)]
     method = "GET" if request.method == "HEAD" else request.method
@@ -104,7 +134,7 @@ def route_for(routes: Iterable[Endpoint], request: Request) -> Endpoint | Refusa
         if route.method == method:
             return route
     if allowed := ", ".join(route.method for route in matching):
-        return Refusal(
+        return HttpRefusal(
             HTTPStatus.METHOD_NOT_ALLOWED, f"this address takes only {allowed}", {"allow": allowed}
         )
-    return Refusal(HTTPStatus.NOT_FOUND, "there is nothing at this address")
+    return HttpRefusal(HTTPStatus.NOT_FOUND, "there is nothing at this address")

@@ -13,11 +13,14 @@ class Envelope(TypedDict):
     repository: Repository
 
 
-class Message(Model):
+class QueueBody(Model):
     version: Literal[1] = 1
     correlation_id: str  # the delivery that started the chain
-    repository: Repository
 
     def body(self) -> str:
         # JSON allows these two characters unescaped, and SQS does not.
         return self.model_dump_json().replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
+
+
+class Message(QueueBody):
+    repository: Repository

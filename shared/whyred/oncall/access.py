@@ -1,6 +1,7 @@
-"""Who may read the dashboard and the API: sign-in links, sessions and API tokens.
+"""Who may use the dashboard and the API: sign-in links, sessions, forms and API tokens.
 
-Links and sessions are signed, not stored, so replacing the session key ends them all at once.
+Links and sessions are signed, not stored, so replacing the session key ends them all at once. Only a session
+that was signed out is stored, until it would have expired.
 """
 
 import base64
@@ -23,7 +24,10 @@ SESSION_LIFETIME = timedelta(hours=12)
 SIGN_IN_PATH = "/sign-in"
 
 _MAX_USER = 100
-_PASS = re.compile(r"(?P<claim>v1\.(?P<user>[\w-]{0,600})\.(?P<expires>\d{1,12}))\.(?P<seal>[\w-]{43})", re.A)
+_PASS = re.compile(
+    r"(?P<claim>v[12]\.(?P<user>[\w-]{0,600})\.(?P<expires>\d{1,12})(?:\.[0-9a-f]{16})?)\.(?P<seal>[\w-]{43})",
+    re.A,
+)
 _TOKEN_NAME = r"[a-z0-9][a-z0-9-]{0,39}"
 _TOKEN = re.compile(rf"whyred_(?P<name>{_TOKEN_NAME})_[0-9a-f]{{48}}")
 
@@ -57,8 +61,30 @@ def user_of_session(session: str, session_key: str, now: datetime) -> str | None
     return _verify("session", session_key, session, now)
 
 
+def form_token(session: str, session_key: str) -> str:
+    """Return what a form must send back. Another site cannot know it, so it cannot forge the form (CSRF)."""
+    return _seal("form", session_key, session)
+
+
+class EndedSession(Model):
+    """Only its key matters."""
+
+
+class EndedSessions:
+    def __init__(self, table: Table, clock: Clock) -> None:
+        self._stored = open_partition(table, clock, registry.ENDED_SESSIONS, EndedSession)
+
+    def add(self, session: str) -> None:
+        self._stored.put(_digest(session), EndedSession())
+
+    def __contains__(self, session: str) -> bool:
+        return self._stored.get(_digest(session)) is not None
+
+
 def _issue(purpose: str, key: str, user: str, expires: datetime) -> str:
-    claim = f"v1.{_encoded(user[:_MAX_USER].encode(errors='replace'))}.{int(expires.timestamp())}"
+    name = _encoded(user[:_MAX_USER].encode(errors="replace"))
+    # The random part, new in version 2, tells apart two sessions that one person starts in the same second.
+    claim = f"v2.{name}.{int(expires.timestamp())}.{secrets.token_hex(8)}"
     return f"{claim}.{_seal(purpose, key, claim)}"
 
 
@@ -83,7 +109,8 @@ def _encoded(raw: bytes) -> str:
 
 
 class TokenScope(StrEnum):
-    READ = "read"  # the whole JSON API
+    ACT = "act"  # the whole JSON API, actions and corrections too
+    READ = "read"  # every question of the JSON API
     QUARANTINE = "quarantine"  # only the quarantine list: every CI job can see such a token
 
 
@@ -93,6 +120,10 @@ class ApiToken(Model):
     digest: str  # SHA-256; 192 random bits need no slow hash
     created_by: str
     created_at: datetime
+    expires_at: datetime | None = None
+
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
 
 
 class Tokens:
@@ -101,14 +132,21 @@ class Tokens:
     def __init__(self, table: Table, clock: Clock) -> None:
         self._stored, self._clock = open_partition(table, clock, registry.TOKENS, ApiToken), clock
 
-    def create(self, name: str, scope: TokenScope, *, by: str) -> str:
-        """Returns the token, which cannot be had again."""
+    def create(self, name: str, scope: TokenScope, *, by: str, lifetime: timedelta | None = None) -> str:
+        """Return the token. Only its hash is stored, so it cannot be shown again."""
         name = name.lower()
         if not re.fullmatch(_TOKEN_NAME, name):
             raise BadInput(f"a token's name is 1 to 40 letters, digits and hyphens, not {name[:60]!r}")
         token = f"whyred_{name}_{secrets.token_hex(24)}"
+        now = self._clock()
+        expires_at = now + lifetime if lifetime else None
         record = ApiToken(
-            name=name, scope=scope, digest=_digest(token), created_by=by, created_at=self._clock()
+            name=name,
+            scope=scope,
+            digest=_digest(token),
+            created_by=by,
+            created_at=now,
+            expires_at=expires_at,
         )
         if not self._stored.create(name, record):
             raise WhyredError(f"there is already a token named {name!r}: revoke it or choose another name")
@@ -127,7 +165,9 @@ class Tokens:
     def check(self, token: str) -> ApiToken | None:
         parts = _TOKEN.fullmatch(token)
         record = self._stored.get(parts["name"]) if parts else None
-        return record if record and hmac.compare_digest(record.digest, _digest(token)) else None
+        if record is None or record.has_expired(self._clock()):
+            return None
+        return record if hmac.compare_digest(record.digest, _digest(token)) else None
 
 
 def _digest(token: str) -> str:

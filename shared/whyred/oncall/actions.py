@@ -1,26 +1,29 @@
-"""What a person can do about an incident, from the terminal, Slack or the API.
+"""What a person can do about an incident, from the terminal, Slack, the dashboard or the API.
 
-Each may be repeated safely. It returns what it did in words, or raises `WhyredError` with the reason.
+Each action may be repeated safely. It returns what it did in words, or raises `WhyredError` with the reason.
 `by` is a name, or `<@U012AB3CD>` for a Slack user.
 """
 
 from collections.abc import Callable, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import uuid4
 
 from whyred.alerts.service.announcing import announce
 from whyred.errors import BadInput, WhyredError
+from whyred.experiments.service.requests import request_revert, start_bisection, stop_bisection
 from whyred.logs.redaction import plain_text
 from whyred.messages.notices import RerunRequested
-from whyred.messages.sending import send_notice
+from whyred.messages.outbox import Outbox
 from whyred.model.handling import Handling, Note
-from whyred.model.incident import Incident
-from whyred.model.run import Scope
+from whyred.model.incident import Incident, IncidentKind
+from whyred.model.run import RUNNERS, Scope
+from whyred.oncall.corrected import corrected
 from whyred.oncall.pages.elements import Line, Moment, Person, Text
 from whyred.oncall.questions.incidents import find_incident
+from whyred.oncall.questions.lookups import KnownTest, find_test
 from whyred.oncall.questions.reader import Reader, ask_each
-from whyred.pipeline.workspace import Workspace
 from whyred.ports.services import Services
+from whyred.ports.storage import Queue
 from whyred.store.partitions import padded
 
 DEFAULT_SNOOZE = timedelta(hours=4)
@@ -33,20 +36,42 @@ _SAME_NOTE = timedelta(minutes=1)
 Change = Callable[[Handling], Handling]
 
 
-def open_incident(services: Services, readers: Sequence[Reader], text: str) -> tuple[Workspace, Incident]:
-    """Finds the incident in whichever of the repositories has it."""
-    repository, incident = ask_each(readers, lambda reader: (reader.repository, find_incident(reader, text)))
-    return Workspace(services, repository, f"action-{uuid4()}"), incident
+class ActionContext:
+    """The repository that an action is on: its store, its settings, and where its messages go."""
+
+    def __init__(self, reader: Reader, queue: Queue) -> None:
+        self.reader, self.repository, self.store, self.config = (
+            reader,
+            reader.repository,
+            reader.store,
+            reader.config,
+        )
+        self.outbox = Outbox(queue, reader.repository, f"action-{uuid4()}")
+
+    def now(self) -> datetime:
+        return self.store.now()
 
 
-def take(workspace: Workspace, incident: Incident, by: str) -> Line:
-    """Takes it over if someone else had it."""
-    _require_open(incident)
-    name = _name(by)
-    before = (workspace.store.handling().get(incident.id) or Handling()).taken_by
-    change = _setting(taken_by=name, taken_at=workspace.now())
-    _announce(
-        workspace, incident, lambda handling: handling if handling.taken_by == name else change(handling)
+def open_incident(services: Services, readers: Sequence[Reader], text: str) -> tuple[ActionContext, Incident]:
+    """Find the incident in whichever of the repositories has it."""
+    reader, incident = ask_each(readers, lambda reader: (reader, find_incident(reader, text)))
+    return ActionContext(reader, services.queue), incident
+
+
+def open_test(services: Services, readers: Sequence[Reader], text: str) -> tuple[ActionContext, KnownTest]:
+    """Find the test in whichever of the repositories has seen it fail."""
+    reader, test = ask_each(readers, lambda reader: (reader, find_test(reader, text)))
+    return ActionContext(reader, services.queue), test
+
+
+def take(context: ActionContext, incident: Incident, by: str) -> Line:
+    """Take the incident, even from somebody else."""
+    require_open(incident)
+    name = person_name(by)
+    before = (context.store.handling().get(incident.id) or Handling()).taken_by
+    change = _setting(taken_by=name, taken_at=context.now())
+    change_and_announce(
+        context, incident, lambda handling: handling if handling.taken_by == name else change(handling)
     )
     return [
         "Taken by ",
@@ -56,66 +81,82 @@ def take(workspace: Workspace, incident: Incident, by: str) -> Line:
     ]
 
 
-def release(workspace: Workspace, incident: Incident) -> Line:
-    _require_open(incident)
-    _announce(workspace, incident, _setting(taken_by=None, taken_at=None))
+def release(context: ActionContext, incident: Incident) -> Line:
+    require_open(incident)
+    change_and_announce(context, incident, _setting(taken_by=None, taken_at=None))
     return ["Nobody has it now."]
 
 
-def snooze(workspace: Workspace, incident: Incident, by: str, length: timedelta = DEFAULT_SNOOZE) -> Line:
-    """Quiets this incident alone: another cause is another incident, and is heard of."""
-    _require_open(incident)
+def snooze(context: ActionContext, incident: Incident, by: str, length: timedelta = DEFAULT_SNOOZE) -> Line:
+    """Quiet this incident only. A new cause is a new incident, and is still announced."""
+    require_open(incident)
     if not timedelta(0) < length <= LONGEST_SNOOZE:
         raise BadInput(f"A snooze lasts up to {LONGEST_SNOOZE.days} days")
-    until = workspace.now() + length
-    _announce(workspace, incident, _setting(snoozed_by=_name(by), snoozed_until=until))
+    until = context.now() + length
+    change_and_announce(context, incident, _setting(snoozed_by=person_name(by), snoozed_until=until))
     return ["Snoozed until ", Moment(until), "."]
 
 
-def wake(workspace: Workspace, incident: Incident) -> Line:
-    _require_open(incident)
-    _announce(workspace, incident, _setting(snoozed_by=None, snoozed_until=None))
+def wake(context: ActionContext, incident: Incident) -> Line:
+    require_open(incident)
+    change_and_announce(context, incident, _setting(snoozed_by=None, snoozed_until=None))
     return ["No longer snoozed."]
 
 
-def close(workspace: Workspace, incident: Incident, by: str, reason: str = "") -> Line:
+def close(context: ActionContext, incident: Incident, by: str, reason: str = "") -> Line:
     """`track` ends it when it next reviews the branch, and tells Slack."""
-    _require_open(incident)
-    closing = _setting(closed_by=_name(by), closed_at=workspace.now())
-    noting = _noting(workspace, by, reason) if reason else _setting()
-    _update(workspace, incident, lambda handling: closing(noting(handling)))
-    workspace.request_review(Scope(kind="branch", name=incident.branch))
-    return ["Closed by ", Person(_name(by)), "."]
+    require_open(incident)
+    closing = _setting(closed_by=person_name(by), closed_at=context.now())
+    noting = _noting(context, by, reason) if reason else _setting()
+    change_handling(context, incident, lambda handling: closing(noting(handling)))
+    derive_again(context, incident)
+    return ["Closed by ", Person(person_name(by)), "."]
 
 
-def note(workspace: Workspace, incident: Incident, by: str, text: str) -> Line:
-    """Also on one that has ended, for whoever meets its cause next."""
-    _announce(workspace, incident, _noting(workspace, by, text))
+def note(context: ActionContext, incident: Incident, by: str, text: str) -> Line:
+    """Add a note. One on an ended incident helps whoever meets its cause next."""
+    change_and_announce(context, incident, _noting(context, by, text))
     return ["Noted."]
 
 
-def rerun(workspace: Workspace, incident: Incident, by: str) -> Line:
-    """Asks for the failed jobs of the incident's newest run to run again."""
-    _require_open(incident)
-    if not workspace.config.github.reruns:
+def rerun(context: ActionContext, incident: Incident, by: str) -> Line:
+    """Ask for the failed jobs of the incident's newest run to run again."""
+    require_open(incident)
+    if not context.config.github.reruns:
         raise WhyredError("Re-runs are switched off: set github.reruns in whyred.toml")
     run_id = incident.latest.run_id
-    finished = workspace.store.attempts().query(padded(run_id), descending=True, limit=1)
+    finished = context.store.attempts().query(padded(run_id), descending=True, limit=1)
     if not finished or finished[0].number < incident.last_seen.attempt:
         raise WhyredError(f"Run {run_id} has not finished, and GitHub re-runs only runs that have")
-    request = RerunRequested(**workspace.envelope, run_id=run_id, attempt=finished[0].number, by=_name(by))
-    send_notice(workspace.services.queue, request)
+    request = RerunRequested(
+        **context.outbox.envelope, run_id=run_id, attempt=finished[0].number, by=person_name(by)
+    )
+    context.outbox.to_notify(request)
     return [
         "Asked for the failed jobs of ",
-        Text(f"run {run_id}", url=workspace.repository.run_url(run_id)),
+        Text(f"run {run_id}", url=context.repository.run_url(run_id)),
         " to run again.",
     ]
 
 
-def _noting(workspace: Workspace, by: str, text: str) -> Change:
+def bisect(context: ActionContext, incident: Incident, by: str, *, stop: bool = False) -> Line:
+    name, store, outbox = person_name(by), context.store, context.outbox
+    if stop:
+        return [stop_bisection(incident, name, store, outbox)]
+    require_open(incident)
+    return [start_bisection(incident, name, context.config.experiments, store, outbox)]
+
+
+def revert(context: ActionContext, incident: Incident, by: str) -> Line:
+    """Ask for a draft pull request that reverts the culprit, whether whyred or a person named it."""
+    seen = corrected(incident, context.store.handling().get(incident.id) or Handling())
+    return [request_revert(seen, person_name(by), context.config.experiments, context.store, context.outbox)]
+
+
+def _noting(context: ActionContext, by: str, text: str) -> Change:
     if len(text) > MAX_NOTE:
         raise BadInput(f"A note holds {MAX_NOTE:,} characters at most; this one has {len(text):,}")
-    added = Note(by=_name(by), at=workspace.now(), text=_storable(text).strip())
+    added = Note(by=person_name(by), at=context.now(), text=_storable(text).strip())
     if not added.text:
         raise BadInput("The note is empty")
 
@@ -130,7 +171,7 @@ def _noting(workspace: Workspace, by: str, text: str) -> Change:
     return change
 
 
-def _require_open(incident: Incident) -> None:
+def require_open(incident: Incident) -> None:
     if incident.ending:
         raise WhyredError(f"Incident {incident.id} has already ended: {incident.ending}")
 
@@ -140,10 +181,10 @@ def _storable(text: str) -> str:
     return plain_text(text.encode(errors="replace").decode())
 
 
-def _name(by: str) -> str:
+def person_name(by: str) -> str:
     name = " ".join(_storable(by[: _MAX_NAME + 1]).split())
     if not name or len(by) > _MAX_NAME:
-        raise BadInput(f"Say who is acting, in 1 to {_MAX_NAME} characters")
+        raise BadInput(f"Say who it is, in 1 to {_MAX_NAME} characters")
     return name
 
 
@@ -151,10 +192,19 @@ def _setting(**fields: object) -> Change:
     return lambda handling: handling.model_copy(update=fields)
 
 
-def _update(workspace: Workspace, incident: Incident, change: Change) -> None:
-    workspace.store.handling().update(incident.id, lambda stored: change(stored or Handling()))
+def change_handling(context: ActionContext, incident: Incident, change: Change) -> None:
+    context.store.handling().update(incident.id, lambda stored: change(stored or Handling()))
 
 
-def _announce(workspace: Workspace, incident: Incident, change: Change) -> None:
-    _update(workspace, incident, change)
-    announce(incident, workspace.config, workspace.outbox)
+def derive_again(context: ActionContext, incident: Incident) -> None:
+    """Have `track` look again at whatever the incident is derived from."""
+    scopes = {
+        IncidentKind.BREAK: Scope(kind="branch", name=incident.branch),
+        IncidentKind.MERGE_QUEUE: Scope(kind="queue", name=incident.branch),
+    }
+    context.outbox.request_review(scopes.get(incident.kind, RUNNERS))
+
+
+def change_and_announce(context: ActionContext, incident: Incident, change: Change) -> None:
+    change_handling(context, incident, change)
+    announce(incident, context.config, context.outbox)

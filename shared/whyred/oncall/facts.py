@@ -13,9 +13,10 @@ from whyred.category import Category
 from whyred.model.base import Model
 from whyred.model.blame import BisectionState, Blame, Suspect
 from whyred.model.handling import CulpritNamed, Handling
-from whyred.model.incident import Ending, Incident, Progress
+from whyred.model.incident import Confirmation, Ending, Incident, IncidentKind, PastEpisode, Progress
 from whyred.oncall.corrected import corrected, named_culprit
 
+NO_CODE_CHANGED = "No code changed: it passed earlier on the same commit"
 _WORST_FIRST = list(Progress)
 # What to say of one job, and of several.
 _PROGRESS_WORDS = {
@@ -25,8 +26,25 @@ _PROGRESS_WORDS = {
     Progress.WAITING: ("has not run yet", "have not run yet"),
     Progress.REMOVED: ("was removed", "were removed"),
 }
+_CONFIRMATIONS = {
+    Confirmation.KIND: "This kind of error does not flake",
+    Confirmation.SIBLING: "Another leg of the run failed the same way",
+    Confirmation.FAMILIES: "Several jobs failed the same way",
+    Confirmation.WIDE: "One commit broke many jobs",
+    Confirmation.REPEAT: "The next result failed the same way",
+    Confirmation.RERUN: "It failed again on the same commit",
+    Confirmation.SCHEDULE: "A scheduled run failed, and the next one is far off",
+    Confirmation.TIME: "It failed once, and no later result is on its way",
+    Confirmation.CHANCE: "A known flake failed more often than chance explains",
+}
+_RECOVERIES = {
+    IncidentKind.MERGE_QUEUE: "Entries pass again",
+    IncidentKind.RUNNER: "The runner passes jobs again",
+    IncidentKind.WAIT: "Jobs get runners again",
+}
 # The words before and after "after 40 min".
 _ENDING_WORDS = {
+    Ending.FIXED: ("Passing again", ""),
     Ending.REMOVED: ("Not fixed: the failing jobs were removed", ""),
     Ending.DISABLED: ("Not fixed: the test was quarantined", ""),
     Ending.STALE: ("Gone quiet", ": neither seen again nor seen to pass"),
@@ -49,6 +67,17 @@ class Standing(Model):
         return f"{self.lead} {subject}".rstrip() + self.rest
 
 
+class EpisodeFacts(Model):
+    """One stretch of red. An incident has several if it relapsed."""
+
+    first_bad_sha: str
+    began_at: datetime
+    ended_at: datetime | None
+    ending: Ending | None
+    ended: Standing | None  # how it ended, and after how long
+    red_seconds: int  # while it is open, up to now
+
+
 class IncidentFacts(Model):
     headline: str  # what broke, without the error
     title: str  # one line that tells this incident from the others
@@ -56,10 +85,12 @@ class IncidentFacts(Model):
     unsettled_jobs: tuple[str, ...]  # those that are not known to be fixed or removed
     ending: Ending | None
     standing: Standing
+    confirmation: str | None  # why it counts as a break, as a sentence
     fix_sha: str | None  # the commit that gets the credit; an outage ends by itself
-    red_seconds: int  # while it is open, up to now
+    episodes: tuple[EpisodeFacts, ...]  # oldest first
+    red_seconds: int  # of all its episodes; the green time between them does not count
     blame: Blame | None
-    blame_word: str | None
+    blame_word: str | None  # "Culprit" also if a person named the commit
     suspects: tuple[Suspect, ...]  # those with a reason, likeliest first
     culprit_named_by: str | None  # the person who named the culprit, or said that there is none
     why_no_suspect: str | None  # None if there is one, or the commits have not been read yet
@@ -81,21 +112,28 @@ def incident_facts(incident: Incident, handling: Handling, now: datetime) -> Inc
     blame = suspects[0].blame if suspects else None
     affected = sorted(incident.affected, key=lambda each: _WORST_FIRST.index(each.progress))
     unsettled = [each.family for each in affected if each.progress not in (Progress.FIXED, Progress.REMOVED)]
-    red_seconds = max(0, round(((incident.ended_at or now) - incident.first_bad.at).total_seconds()))
-    fix_sha = _credited_fix(incident, has_suspect=bool(suspects))
+    episodes = (
+        *(_past_episode(incident, each) for each in incident.earlier),
+        _episode(incident, handling, now),
+    )
+    red_seconds = sum(episode.red_seconds for episode in episodes)
+    standing = episodes[-1].ended or Standing(lead=progress_sentence(incident))
+    if incident.ending and incident.earlier:
+        total = f"; red for {wording.duration(red_seconds)} in {len(episodes)} episodes"
+        standing = standing.model_copy(update={"rest": standing.rest + total})
     return IncidentFacts(
         headline=wording.headline(incident),
         title=wording.incident_title(incident),
         jobs=tuple(each.family for each in affected) or incident.jobs,
         unsettled_jobs=tuple(unsettled),
         ending=incident.ending,
-        standing=_ended(incident, handling, fix_sha, f" after {wording.duration(red_seconds)}")
-        if incident.ending
-        else Standing(lead=progress_sentence(incident)),
-        fix_sha=fix_sha,
+        standing=standing,
+        confirmation=_CONFIRMATIONS[incident.confirmed_by] if incident.confirmed_by else None,
+        fix_sha=standing.sha,
+        episodes=episodes,
         red_seconds=red_seconds,
         blame=blame,
-        blame_word=blame.label if blame else None,
+        blame_word=(Blame.PROVEN if named else blame).label if blame else None,
         suspects=suspects,
         culprit_named_by=named.by if named else None,
         why_no_suspect=None if suspects else _why_no_suspect(incident, named),
@@ -106,8 +144,14 @@ def incident_facts(incident: Incident, handling: Handling, now: datetime) -> Inc
     )
 
 
+def began_without_a_change(incident: Incident) -> bool:
+    return incident.last_good is not None and incident.last_good.sha == incident.first_bad.sha
+
+
 def progress_sentence(incident: Incident) -> str:
     """How an open incident's jobs stand: `Fixed in 11 of 14 jobs, 3 have not run yet`."""
+    if incident.kind is IncidentKind.WAIT:
+        return f"Holding up {wording.plural(len(incident.jobs), 'job')}"
     counts = Counter(affected.progress for affected in incident.affected)
     total = counts.total()
     if counts[Progress.FAILING] == total:
@@ -128,24 +172,61 @@ def progress_sentence(incident: Incident) -> str:
     return ", ".join([first, *others])
 
 
-def _credited_fix(incident: Incident, *, has_suspect: bool) -> str | None:
-    if incident.ending is not Ending.FIXED or incident.fixed is None:
-        return None
-    is_outage = incident.cause.category is Category.INFRA and not has_suspect
-    return None if is_outage or incident.fixed.sha == incident.last_seen.sha else incident.fixed.sha
+def _episode(incident: Incident, handling: Handling, now: datetime) -> EpisodeFacts:
+    seconds = _seconds_between(incident.first_bad.at, incident.ended_at or now)
+    return EpisodeFacts(
+        first_bad_sha=incident.first_bad.sha,
+        began_at=incident.first_bad.at,
+        ended_at=incident.ended_at,
+        ending=incident.ending,
+        ended=_ended(incident, incident.ending, handling, seconds) if incident.ending else None,
+        red_seconds=seconds,
+    )
 
 
-def _ended(incident: Incident, handling: Handling, fix_sha: str | None, after: str) -> Standing:
-    if fix_sha:
-        return Standing(lead="Fixed in", sha=fix_sha, rest=after)
-    if incident.ending is Ending.FIXED:
-        same_commit = incident.fixed and incident.fixed.sha == incident.last_seen.sha
-        return Standing(lead="Passing again", rest=after + (", with no code change" if same_commit else ""))
-    if incident.ending is Ending.CLOSED and handling.closed_by:
+def _past_episode(incident: Incident, past: PastEpisode) -> EpisodeFacts:
+    seconds = _seconds_between(past.began_at, past.ended_at)
+    fix_sha = None if _is_outage(incident) or past.fixed_sha == past.first_bad_sha else past.fixed_sha
+    return EpisodeFacts(
+        first_bad_sha=past.first_bad_sha,
+        began_at=past.began_at,
+        ended_at=past.ended_at,
+        ending=past.ending,
+        ended=_ending_words(past.ending, seconds, fix_sha, reverted=past.reverted),
+        red_seconds=seconds,
+    )
+
+
+def _seconds_between(start: datetime, end: datetime) -> int:
+    return max(0, round((end - start).total_seconds()))
+
+
+def _is_outage(incident: Incident) -> bool:
+    """An outage ends by itself, so the commit that happens to pass next gets no credit."""
+    return incident.kind is not IncidentKind.BREAK or incident.cause.category is Category.INFRA
+
+
+def _ended(incident: Incident, ending: Ending, handling: Handling, seconds: int) -> Standing:
+    after = f" after {wording.duration(seconds)}"
+    if incident.merged_into:
+        return Standing(lead=f"Merged into incident {incident.merged_into}", rest=after)
+    if ending is Ending.CLOSED and handling.closed_by:
         return Standing(lead="Closed by", person=handling.closed_by, rest=after)
     if incident.dropped:
         return Standing(lead="Withdrawn", rest=f"{after}: a force push dropped the commits that failed")
-    lead, reason = _ENDING_WORDS[incident.ending or Ending.CLOSED]
+    if ending is Ending.FIXED and incident.kind in _RECOVERIES:
+        return Standing(lead=_RECOVERIES[incident.kind], rest=after)
+    if ending is Ending.FIXED and incident.fixed and incident.fixed.sha == incident.last_seen.sha:
+        return Standing(lead="Passing again", rest=f"{after}, with no code change")
+    fix_sha = None if _is_outage(incident) or incident.fixed is None else incident.fixed.sha
+    return _ending_words(ending, seconds, fix_sha, reverted=incident.reverted)
+
+
+def _ending_words(ending: Ending, seconds: int, fix_sha: str | None, *, reverted: bool) -> Standing:
+    after = f" after {wording.duration(seconds)}"
+    if ending is Ending.FIXED and fix_sha:
+        return Standing(lead="Fixed by a revert in" if reverted else "Fixed in", sha=fix_sha, rest=after)
+    lead, reason = _ENDING_WORDS[ending]
     return Standing(lead=lead, rest=after + reason)
 
 
@@ -153,8 +234,8 @@ def _why_no_suspect(incident: Incident, named: CulpritNamed | None) -> str | Non
     found = incident.investigation
     if named:
         return "No commit is to blame"
-    if incident.last_good and incident.last_good.sha == incident.first_bad.sha:
-        return "No code changed: it passed earlier on the same commit"
+    if began_without_a_change(incident):
+        return NO_CODE_CHANGED
     if found is None:
         return None
     if found.bisection and found.bisection.state is BisectionState.OUTSIDE_CHANGE:

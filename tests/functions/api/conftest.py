@@ -16,6 +16,12 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture
+def own_site(site, tmp_path):
+    with site.copy(tmp_path) as copied:
+        yield copied
+
+
+@pytest.fixture
 def member(site):
     return Caller(site.services).signed_in()
 

@@ -1,7 +1,10 @@
 """Who gets in. The routes are enumerated, so a new one is covered without being named here."""
 
 import hmac
+import re
 import secrets
+from base64 import urlsafe_b64encode
+from datetime import timedelta
 from urllib.parse import quote
 
 import pytest
@@ -10,13 +13,19 @@ from tests.support.dashboard import API, HOST, PAGES, Caller
 from whyred.oncall.access import Tokens, TokenScope, sign_in_link
 from whyred.ports.storage import SecretName
 from whyred_functions.api.dispatch import ROUTES
+from whyred_functions.api.routing import Needs
 
 GUARDED = [route for route in ROUTES if route.path != "/assets/{file}"]
 every_route = pytest.mark.parametrize("route", GUARDED, ids=lambda route: route.path)
 
 
-def token_holder(services, scope):
-    token = Tokens(services.table, services.clock).create(secrets.token_hex(4), scope, by="dev-1")
+ACTING = [route for route in ROUTES if route.needs in (Needs.FORM, Needs.ACTOR)]
+
+
+def token_holder(services, scope, lifetime=None):
+    token = Tokens(services.table, services.clock).create(
+        secrets.token_hex(4), scope, by="dev-1", lifetime=lifetime
+    )
     return Caller(services, token)
 
 
@@ -36,7 +45,8 @@ def test_a_token_opens_only_what_its_scope_names(site, route):
         token_holder(site.services, scope) for scope in (TokenScope.READ, TokenScope.QUARANTINE)
     )
     statuses = [caller.send(route.method, site.address_of(route)).status for caller in (reader, runner)]
-    expected = [200, 200 if route.path.endswith("/quarantine") else 403]
+    is_list = (route.method, route.path.endswith("/quarantine")) == ("GET", True)
+    expected = [200 if route.method == "GET" else 403, 200 if is_list else 403]
     assert statuses == (expected if route.path.startswith("/api/") else [401, 401])
 
 
@@ -58,8 +68,50 @@ def test_a_revoked_token_stops_at_once(blank):
     tokens.revoke(tokens.all()[0].name)
     assert caller.get("/api/v1/repos").json == {
         "status": 401,
-        "error": "this API token is unknown or was revoked",
+        "error": "this API token is unknown, has expired or was revoked",
     }
+
+
+def test_every_route_that_changes_something_is_guarded_as_an_action():
+    assert [route.path for route in ROUTES if route.method != "GET" and route not in ACTING] == ["/sign-out"]
+
+
+@pytest.mark.parametrize("route", ACTING, ids=lambda route: route.path)
+def test_a_session_alone_cannot_act(site, member, route):
+    """Another site can make the browser send the cookie, but not the form's token."""
+    other = Caller(site.services).signed_in()
+    foreign = re.search(
+        r'name="csrf" value="([^"]+)"', other.get(f"{PAGES}/incidents/{site.broken.id}").text
+    )[1]
+    before = member.get(f"{API}/incidents/{site.broken.id}").json
+    bodies = (b"", b"csrf=", "csrf=é".encode(), f"csrf={foreign}".encode())
+    statuses = {member.send("POST", site.address_of(route), body).status for body in bodies}
+    assert statuses == {401 if route.needs is Needs.ACTOR else 403}
+    assert member.get(f"{API}/incidents/{site.broken.id}").json == before
+
+
+def test_a_token_stops_when_it_expires(blank):
+    caller = token_holder(blank, TokenScope.READ, timedelta(days=1))
+    blank.clock.advance(hours=23)
+    assert caller.get("/api/v1/repos").status == 200
+    blank.clock.advance(hours=1)
+    assert caller.get("/api/v1/repos").status == 401
+
+
+def test_signing_out_ends_that_session_for_a_copy_of_its_cookie_too_and_no_other(blank):
+    caller, copy, elsewhere = Caller(blank).signed_in(), Caller(blank), Caller(blank).signed_in()
+    copy.cookies = dict(caller.cookies)
+    caller.send("POST", "/sign-out")
+    assert (copy.get("/").status, elsewhere.get("/").status) == (401, 200)
+    assert caller.signed_in().get("/").status == 200
+
+
+def test_a_session_of_the_first_version_still_works(blank):
+    claim = f"v1.ZGV2.{int(blank.clock().timestamp()) + 60}"
+    seal = urlsafe_b64encode(hmac.digest(b"k" * 64, f"session:{claim}".encode(), "sha256")).rstrip(b"=")
+    caller = Caller(blank)
+    caller.cookies["__Host-whyred-session"] = f"{claim}.{seal.decode()}"
+    assert "Signed in as dev" in caller.get("/").text
 
 
 def test_a_session_ends_after_twelve_hours(blank):

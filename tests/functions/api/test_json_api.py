@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import secrets
 import subprocess
 import sys
 from urllib.parse import quote
@@ -17,6 +18,7 @@ from tests.support.history import START
 from whyred.errors import TryLater
 from whyred.model.flake import Quarantine, QuarantinedTest
 from whyred.model.repository import Repository, Served
+from whyred.oncall.access import Tokens, TokenScope
 from whyred.store.partitions import Store, padded, served_repositories
 from whyred_functions.api import exchange, grid_view
 from whyred_functions.api.dispatch import ROUTES
@@ -29,9 +31,9 @@ def description(site):
     return Caller(site.services).signed_in().get("/api/v1/openapi.json").json
 
 
-def faults(description, path, answer):
+def faults(description, path, answer, method="get"):
     """Where an answer departs from what the description promises for its status."""
-    response = description["paths"][path]["get"]["responses"][str(answer.status)]
+    response = description["paths"][path][method]["responses"][str(answer.status)]
     if "$ref" in response:
         response = description["components"]["responses"][response["$ref"].rpartition("/")[2]]
     schema = response["content"][answer.headers["content-type"]]["schema"]
@@ -45,11 +47,19 @@ def faults(description, path, answer):
 
 
 def test_the_description_names_every_route_and_nothing_else(description):
-    assert list(description["paths"]) == [route.path for route in API_ROUTES]
-    for path, methods in description["paths"].items():
-        in_path = {each["name"] for each in methods["get"]["parameters"] if each["in"] == "path"}
+    described = [
+        (path, method, body)
+        for path, methods in description["paths"].items()
+        for method, body in methods.items()
+    ]
+    assert [(path, method) for path, method, _ in described] == [
+        (each.path, each.method.lower()) for each in API_ROUTES
+    ]
+    assert len({body["operationId"] for _, _, body in described}) == len(described)
+    for path, _, body in described:
+        in_path = {each["name"] for each in body["parameters"] if each["in"] == "path"}
         assert in_path == set(re.findall(r"{(\w+)}", path))
-        assert methods["get"]["summary"]
+        assert body["summary"]
 
 
 def test_every_reference_in_the_description_resolves(description):
@@ -58,13 +68,54 @@ def test_every_reference_in_the_description_resolves(description):
     assert [name for kind, name in references if name not in description["components"][kind]] == []
 
 
-@pytest.mark.parametrize("route", API_ROUTES, ids=lambda route: route.path)
+@pytest.mark.parametrize(
+    "route", [each for each in API_ROUTES if each.method == "GET"], ids=lambda route: route.path
+)
 def test_answers_and_refusals_fit_the_description(site, member, description, route):
     address = site.address_of(route)
     misspelt = address + ("&" if "?" in address else "?") + "limt=1"
     answers = [member.get(address), member.get(misspelt), Caller(site.services).get(address)]
     assert [answer.status for answer in answers] == [200, 400, 401]
     assert [faults(description, route.path, answer) for answer in answers] == [[], [], []]
+
+
+def test_a_token_that_may_act_does_so_in_its_own_name(own_site, description):
+    token = Tokens(own_site.services.table, own_site.services.clock).create("bot", TokenScope.ACT, by="ana")
+    caller, incident = Caller(own_site.services, token), f"{API}/incidents/{own_site.broken.id}"
+    answers = [
+        caller.send("POST", f"{incident}/ack"),
+        caller.send("POST", f"{incident}/blame", b'{"nobody": true}'),
+        caller.send("POST", f"{incident}/close", b'{"reason": "expected"}'),
+    ]
+    assert [(each.json["done"], each.json["pending"]) for each in answers] == [
+        ("Taken by token bot.", False),
+        ("No commit is to blame.", False),
+        ("Closed by token bot.", True),
+    ]
+    assert answers[1].json["incident"]["facts"]["culprit_named_by"] == "token bot"
+    path = "/api/v1/repos/{owner}/{name}/incidents/{id}/ack"
+    assert faults(description, path, answers[2], "post") == []
+    assert caller.get(f"{API}/status").status == 200
+
+
+@pytest.mark.parametrize(
+    ("verb", "body", "status", "cause"),
+    [
+        ("note", b"[1]", 400, "not a JSON object"),
+        ("note", b"[" * 60_000, 400, "not a JSON object"),
+        ("note", b"{}", 400, "'text': field required"),
+        ("note", b'{"txt": "x", "text": "y"}', 400, "unknown parameter 'txt'"),
+        ("note", b" " * 70_000, 413, "over 64,000 bytes"),
+        ("blame", b'{"sha": "abcdef1"}', 404, "No commit begins with"),
+        ("reopen", b"", 409, "is open"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_an_action_that_cannot_be_done_is_told_why(site, verb, body, status, cause):
+    tokens = Tokens(site.services.table, site.services.clock)
+    caller = Caller(site.services, tokens.create(secrets.token_hex(4), TokenScope.ACT, by="ana"))
+    answer = caller.send("POST", f"{API}/incidents/{site.broken.id}/{verb}", body)
+    assert (answer.status, cause in answer.json["error"]) == (status, True), answer.json
 
 
 def test_status_says_what_is_broken_and_how_fresh_that_is(site, member):
@@ -101,10 +152,10 @@ def test_a_large_grid_comes_in_pages_of_rows(member, monkeypatch):
         ("/incidents?category=gremlins", 400, "'category': input should be 'test', 'build'"),
         ("/incidents?cursor=x", 400, "cursor"),
         ("/incidents?since=soon", 400, "'soon' is not a length of time"),
-        ("/flakes?page=2", 400, "unknown parameter 'page'; this route takes: limit, offset"),
+        ("/flakes?page=2", 400, "unknown parameter 'page'; this takes: limit, offset"),
         ("/history", 400, "'job': field required"),
         ("/search", 400, "text to search for is empty"),
-        ("/search?q=" + "x" * 5000, 400, "over 4,000 characters"),
+        ("/search?q=" + "x" * 41_000, 400, "over 40,000 characters"),
         ("/jobs/abc/log", 400, "'job_id'"),
         ("/quarantine?format=xml", 400, "'format': input should be 'whyred' or 'pytorch'"),
         ("/jobs/1/log", 404, "No log of job 1"),
@@ -127,7 +178,11 @@ def test_names_and_choices_may_be_in_any_letter_case(site, member):
 @settings(max_examples=300)
 @given(st.data())
 def test_no_parameter_makes_a_route_fail(site, data):
-    route = data.draw(st.sampled_from([route for route in ROUTES if route.parameters.model_fields]))
+    route = data.draw(
+        st.sampled_from(
+            [route for route in ROUTES if route.parameters.model_fields and route.method == "GET"]
+        )
+    )
     name = data.draw(st.sampled_from(sorted(route.parameters.model_fields)))
     odd = st.one_of(
         st.text(max_size=12), st.integers().map(str), st.sampled_from(["#", "/", "\0", " ", "''"])

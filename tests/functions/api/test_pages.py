@@ -181,7 +181,7 @@ def test_a_day_without_commits_has_no_bar_and_a_red_day_has_one():
         ("3 Mar: 0 of 2 commits green", 0),
     ]
     waits = charts.time_to_green([day(1, fixed=1, median_seconds_to_green=5400)])
-    assert (waits.bars[0].share, [label for _, label in waits.levels]) == (0.75, ["0", "1 h", "2 h"])
+    assert (waits.bars[0].share, [label for _, label in waits.levels]) == (0.75, ["0", "1h", "2h"])
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,8 @@ def _blocks(elements: Iterable[page.Element]) -> Iterator[Block]:
 def _texts(element: page.Element) -> list[str]:
     match element:
         case page.Title(line, tone):
-            return [f"{_SIGNS.get(tone, '⚪')} *{_line(line).strip()}*"]
+            sign = "" if tone is Tone.STRONG else f"{_SIGNS.get(tone, '⚪')} "
+            return [f"{sign}*{_line(line).strip()}*"]
         case page.Heading(text):
             return [f"*{markup.escape(text, _MAX_PART)}*"]
         case page.Entry(line, details):
@@ -73,6 +74,8 @@ def _texts(element: page.Element) -> list[str]:
             return [f"*{label}:* {_line(line)}" for label, line in rows if line]
         case page.Excerpt():
             return [_excerpt(element)]
+        case page.Snippet(text):
+            return [markup.code_block(text)]
         case page.Listing(_, rows):
             return [f"• {' · '.join(filter(None, map(_line, row)))}" for row in rows]
         case page.Aside(line):

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import Enum, auto
+
+from whyred.wording import person
 
 
 class Tone(Enum):
@@ -55,7 +57,7 @@ Line = Sequence[Part]
 @dataclass(frozen=True)
 class Title:
     line: Line
-    tone: Tone = Tone.PLAIN  # shown as a sign in front
+    tone: Tone = Tone.PLAIN  # shown as a sign in front; STRONG has none
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,13 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
+class Snippet:
+    """Text to copy as it is, so it is neither cut nor wrapped."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Listing:
     columns: Sequence[str]  # the last one gives way when space is short
     rows: Sequence[Sequence[Line]]
@@ -93,5 +102,24 @@ class Aside:
     line: Line
 
 
-Element = Title | Heading | Entry | Facts | Excerpt | Listing | Aside
+Element = Title | Heading | Entry | Facts | Excerpt | Snippet | Listing | Aside
 Page = Iterable[Element]
+
+
+def plain_line(line: Line) -> str:
+    """Return a line's words alone, for JSON."""
+    return "".join(map(_plain_part, line))
+
+
+def _plain_part(part: Part) -> str:
+    match part:
+        case str():
+            return part
+        case Text(text) | Prose(text):
+            return text
+        case Moment(at):
+            return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+        case Person(name):
+            return person(name)
+        case Command(arguments):
+            return f"whyred {arguments}"

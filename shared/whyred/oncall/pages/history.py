@@ -1,5 +1,7 @@
 """Pages about the past: a job's results, a log, flakes and searches."""
 
+import shlex
+
 from whyred import wording
 from whyred.incidents.families import shard_of
 from whyred.model.flake import Sighting, Sign
@@ -15,6 +17,7 @@ from whyred.oncall.pages.elements import (
     Listing,
     Moment,
     Page,
+    Person,
     Text,
     Title,
     Tone,
@@ -53,7 +56,7 @@ def job_page(answer: JobHistory) -> Page:
                 [_result(result)],
                 [phrases.ago(answer, result.finished_at)],
                 [Text(str(result.job_id), url=answer.repository.job_url(result.run_id, result.job_id))],
-                [phrases.cause_text(result.causes[0], 80)] if result.causes else [],
+                _job_cause(answer, result),
             ]
             for result in answer.results
         ],
@@ -76,7 +79,7 @@ def log_page(log: JobLog) -> Page:
                 "Error",
                 [Text(wording.without_workspace(best.line), code=True), f" ({best.category}{place})"]
                 if best
-                else [phrases.NO_CAUSE],
+                else [wording.NO_CAUSE],
             ),
             ("Tests", [phrases.names(log.tests, 5, log.test_count)] if log.tests else []),
             ("Reproduce", [Text(best.reproduce, code=True)] if best and best.reproduce else []),
@@ -114,6 +117,13 @@ def flakes_page(answer: FlakeList) -> Page:
         yield Aside(["Ranked by runner time lost. For one's history: ", Command("flaky NAME")])
     else:
         yield Entry(["Nothing is known to be flaky."])
+    if answer.marked:
+        yield Heading("Marked by people")
+    for test in answer.marked[:_MOST_SIGHTINGS]:
+        if ruling := test.current:
+            yield Entry(
+                [test.name, f" is {'flaky' if ruling.flaky else 'not flaky'}, says ", Person(ruling.by)]
+            )
     yield phrases.freshness(answer)
 
 
@@ -122,9 +132,10 @@ def flake_page(answer: FlakeHistory) -> Page:
     yield Title([f"{flake.name} is flaky"], Tone.WARN)
     rate = f"{flake.failures:,} of the last {plural(flake.runs, 'run')}, {percent(flake.rate)}"
     lost = wording.duration(flake.minutes_lost * 60)
+    marked = next((ruling for ruling in reversed(answer.rulings) if ruling.in_force), None)
     yield Facts(
         [
-            ("Error", [Text(flake.cause.message or flake.cause.line or phrases.NO_CAUSE, code=True)]),
+            ("Error", [Text(flake.cause.message or flake.cause.line or wording.NO_CAUSE, code=True)]),
             (
                 "Fails",
                 [f"{rate} (95% interval {percent(flake.rate_low)} to {percent(flake.rate_high)})"]
@@ -135,6 +146,7 @@ def flake_page(answer: FlakeHistory) -> Page:
             ("Jobs", [phrases.names(flake.jobs)]),
             ("Platforms", [phrases.names(flake.platforms)] if flake.platforms else []),
             ("Quarantine", [_issue(flake)] if flake.quarantine_issue else ["none"]),
+            ("Marked", ["as flaky by ", Person(marked.by)] if marked else []),
             ("Key", [Text(flake.key, code=True)]),
         ]
     )
@@ -147,22 +159,26 @@ def flake_page(answer: FlakeHistory) -> Page:
     if answer.others:
         yield Heading("It also flakes with")
     for other in answer.others[:_MOST_OTHER_CAUSES]:
-        yield Entry([phrases.cause_text(other.cause)], [[Command(f"flaky {other.key}")]])
+        yield Entry([wording.cause_title(other.cause)], [[Command(f"flaky {other.key}")]])
     yield phrases.freshness(answer)
 
 
 def flake_name(flake: RankedFlake) -> Line:
-    name = flake.name if flake.cause.test else f"{flake.name}: {phrases.cause_text(flake.cause, 80)}"
+    name = flake.name if flake.cause.test else f"{flake.name}: {wording.cause_title(flake.cause, 80)}"
     return [name, " (quarantined in ", _issue(flake), ")"] if flake.quarantine_issue else [name]
 
 
 def search_page(answer: SearchAnswer) -> Page:
-    if not answer.hits:
+    for thing in answer.named:
+        name = wording.short(thing.name) if thing.kind == "commit" else thing.name
+        command = Command(f"commit {name}" if thing.kind == "commit" else f"runners {shlex.quote(name)}")
+        yield Entry([Text(f"{thing.kind.capitalize()} {name}", Tone.STRONG), f" {thing.title}"], [[command]])
+    if not answer.hits and not answer.named:
         yield Entry(["No incident, flake or recent failure has those words."])
-    elif not answer.exact:
+    elif answer.hits and not answer.exact:
         yield Entry(["Nothing has all of those words; these come close."])
     for hit in answer.hits:
-        yield Entry([Text(phrases.cause_text(hit.cause), Tone.STRONG)], [_how_it_went(answer, hit)])
+        yield Entry([Text(wording.cause_title(hit.cause), Tone.STRONG)], [_how_it_went(answer, hit)])
     yield from phrases.more(answer.total, len(answer.hits), "result")
     yield phrases.freshness(answer)
 
@@ -181,6 +197,13 @@ def _job_state(answer: JobHistory) -> tuple[Tone, str]:
     if answer.results[0].outcome is Outcome.FAILED:
         return Tone.BAD, "failed the last time it ran"
     return Tone.FAINT if answer.freshness.stale else Tone.GOOD, "passed the last time it ran"
+
+
+def _job_cause(answer: JobHistory, result: JobResult) -> Line:
+    if not result.causes:
+        return []
+    is_flaky = result.causes[0].signature in answer.flaky
+    return [Text("flaky: ", Tone.WARN) if is_flaky else "", wording.cause_title(result.causes[0], 80)]
 
 
 def _result(result: JobResult) -> Text:
@@ -222,5 +245,5 @@ def _how_it_went(answer: SearchAnswer, hit: SearchHit) -> Line:
         "Incident ",
         Text(hit.id, code=True),
         f" on {hit.branch}, {when}: ",
-        *phrases.outcome_line(answer.repository, hit, hit.at),
+        *(phrases.standing_line(answer.repository, hit.facts.standing) if hit.facts else ()),
     ]

@@ -1,3 +1,5 @@
+"""Pages about incidents: the list, one's story, and the rule for a picked line."""
+
 from collections.abc import Iterator
 
 from whyred import wording
@@ -17,11 +19,14 @@ from whyred.oncall.pages.elements import (
     Page,
     Person,
     Prose,
+    Snippet,
     Text,
     Title,
     Tone,
 )
-from whyred.oncall.questions.incidents import Event, HandledIncident, IncidentList, IncidentStory
+from whyred.oncall.questions.incidents import HandledIncident, IncidentList, IncidentStory
+from whyred.oncall.questions.rule_offer import RuleOffer
+from whyred.oncall.timeline import Event
 from whyred.wording import plural
 
 _MOST_JOBS = 12
@@ -32,7 +37,6 @@ _COMMIT_EVENTS = {
     "first_bad": "First failed on ",
     "relapsed": "Failed again on ",
     "last_seen": "Last failed on ",
-    "ended": "Fixed in ",
 }
 
 
@@ -50,6 +54,7 @@ def incidents_page(answer: IncidentList) -> Page:
                     [
                         f"{incident.branch}: " if several_branches else "",
                         wording.one_line(incident.facts.title, 110),
+                        *_who_and_note(incident),
                     ],
                 ]
                 for incident in answer.incidents
@@ -71,8 +76,18 @@ def incident_page(story: IncidentStory) -> Page:
     if incident.excerpt:
         yield Heading(f"From the log of {incident.sample.job}")
         yield excerpt_of(incident.excerpt, incident.cause.line)
-    yield Heading("Jobs")
-    worst_first = sorted(incident.affected, key=lambda affected: list(Progress).index(affected.progress))
+    if story.causes:
+        yield Heading("Causes")
+        yield Listing(
+            ["Key", "Cause"],
+            [
+                [[Text(each.key, code=True)], [wording.cause_title(each.cause, 120)]]
+                for each in story.causes[:_MOST_JOBS]
+            ],
+        )
+        yield from phrases.more(len(incident.keys), min(len(story.causes), _MOST_JOBS), "cause")
+    yield Heading(plural(len(incident.facts.jobs), "job"))
+    worst_first = incident.worst_first
     yield Listing(
         ["State", "Since", "Job"],
         [
@@ -90,7 +105,12 @@ def incident_page(story: IncidentStory) -> Page:
     if story.earlier:
         yield Heading("Seen before")
     for row in story.earlier:
-        outcome = phrases.outcome_line(story.repository, row, row.began_at)
+        facts = story.earlier_facts.get(row.id)
+        outcome = (
+            phrases.standing_line(story.repository, facts.standing)
+            if facts
+            else [phrases.ending_text(row.ending)]
+        )
         yield Entry(
             [Text(row.id, code=True), f" on {row.branch}, {phrases.ago(story, row.began_at)}: ", *outcome]
         )
@@ -104,6 +124,32 @@ def incident_page(story: IncidentStory) -> Page:
 def done_page(incident: Incident, done: Line) -> Page:
     """What a person just did, with the title, so that a mistyped id shows."""
     yield Entry(done, [[Text(incident.id, code=True), f" {wording.incident_title(incident)}"]])
+
+
+def rule_offer_page(offer: RuleOffer) -> Page:
+    yield Heading("A rule that picks this line from now on")
+    yield Snippet(offer.toml)
+    if not offer.works:
+        yield Entry(
+            [
+                Text("This rule does not pick the line even in its own log.", Tone.WARN),
+                " Rules see only the step that failed.",
+            ]
+        )
+    others = plural(len(offer.changed), "other") if offer.changed else "no other"
+    tried = f"the {plural(offer.logs_tried, 'newest failed log')}"
+    yield Entry([f"Of {tried}, it would change {others}."])
+    for each in offer.changed[:_MOST_JOBS]:
+        yield Entry(
+            [phrases.job_link(offer.repository, each.job), f", {phrases.ago(offer, each.at)}"],
+            [
+                ["Now: ", wording.one_line(each.line_now or wording.NO_CAUSE, 160)],
+                ["With it: ", wording.one_line(each.line_with_rule, 160)],
+            ],
+        )
+    yield from phrases.more(len(offer.changed), _MOST_JOBS, "failure")
+    yield Aside(["Check its category, and add it to whyred.toml."])
+    yield phrases.freshness(offer)
 
 
 def excerpt_of(lines: tuple[str, ...], error: str | None) -> Excerpt:
@@ -120,12 +166,22 @@ def _state(incident: HandledIncident) -> Text:
     return Text("taken", Tone.WARN) if incident.handling.taken_by else Text("open", Tone.BAD)
 
 
+def _who_and_note(incident: HandledIncident) -> Line:
+    handling = incident.handling
+    taken: Line = (
+        ["taken by ", Person(handling.taken_by)] if handling.taken_by and not incident.ending else []
+    )
+    notes = [phrases.note_line(note.by, wording.one_line(note.text, 60)) for note in handling.notes[-1:]]
+    return [" (", *phrases.joined([taken, *notes], "; "), ")"] if taken or notes else []
+
+
 def _facts(story: IncidentStory) -> Iterator[tuple[str, Line]]:
     incident, found = story.incident, story.incident.investigation
     relapses = [plural(incident.relapses, "relapse")] if incident.relapses else []
     counts = [[incident.cause.category.value], [plural(incident.failures, "failure")], relapses]
     yield "Incident", phrases.joined([[Text(incident.id, code=True)], *counts])
     yield "State", phrases.standing_line(story.repository, incident.facts.standing)
+    yield "Confirmed", [incident.facts.confirmation] if incident.facts.confirmation else []
     yield "Who", [] if incident.ending else phrases.handling_line(incident.handling)
     yield (
         "Error",
@@ -141,6 +197,12 @@ def _facts(story: IncidentStory) -> Iterator[tuple[str, Line]]:
     yield "Last good", _commit(story, incident.last_good.sha) if incident.last_good else ["none is known"]
     yield "Changed", [Prose("; ".join(found.changes))] if found and found.changes else []
     yield "Owners", [phrases.names(incident.facts.owners, 5)] if incident.facts.owners else []
+    yield "Bisection", [incident.facts.bisection] if incident.facts.bisection else []
+    yield "Revert", [incident.facts.revert] if incident.facts.revert else []
+    yield (
+        "To revert",
+        [Text(incident.facts.revert_command, code=True)] if incident.facts.revert_command else [],
+    )
     yield "Reproduce", [Text(incident.reproduce, code=True)] if incident.reproduce else []
 
 
@@ -155,11 +217,10 @@ def _suspects(story: IncidentStory) -> Page:
     )
     if sentence:
         yield Entry([f"{sentence}."])
-    for suspect in (accused or (found.suspects if found else ()))[:_MOST_SUSPECTS]:
-        reasons = [[Prose(f"It {reason}.")] for reason in suspect.reasons[:3]]
-        yield Entry(
-            [*([] if accused else ["In range: "]), *phrases.commit_line(story.repository, suspect)], reasons
-        )
+    for place, suspect in enumerate((accused or (found.suspects if found else ()))[:_MOST_SUSPECTS]):
+        label = "In range: " if not accused else "Or " if place else f"{facts.blame_word} "
+        reasons = [[Prose(f"It {reason}.")] for reason in (suspect.reasons or suspect.hints)[:3]]
+        yield Entry([label, *phrases.commit_line(story.repository, suspect)], reasons)
     if found and found.untested:
         gap = phrases.names([wording.short(sha) for sha in found.untested])
         yield Aside([f"The failing jobs never ran on {gap}."])
@@ -170,10 +231,20 @@ def _commit(story: IncidentStory, sha: str) -> Line:
 
 
 def _event(story: IncidentStory, event: Event) -> Line:
+    if event.standing:
+        return phrases.standing_line(story.repository, event.standing)
     if event.sha:
         return [_COMMIT_EVENTS[event.kind], *_commit(story, event.sha)]
+    by = Person(event.by or "")
+    if event.kind == "undone":
+        return [f"Correction {event.number} undone by ", by]
+    if event.correction:
+        return [
+            f"Correction {event.number} by ",
+            by,
+            ": ",
+            *phrases.correction_line(story.repository, event.correction),
+        ]
     if event.kind == "note":
-        return phrases.note_line(event.by or "", event.text or "")
-    if event.by:
-        return ["Taken by " if event.kind == "taken" else "Closed by ", Person(event.by)]
-    return ["Incident opened" if event.kind == "opened" else story.incident.facts.standing.sentence()]
+        return phrases.note_line(by.name, event.text or "")
+    return ["Taken by ", by] if event.kind == "taken" else ["Incident opened"]

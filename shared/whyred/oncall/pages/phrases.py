@@ -5,17 +5,23 @@ from datetime import datetime
 
 from whyred import wording
 from whyred.model.blame import Suspect
-from whyred.model.handling import Handling
-from whyred.model.incident import Ending, IncidentRef
+from whyred.model.handling import (
+    AnyCorrection,
+    Assigned,
+    CulpritNamed,
+    Handling,
+    LinePicked,
+    MergedIn,
+    Reopened,
+    SplitOff,
+)
+from whyred.model.incident import Ending
 from whyred.model.repository import Commit, Repository
-from whyred.model.result import Cause, JobRef
+from whyred.model.result import JobRef
 from whyred.oncall.facts import Standing
 from whyred.oncall.pages.elements import Aside, Line, Moment, Part, Person, Prose, Text, Tone
 from whyred.oncall.questions.reader import Answer
 from whyred.oncall.questions.results import Tally
-from whyred.oncall.questions.search import SearchHit
-
-NO_CAUSE = "no cause is visible"
 
 
 def joined(lines: Iterable[Line], separator: str = " · ") -> list[Part]:
@@ -64,26 +70,10 @@ def names(every: Sequence[str], most: int = 3, total: int | None = None) -> str:
     )
 
 
-def cause_text(cause: Cause, limit: int = 200) -> str:
-    error = wording.without_workspace(cause.message or cause.line or NO_CAUSE)
-    test = wording.short_test_name(cause.test) if cause.test else ""
-    return wording.one_line(error if test in error else f"{test}: {error}", limit)
-
-
 def ending_text(ending: Ending | None) -> Text:
     if ending is None:
         return Text("open", Tone.BAD)
     return Text(ending.value, Tone.GOOD if ending is Ending.FIXED else Tone.FAINT)
-
-
-def outcome_line(repository: Repository, row: IncidentRef | SearchHit, began_at: datetime) -> Line:
-    """`fixed in 1a2b3c4 after 40 min`."""
-    line: list[Part] = [ending_text(row.ending)]
-    if row.ending is Ending.FIXED and row.fixed_sha:
-        line += [" in ", commit_link(repository, row.fixed_sha)]
-    if row.ending and row.ended_at:
-        line.append(f" after {wording.duration(row.ended_at - began_at)}")
-    return line
 
 
 def standing_line(repository: Repository, standing: Standing) -> Line:
@@ -119,3 +109,22 @@ def tally_text(jobs: Tally) -> str:
 def more(total: int, shown: int, noun: str) -> Iterator[Aside]:
     if total > shown:
         yield Aside([f"And {wording.plural(total - shown, f'more {noun}')}."])
+
+
+def correction_line(repository: Repository, correction: AnyCorrection) -> Line:
+    """Say what a correction did, without who made it."""
+    match correction:
+        case CulpritNamed(culprit=Suspect() as culprit):
+            return ["Named ", commit_link(repository, culprit.sha), " as the culprit"]
+        case CulpritNamed():
+            return ["Said that no commit is to blame"]
+        case MergedIn():
+            return ["Merged ", Text(correction.incident_id, code=True), " into this incident"]
+        case SplitOff():
+            return [f"Split off {wording.plural(len(correction.keys), 'cause')}"]
+        case Reopened():
+            return ["Reopened"]
+        case Assigned():
+            return ["Assigned to ", Person(correction.to)]
+        case LinePicked():
+            return [f"Picked line {correction.line_number:,} as the error"]

@@ -110,6 +110,7 @@ def commit_page(answer: CommitAnswer) -> Page:
             line: Line = [Text(incident.id, code=True), f" {incident.facts.title}"]
             yield Entry(line, [[Text(incident.facts.standing.sentence(), Tone.FAINT)]])
     yield from _failures(answer.repository, answer.summaries)
+    yield from _failures(answer.repository, answer.overtaken, "What failed, and passed when it ran again")
     yield phrases.freshness(answer)
 
 
@@ -123,12 +124,12 @@ def _without_causes(jobs: Tally, *, finished: bool) -> tuple[Tone, str]:
     return Tone.GOOD, "passed every job that has reported"
 
 
-def _failures(repository: Repository, summaries: Sequence[RunSummary]) -> Page:
+def _failures(repository: Repository, summaries: Sequence[RunSummary], heading: str = "What failed") -> Page:
     causes = [cause for _, cause in distinct_causes(summaries)]
     causes.sort(key=lambda cause: list(_VERDICTS).index(cause.verdict))
     if not causes:
         return
-    yield Heading("What failed")
+    yield Heading(heading)
     yield from (_cause(repository, cause) for cause in causes[:_MOST_CAUSES])
     yield from phrases.more(len(causes), _MOST_CAUSES, "cause")
     for fate, jobs in (
@@ -155,10 +156,11 @@ def _cause(repository: Repository, found: RunCause) -> Entry:
     step = f' in the step "{found.step}"' if found.step and not found.cause.line else ""
     follow = [
         [Command(f"incident {found.incident_id}")] if found.incident_id else [],
+        [Command(f"flake {found.cause.signature}")] if found.verdict is Verdict.FLAKY else [],
         [Command(f"log {first.job_id}")] if first.job_id else [],
     ]
     return Entry(
-        [_VERDICTS[found.verdict], ": ", Text(phrases.cause_text(found.cause) + tests + step, Tone.STRONG)],
+        [_VERDICTS[found.verdict], ": ", Text(wording.cause_title(found.cause) + tests + step, Tone.STRONG)],
         [
             [
                 "In ",

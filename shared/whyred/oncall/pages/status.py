@@ -1,3 +1,5 @@
+"""The page that says whether each branch is broken, and by what."""
+
 from collections.abc import Sequence
 
 from whyred import wording
@@ -38,6 +40,8 @@ def status_page(statuses: Sequence[Status]) -> Page:
 
 
 def branch_section(status: Status) -> Page:
+    for incident in status.blocking_the_queue:
+        yield Title([f"{status.repository.name} {status.branch}: {incident.facts.title}"], Tone.BAD)
     yield Title([f"{status.repository.name} {status.branch} {verdict(status)}"], _TONES[status.health])
     if tested := _tested(status):
         yield Aside(tested)
@@ -56,13 +60,13 @@ def verdict(status: Status) -> str:
     if status.health is Health.BROKEN:
         jobs = len(status.unexplained)
         parts = [
-            plural(len(status.incidents), "open incident") if status.incidents else "",
+            plural(len(status.breaks), "open incident") if status.breaks else "",
             plural(jobs, "job that keeps failing", "jobs that keep failing") if jobs else "",
         ]
         return f"is broken: {' and '.join(filter(None, parts))}"
     if status.health is Health.FAILING:
         jobs = len(status.unconfirmed) + len(status.unstable) or status.jobs.failed
-        return f"has {plural(jobs, 'red job')}, and no incident"
+        return f"has {plural(jobs, 'red job')}, and no confirmed break"
     if status.health is Health.GREEN:
         return "is green"
     if status.freshness.stale:
@@ -100,6 +104,7 @@ def _incident(status: Status, incident: HandledIncident) -> Entry:
             [f"{facts.standing.sentence()}: {phrases.names(facts.unsettled_jobs or facts.jobs, 2)}"],
             phrases.joined([since, phrases.handling_line(incident.handling)]),
             blame,
+            [facts.bisection] if facts.bisection else [],
             *(phrases.note_line(note.by, note.text) for note in incident.handling.notes[-1:]),
         ],
     )
@@ -117,6 +122,6 @@ def _streaks(status: Status, heading: str, streaks: Sequence[Streak]) -> Page:
                 phrases.commit_link(status.repository, streak.first_bad.sha),
                 f", {phrases.ago(status, streak.first_bad.at)}",
             ],
-            [[Text(phrases.cause_text(streak.cause), Tone.FAINT)]],
+            [[Text(wording.cause_title(streak.cause), Tone.FAINT)]],
         )
     yield from phrases.more(len(streaks), _MOST_STREAKS, "job")

@@ -7,11 +7,13 @@ from whyred.errors import BadInput
 from whyred.flakes.quarantine.names import covers
 from whyred.flakes.quarantine.silencing import in_force
 from whyred.model.flake import Flake, Quarantine, Sighting
+from whyred.model.handling import FlakeRuling, FlakeRulings
 from whyred.oncall.questions.names import Ambiguous, NothingNamed, choose, matching, typed
 from whyred.oncall.questions.reader import Answer, Reader
 
 MOST_FLAKES = 2000
 MOST_SIGHTINGS = 200
+MOST_MARKED = 200
 MOST_QUARANTINES = 1000
 
 
@@ -24,11 +26,13 @@ class RankedFlake(Flake):
 class FlakeList(Answer):
     flakes: tuple[RankedFlake, ...]  # costliest first
     total: int
+    marked: tuple[FlakeRulings, ...] = ()  # the tests that people have marked as flaky or not
 
 
 class FlakeHistory(Answer):
     flake: RankedFlake
     sightings: tuple[Sighting, ...]  # newest first
+    rulings: tuple[FlakeRuling, ...] = ()  # what people said about it, oldest first
     others: tuple[RankedFlake, ...]  # other ways in which the same test flakes
 
 
@@ -38,27 +42,37 @@ def ranked_flakes(
     """By minutes lost, then pull requests hit, then failures."""
     if not 1 <= limit <= MOST_FLAKES or offset < 0:
         raise BadInput(f"A page holds 1 to {MOST_FLAKES} flakes, from an offset of 0 or more")
-    flakes = [flake for flake in _all_ranked(reader) if since is None or flake.last_seen_at >= since]
+    flakes = [flake for flake in _costliest_first(reader) if since is None or flake.last_seen_at >= since]
     return FlakeList(
         repository=reader.repository,
         freshness=reader.freshness,
-        flakes=tuple(flakes[offset : offset + limit]),
+        flakes=tuple(_with_quarantines(reader, flakes[offset : offset + limit])),
         total=len(flakes),
+        marked=tuple(each for each in reader.store.flake_rulings().query(limit=MOST_MARKED) if each.current),
     )
 
 
 def flake_history(reader: Reader, text: str) -> FlakeHistory:
     """By key, the start of one, or part of the test's name or error."""
-    flakes = _all_ranked(reader)
-    flake = _find(typed(text, "flake"), flakes)
+    flakes = _costliest_first(reader)
+    found = _find(typed(text, "flake"), flakes)
+    alike = [other for other in flakes if _name_of(other) == _name_of(found) and other is not found]
+    flake, *others = _with_quarantines(reader, [found, *alike])
     sightings = reader.store.sightings(flake.key).query(descending=True, limit=MOST_SIGHTINGS)
+    ruled = reader.store.flake_rulings().get(flake.cause.test or flake.key)
     return FlakeHistory(
+        rulings=ruled.rulings if ruled else (),
         repository=reader.repository,
         freshness=reader.freshness,
         flake=flake,
         sightings=tuple(sorted(sightings or flake.evidence, key=lambda each: each.at, reverse=True)),
-        others=tuple(other for other in flakes if other.name == flake.name and other is not flake),
+        others=tuple(others),
     )
+
+
+def known_flakes(reader: Reader) -> list[Flake]:
+    """Read them all: they are stored by key, so any part of them could lack the costliest."""
+    return [flake for flake in reader.store.flakes().query() if flake.is_flaky]
 
 
 def quarantines_in_force(reader: Reader) -> list[Quarantine]:
@@ -66,7 +80,7 @@ def quarantines_in_force(reader: Reader) -> list[Quarantine]:
     return [quarantine for quarantine in stored if in_force(quarantine, reader.now)]
 
 
-def _find(text: str, flakes: list[RankedFlake]) -> RankedFlake:
+def _find(text: str, flakes: list[Flake]) -> Flake:
     if not flakes:
         raise NothingNamed("Nothing is known to be flaky")
     keyed = [flake for flake in flakes if flake.key == text]
@@ -76,17 +90,26 @@ def _find(text: str, flakes: list[RankedFlake]) -> RankedFlake:
     if keyed:
         return keyed[0]
     # Reversed, so that a test's costliest flake stands for it.
-    by_name = {flake.name: flake for flake in reversed(flakes)}
+    by_name = {_name_of(flake): flake for flake in reversed(flakes)}
     by_error = {
-        f"{flake.name}: {flake.cause.message or flake.cause.line}": flake for flake in reversed(flakes)
+        f"{_name_of(flake)}: {flake.cause.message or flake.cause.line}": flake for flake in reversed(flakes)
     }
     is_an_error = not matching(text, by_name) and matching(text, by_error)
     return choose("flake", text, by_error if is_an_error else by_name)
 
 
-def _all_ranked(reader: Reader) -> list[RankedFlake]:
-    flakes = [flake for flake in reader.store.flakes().query(limit=MOST_FLAKES) if flake.is_flaky]
-    flakes.sort(key=lambda flake: (-flake.minutes_lost, -flake.pulls_hit, -flake.failures, flake.key))
+def _costliest_first(reader: Reader) -> list[Flake]:
+    return sorted(
+        known_flakes(reader),
+        key=lambda flake: (-flake.minutes_lost, -flake.pulls_hit, -flake.failures, flake.key),
+    )
+
+
+def _name_of(flake: Flake) -> str:
+    return flake.cause.test or next(iter(flake.jobs), flake.key)
+
+
+def _with_quarantines(reader: Reader, flakes: Sequence[Flake]) -> list[RankedFlake]:
     quarantines = quarantines_in_force(reader) if flakes else []
     return [_ranked(flake, quarantines) for flake in flakes]
 
@@ -95,7 +118,7 @@ def _ranked(flake: Flake, quarantines: Sequence[Quarantine]) -> RankedFlake:
     covering = next((quarantine for quarantine in quarantines if _silences(quarantine, flake)), None)
     return RankedFlake(
         **dict(flake),
-        name=flake.cause.test or next(iter(flake.jobs), flake.key),
+        name=_name_of(flake),
         quarantine_issue=covering.issue if covering else None,
         quarantine_url=covering.url if covering else None,
     )

@@ -1,7 +1,7 @@
 """Which incidents were there, and what is the story of one?"""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import Literal
@@ -11,13 +11,15 @@ from whyred.clock import timestamp
 from whyred.diagnosis.result import Failure
 from whyred.errors import BadInput
 from whyred.model.base import Model
-from whyred.model.handling import Handling
-from whyred.model.incident import Ending, Incident, IncidentRef
+from whyred.model.handling import FlakeRuling, Handling, LinePicked
+from whyred.model.incident import Affected, Ending, Incident, IncidentRef, PastEpisode
 from whyred.model.repository import Commit
+from whyred.model.result import Cause
 from whyred.oncall.corrected import corrected
 from whyred.oncall.facts import IncidentFacts, incident_facts
 from whyred.oncall.questions.names import Ambiguous, NothingNamed, matching, nearest_names, typed
 from whyred.oncall.questions.reader import Answer, Reader, newest_first
+from whyred.oncall.timeline import Event, timeline_of
 from whyred.store.partitions import padded
 from whyred.wording import incident_title
 
@@ -25,12 +27,12 @@ MOST_LIVE = 500
 MOST_LISTED = 200
 MOST_INDEX_ROWS = 2000
 MOST_EARLIER = 5
+MOST_CAUSES = 30
 # A filter on jobs needs each candidate's whole item.
 _MOST_OPENED_FOR_A_PAGE = 300
 _CURSOR = re.compile(r"[0-9TZ:-]{20}_[\w.-]{1,100}", re.ASCII)
 
 State = Literal["all", "open", "ended", "fixed", "removed", "disabled", "stale", "closed", "withdrawn"]
-EventKind = Literal["last_good", "first_bad", "opened", "relapsed", "last_seen", "taken", "note", "ended"]
 
 
 class HandledIncident(Incident):
@@ -38,6 +40,12 @@ class HandledIncident(Incident):
 
     handling: Handling = Handling()  # without a snooze that has expired
     facts: IncidentFacts
+
+    @property
+    def worst_first(self) -> list[Affected]:
+        """How each job stands, in the order of `facts.jobs`."""
+        by_name = {each.family: each for each in self.affected}
+        return [by_name[name] for name in self.facts.jobs if name in by_name]
 
 
 class IncidentFilter(Model):
@@ -53,12 +61,9 @@ class IncidentList(Answer):
     next_cursor: str | None = None  # there may be more, even after a short page
 
 
-class Event(Model):
-    at: datetime
-    kind: EventKind
-    sha: str | None = None
-    by: str | None = None
-    text: str | None = None  # a note's
+class KeyedCause(Model):
+    key: str
+    cause: Cause
 
 
 class IncidentStory(Answer):
@@ -66,7 +71,11 @@ class IncidentStory(Answer):
     timeline: tuple[Event, ...]  # oldest first
     commits: dict[str, Commit]  # those that the timeline names, by SHA
     failure: Failure | None  # in the log of `incident.sample`, with line numbers, while that is kept
-    earlier: tuple[IncidentRef, ...]  # with the same signature, newest first
+    picked: LinePicked | None  # the line that a person picked, in place of `failure`
+    ruling: FlakeRuling | None  # what a person said about its test being flaky
+    causes: tuple[KeyedCause, ...]  # the first few, if it has several and is still followed
+    earlier: tuple[IncidentRef, ...]  # incidents with the same signature, newest first
+    earlier_facts: dict[str, IncidentFacts]  # of those, by id
 
 
 def open_incidents(reader: Reader, branch: str) -> list[Incident]:
@@ -75,6 +84,17 @@ def open_incidents(reader: Reader, branch: str) -> list[Incident]:
 
 def with_handling(reader: Reader, incident: Incident) -> HandledIncident:
     return as_seen(incident, reader.store.handling().get(incident.id), reader.now)
+
+
+def with_handlings(reader: Reader, incidents: Sequence[Incident]) -> list[HandledIncident]:
+    handlings = reader.store.handling().get_many([incident.id for incident in incidents])
+    return [as_seen(incident, handlings.get(incident.id), reader.now) for incident in incidents]
+
+
+def incidents_of_rows(reader: Reader, rows: Iterable[IncidentRef]) -> list[HandledIncident]:
+    ids = [row.id for row in rows]
+    stored = reader.store.incidents().get_many(ids)
+    return with_handlings(reader, [stored[each] for each in ids if each in stored])
 
 
 def as_seen(incident: Incident, handling: Handling | None, now: datetime) -> HandledIncident:
@@ -91,6 +111,11 @@ def index_rows(
     """Newest first, without the withdrawn."""
     rows = newest_first(reader.store.incident_index(), most=most, first=timestamp(since) if since else None)
     return [row for _, row in rows if row.ending is not Ending.WITHDRAWN]
+
+
+def episodes_of(row: IncidentRef) -> list[PastEpisode | IncidentRef]:
+    """Oldest first. The row's own fields describe its newest episode."""
+    return [*row.earlier, row]
 
 
 def list_incidents(
@@ -120,7 +145,7 @@ def list_incidents(
     return IncidentList(
         repository=reader.repository,
         freshness=reader.freshness,
-        incidents=tuple(with_handling(reader, incident) for incident in found),
+        incidents=tuple(with_handlings(reader, found)),
         next_cursor=passed.replace("#", "_", 1) if more and passed else None,
     )
 
@@ -142,19 +167,31 @@ def find_incident(reader: Reader, text: str) -> Incident:
 
 def incident_story(reader: Reader, text: str) -> IncidentStory:
     incident = with_handling(reader, find_incident(reader, text))
-    timeline = sorted(_events(incident), key=lambda event: event.at)
+    timeline = timeline_of(incident, incident.handling, incident.facts)
     shas = {event.sha for event in timeline if event.sha}
-    commits = (reader.store.commits().get(f"{sha}#{incident.branch}") for sha in sorted(shas))
+    commits = reader.store.commits().get_many(f"{sha}#{incident.branch}" for sha in sorted(shas))
     diagnosis = reader.store.diagnoses().get(padded(incident.sample.job_id))
+    earlier = tuple(islice(_earlier(reader, incident), MOST_EARLIER))
+    picked = incident.handling.latest(LinePicked)
+    ruled = reader.store.flake_rulings().get(incident.cause.test) if incident.cause.test else None
     return IncidentStory(
         repository=reader.repository,
         freshness=reader.freshness,
         incident=incident,
-        timeline=tuple(timeline),
-        commits={commit.sha: commit for commit in commits if commit},
-        failure=diagnosis.failure(incident.cause.signature) if diagnosis else None,
-        earlier=tuple(islice(_earlier(reader, incident), MOST_EARLIER)),
+        timeline=timeline,
+        commits={commit.sha: commit for commit in commits.values()},
+        failure=diagnosis.failure(incident.cause.signature) if diagnosis and not picked else None,
+        picked=picked,
+        ruling=ruled.current if ruled else None,
+        causes=tuple(causes_of(reader, incident)) if len(incident.keys) > 1 else (),
+        earlier=earlier,
+        earlier_facts={each.id: each.facts for each in incidents_of_rows(reader, earlier)},
     )
+
+
+def causes_of(reader: Reader, incident: Incident, most: int = MOST_CAUSES) -> list[KeyedCause]:
+    states = reader.store.cause_states(incident.branch).get_many(incident.keys[:most]).values()
+    return [KeyedCause(key=each.key, cause=each.episodes[-1].cause) for each in states if each.episodes]
 
 
 def _passes(wanted: IncidentFilter, row: Incident | IncidentRef) -> bool:
@@ -197,24 +234,3 @@ def _earlier(reader: Reader, incident: Incident) -> Iterator[IncidentRef]:
             and row.began_at <= incident.began.at
         ):
             yield row
-
-
-def _events(incident: HandledIncident) -> Iterator[Event]:
-    handling = incident.handling
-    if good := incident.last_good:
-        # An older commit's job may finish later; the story is told in the order of commits.
-        yield Event(at=min(good.at, incident.first_bad.at), kind="last_good", sha=good.sha)
-    yield Event(at=incident.began.at, kind="first_bad", sha=incident.began.sha)
-    if incident.relapses:
-        yield Event(at=incident.first_bad.at, kind="relapsed", sha=incident.first_bad.sha)
-    if incident.last_seen.at > incident.first_bad.at:
-        yield Event(at=incident.last_seen.at, kind="last_seen", sha=incident.last_seen.sha)
-    yield Event(at=incident.opened_at, kind="opened")
-    if handling.taken_at:
-        yield Event(at=handling.taken_at, kind="taken", by=handling.taken_by)
-    for note in handling.notes:
-        yield Event(at=note.at, kind="note", by=note.by, text=note.text)
-    if incident.ending and incident.ended_at:
-        fix = incident.fixed.sha if incident.fixed and incident.ending is Ending.FIXED else None
-        closer = handling.closed_by if incident.ending is Ending.CLOSED else None
-        yield Event(at=incident.ended_at, kind="ended", sha=fix, by=closer)

@@ -10,6 +10,7 @@ from whyred.incidents.families import family_key, shard_of
 from whyred.model.base import Model
 from whyred.model.family import Family, Streak
 from whyred.model.result import Cause, Outcome
+from whyred.oncall.questions.hindsight import flaky_signatures
 from whyred.oncall.questions.incidents import HandledIncident, open_incidents, with_handling
 from whyred.oncall.questions.names import NothingNamed, choose, matching, typed
 from whyred.oncall.questions.reader import Answer, Reader
@@ -43,6 +44,7 @@ class JobHistory(Answer):
     streaks: tuple[Streak, ...]
     incidents: tuple[HandledIncident, ...]  # the open ones that affect it
     results: tuple[JobResult, ...]  # of all its shards, newest commit first
+    flaky: tuple[str, ...] = ()  # the signatures in `results` that are known flakes
 
 
 def families_of(reader: Reader, branch: str) -> list[Family]:
@@ -81,6 +83,7 @@ def job_history(reader: Reader, text: str, branch: str | None = None, *, limit: 
             for incident in open_incidents(reader, name)
             if any(affected.family == family.name for affected in incident.affected)
         ),
+        flaky=flaky_signatures(reader, (cause.signature for result in results for cause in result.causes)),
         results=tuple(result for result in results if history is None or history.holds(result.seq)),
     )
 

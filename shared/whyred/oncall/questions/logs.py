@@ -11,6 +11,7 @@ from whyred.logs.redaction import plain_text
 from whyred.logs.service.compressed import read_compressed
 from whyred.logs.timestamps import without_timestamp
 from whyred.model.result import JobRef
+from whyred.oncall.questions.hindsight import flaky_signatures
 from whyred.oncall.questions.names import Ambiguous, NothingNamed, number_in
 from whyred.oncall.questions.reader import Answer, Reader
 from whyred.ports.storage import Blobs
@@ -31,6 +32,13 @@ class JobLog(Answer):
     test_count: int
     log_key: str | None  # None: GitHub had no log
     log_cut: bool
+    flaky: tuple[str, ...] = ()  # the signatures in `failures` that are known flakes
+
+    def line_of(self, signature: str | None) -> int | None:
+        """Return the number of a cause's line, or of the best cause's if the log does not have that one."""
+        numbered = [failure for failure in self.failures if failure.line_number]
+        chosen = [failure for failure in numbered if failure.signature == signature] or numbered
+        return chosen[0].line_number if chosen else None
 
 
 class LogPage(JobLog):
@@ -60,14 +68,17 @@ def job_log(reader: Reader, text: str) -> JobLog:
         test_count=diagnosis.test_count,
         log_key=diagnosis.evidence.log_key,
         log_cut=diagnosis.evidence.log_cut,
+        flaky=flaky_signatures(reader, (failure.signature for failure in diagnosis.failures)),
     )
 
 
-def log_page(blobs: Blobs, log: JobLog, *, first: int | None = None, count: int = 500) -> LogPage:
-    """Without `first`, the lines around the error, or the last ones if no error was found."""
+def log_page(
+    blobs: Blobs, log: JobLog, *, first: int | None = None, count: int = 500, signature: str | None = None
+) -> LogPage:
+    """Without `first`, give the lines around the cause with that signature, or the best cause, or the end."""
     if not 1 <= count <= MOST_LINES or (first is not None and first < 1):
         raise BadInput(f"A page holds 1 to {MOST_LINES} lines, from line 1 on")
-    if first is None and log.failures and (error := log.failures[0].line_number):
+    if first is None and (error := log.line_of(signature)):
         first = max(1, error - count // 2)
     kept: deque[bytes] = deque(maxlen=count)
     total = 0

@@ -34,15 +34,19 @@ class Ambiguous(BadInput):
 
 
 def typed(text: str, kind: str) -> str:
-    """The text without the space and quotes that come with pasting."""
+    """Check a name that a person typed. `kind` says what it names, for the error."""
     if len(text) > MAX_NAME:
         raise BadInput(f"The {kind} is longer than {MAX_NAME} characters")
-    name = text.encode(errors="replace").decode().strip()
-    if len(name) > 1 and name[0] in "`'\"“‘" and name[-1] in "`'\"”’":
-        name = name[1:-1].strip()
+    name = unquoted(text)
     if not name:
         raise BadInput(f"The {kind} is empty")
     return name
+
+
+def unquoted(text: str) -> str:
+    """Return the text without the spaces and quotes that come with pasting."""
+    name = text.encode(errors="replace").decode().strip()
+    return name[1:-1].strip() if len(name) > 1 and name[0] in "`'\"“‘" and name[-1] in "`'\"”’" else name
 
 
 def words_of(text: str) -> list[str]:

@@ -9,10 +9,12 @@ from typing import TypeVar
 from whyred.addresses import parse_address
 from whyred.clock import Clock
 from whyred.config.schema import Config
+from whyred.errors import WhyredError
 from whyred.model.base import Model
 from whyred.model.repository import Branch, Repository, Served
 from whyred.oncall.questions.names import Ambiguous, NothingNamed, choose, typed
-from whyred.ports.storage import Table
+from whyred.ports.services import Services
+from whyred.ports.storage import Blobs, Table
 from whyred.store.collection import Collection, Document
 from whyred.store.partitions import Store, served_repositories
 
@@ -23,6 +25,7 @@ MOST_ASKED_AT_ONCE = 25
 MOST_BRANCHES = 200
 
 Found = TypeVar("Found")
+OpenBlobs = Callable[[], Blobs]  # most questions read no log, and need not pay for a client
 
 
 class Freshness(Model):
@@ -39,14 +42,23 @@ class Answer(Model):
 class Reader:
     """Serves one request: it remembers the time and the branches."""
 
-    def __init__(self, table: Table, clock: Clock, config: Config, served: Served) -> None:
+    def __init__(
+        self, table: Table, clock: Clock, config: Config, served: Served, blobs: OpenBlobs | None = None
+    ) -> None:
+        self._blobs = blobs
         self.config, self.repository, self.now = config, served.repository, clock()
-        self.store = Store(table, clock, served.repository.name)
+        self.store = Store(table, clock, served.repository.key)
         self.freshness = Freshness(
             asked_at=self.now,
             last_event_at=served.last_event_at,
             stale=self.now - served.last_event_at > STALE_AFTER,
         )
+
+    @property
+    def blobs(self) -> Blobs:
+        if self._blobs is None:
+            raise WhyredError("This reader was opened without the blob store, so it cannot read logs")
+        return self._blobs()
 
     @cached_property
     def branches(self) -> dict[str, Branch]:
@@ -66,8 +78,7 @@ class Reader:
             names = {name: name for name in (default, *self.branches)}
             hint = f"Try {', '.join(list(names)[:10])}."
             return choose("watched branch", text.removeprefix("refs/heads/"), names, hint, whole=True)
-        settings = self.config.repository(self.repository.name)
-        if settings is None or settings.watches(default, default):
+        if self.config.settings_of(*self.repository.names).watches(default, default):
             return default
         return next(iter(self.branches), default)
 
@@ -77,7 +88,13 @@ class Reader:
 
 
 def open_readers(
-    table: Table, clock: Clock, config: Config, repository: str | None = None, *, exactly: bool = False
+    table: Table,
+    clock: Clock,
+    config: Config,
+    repository: str | None = None,
+    *,
+    exactly: bool = False,
+    blobs: OpenBlobs | None = None,
 ) -> list[Reader]:
     """One for each repository that whyred has heard from, or for the one named by a name or an address."""
     stored = served_repositories(table, clock)
@@ -86,15 +103,36 @@ def open_readers(
     if address or exactly:
         # acme/shop must not be answered with acme/shop-admin.
         name = typed(address.repository if address else repository or "", "repository")
-        if (entry := stored.get(name.lower())) is None:
+        entry = stored.get(name.lower())
+        if entry is None or entry.repository.name.lower() != name.lower():
+            # A renamed repository is stored under its first name, which leads to it until another takes it.
+            renamed = (each for each in stored.query() if each.repository.name.lower() == name.lower())
+            entry = next(renamed, entry)
+        if entry is None:
             raise NothingNamed(f"whyred has heard nothing from {name}")
-        return [Reader(table, clock, config, entry)]
+        return [Reader(table, clock, config, entry, blobs)]
     served = stored.query(limit=MOST_REPOSITORIES)
     if repository and served:
         named = {entry.repository.name: entry for entry in served}
+        if repository.lower() not in map(str.lower, named) and (
+            renamed_from := stored.get(repository.lower()[:200])
+        ):
+            return [Reader(table, clock, config, renamed_from, blobs)]
         hint = f"Try {', '.join(list(named)[:10])}."
         served = [choose("repository", repository, named, hint, whole="/" in repository)]
-    return [Reader(table, clock, config, entry) for entry in served]
+    return [Reader(table, clock, config, entry, blobs) for entry in served]
+
+
+def readers_on(services: Services, repository: str | None = None, *, exactly: bool = False) -> list[Reader]:
+    """Open readers on a host's services, logs included."""
+    return open_readers(
+        services.table,
+        services.clock,
+        services.config,
+        repository,
+        exactly=exactly,
+        blobs=lambda: services.blobs,
+    )
 
 
 def open_reader(table: Table, clock: Clock, config: Config, repository: str | None = None) -> Reader:

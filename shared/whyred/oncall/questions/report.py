@@ -77,6 +77,9 @@ def incident_entry(incident: Incident) -> Entry:
         "failures": incident.failures,
         "relapses": incident.relapses,
         "blame": facts.blame.value if facts.blame else None,
+        "kind": incident.kind.value,
+        "reverted": incident.reverted,
+        "merged_into": incident.merged_into,
         "owners": list(facts.owners),
     }
 

@@ -9,10 +9,11 @@ from whyred.globs import matches_any
 from whyred.incidents.families import platform_of
 from whyred.incidents.streaks import shown_streaks
 from whyred.model.family import Streak
+from whyred.model.incident import IncidentKind
 from whyred.model.repository import Branch, PlacedCommit
 from whyred.model.result import Outcome
 from whyred.oncall.questions.flakes import quarantines_in_force
-from whyred.oncall.questions.incidents import HandledIncident, open_incidents, with_handling
+from whyred.oncall.questions.incidents import HandledIncident, open_incidents, with_handlings
 from whyred.oncall.questions.reader import MOST_ASKED_AT_ONCE, Answer, Reader, only_reader
 from whyred.oncall.questions.results import BriefResult, Tally, results_of, standing, tally
 
@@ -21,7 +22,7 @@ MOST_UNTESTED_COMMITS = 20
 
 
 class Health(StrEnum):
-    BROKEN = "broken"  # an open incident, or a job that keeps failing
+    BROKEN = "broken"  # an open incident of its code, or a job that keeps failing
     FAILING = "failing"  # a job is red, but too few times to say that the branch is broken
     GREEN = "green"
     UNKNOWN = "unknown"  # no recent commit has a result, or the data is stale
@@ -35,10 +36,19 @@ class Status(Answer):
     tested_at: datetime | None = None  # when the last of those finished
     untested_commits: int = 0  # those after it
     jobs: Tally = Tally()  # on `tested`
-    incidents: tuple[HandledIncident, ...] = ()  # the open ones, widest first
+    incidents: tuple[HandledIncident, ...] = ()  # the open ones: a blocked merge queue, then the widest
     streaks: tuple[Streak, ...] = ()
     unconfirmed: tuple[Streak, ...] = ()  # red, but not yet often enough to count as a streak
     unstable: tuple[Streak, ...] = ()  # those of `streaks` that an UNSTABLE issue keeps from breaking it
+
+    @property
+    def breaks(self) -> list[HandledIncident]:
+        """The open incidents that break the branch. A blocked queue or a bad runner does not."""
+        return [each for each in self.incidents if each.kind is IncidentKind.BREAK]
+
+    @property
+    def blocking_the_queue(self) -> list[HandledIncident]:
+        return [each for each in self.incidents if each.kind is IncidentKind.MERGE_QUEUE]
 
     @property
     def looks_green(self) -> bool:
@@ -59,14 +69,14 @@ def status(reader: Reader, branch: str | None = None) -> Status:
     blank = Status(
         repository=reader.repository, freshness=reader.freshness, branch=name, health=Health.UNKNOWN
     )
+    incidents = sorted(with_handlings(reader, open_incidents(reader, name)), key=_urgency)
     if name not in reader.branches:
-        return blank
-    incidents = [with_handling(reader, incident) for incident in open_incidents(reader, name)]
+        return blank.model_copy(update={"incidents": tuple(incidents)})
     streaks, unconfirmed = _streaks(reader, reader.branches[name])
     commits = reader.store.history(name).query(descending=True, limit=MOST_UNTESTED_COMMITS)
     skipped, results = _newest_results(reader, commits)
     unstable = _unstable(reader, streaks)
-    if incidents or len(streaks) > len(unstable):
+    if any(each.kind is IncidentKind.BREAK for each in incidents) or len(streaks) > len(unstable):
         health = Health.BROKEN
     elif reader.freshness.stale or not results:
         health = Health.UNKNOWN
@@ -88,7 +98,7 @@ def status(reader: Reader, branch: str | None = None) -> Status:
             "tested_at": max((result.finished_at for result in results), default=None),
             "untested_commits": skipped,
             "jobs": tally(results),
-            "incidents": tuple(sorted(incidents, key=lambda each: (-len(each.jobs), each.first_bad.seq))),
+            "incidents": tuple(incidents),
             "streaks": tuple(streaks),
             "unstable": tuple(unstable),
             "unconfirmed": tuple(streak for streak in unconfirmed if keys.isdisjoint(streak.keys)),
@@ -110,6 +120,10 @@ def statuses_of(readers: Sequence[Reader], branch: str | None = None) -> list[St
             reader for reader in readers if branch.lower() in map(str.lower, reader.branches)
         ] or readers[:1]
     return [each for reader in readers for each in statuses(reader, branch)]
+
+
+def _urgency(incident: HandledIncident) -> tuple[bool, int, int]:
+    return incident.kind is not IncidentKind.MERGE_QUEUE, -len(incident.jobs), incident.first_bad.seq
 
 
 def _streaks(reader: Reader, branch: Branch) -> tuple[list[Streak], list[Streak]]:

@@ -1,0 +1,187 @@
+"""Stores what a person says that whyred got wrong.
+
+Each correction records who made it and when, and can be undone. Saying the same thing twice stores it once.
+Each function returns what it did in words, or raises `WhyredError` with the reason.
+"""
+
+from whyred import wording
+from whyred.errors import BadInput, WhyredError
+from whyred.model.handling import (
+    AnyCorrection,
+    Assigned,
+    CulpritNamed,
+    FlakeRuling,
+    FlakeRulings,
+    Handling,
+    LinePicked,
+    MergedIn,
+    Reopened,
+    SplitOff,
+)
+from whyred.model.incident import Ending, Incident, IncidentKind
+from whyred.oncall import actions
+from whyred.oncall.actions import ActionContext
+from whyred.oncall.corrected import with_correction, without_correction
+from whyred.oncall.pages.elements import Line, Person, Text
+from whyred.oncall.pages.phrases import commit_line, correction_line
+from whyred.oncall.questions.lookups import KnownTest, find_cause, find_commit, find_line
+
+MOST_RULINGS = 50
+
+
+def name_culprit(context: ActionContext, incident: Incident, by: str, commit: str | None) -> Line:
+    """With None, no commit is to blame. Naming whyred's own suspect confirms it."""
+    _require_a_break(incident)
+    name, culprit = actions.person_name(by), None
+    if commit:
+        found = find_commit(context.reader, incident, commit)
+        reasons = (f"was named as the culprit by {wording.person(name)}", *found.reasons)
+        culprit = found.model_copy(update={"reasons": reasons, "strong": True})
+    named = CulpritNamed(
+        kind="culprit", by=name, at=context.now(), culprit=culprit, episode=incident.relapses
+    )
+    actions.change_and_announce(context, incident, lambda handling: with_correction(handling, named))
+    if culprit is None:
+        return ["No commit is to blame."]
+    return ["The culprit is ", *commit_line(context.repository, culprit), "."]
+
+
+def assign(context: ActionContext, incident: Incident, by: str, to: str) -> Line:
+    actions.require_open(incident)
+    assigned = Assigned(
+        kind="assign", by=actions.person_name(by), at=context.now(), to=actions.person_name(to)
+    )
+    actions.change_and_announce(context, incident, lambda handling: with_correction(handling, assigned))
+    return ["Assigned to ", Person(assigned.to), "."]
+
+
+def pick_line(
+    context: ActionContext, incident: Incident, by: str, line: str, job_id: int | None = None
+) -> Line:
+    name = actions.person_name(by)
+    found = find_line(context.reader, incident, line, job_id)
+    picked = LinePicked(kind="line", by=name, at=context.now(), **found._asdict())
+    actions.change_and_announce(context, incident, lambda handling: with_correction(handling, picked))
+    return [f"The error is now line {picked.line_number:,} of {picked.job.job}."]
+
+
+def merge(context: ActionContext, incident: Incident, by: str, into: Incident) -> Line:
+    if incident.id == into.id:
+        raise BadInput("An incident cannot be merged into itself")
+    if incident.branch != into.branch:
+        raise WhyredError(
+            f"Only incidents of one branch can be merged: not {incident.branch} and {into.branch}"
+        )
+    if not set(incident.keys) <= set(into.keys):
+        for each in (incident, into):
+            _require_followed(context, each)
+        merged = MergedIn(
+            kind="merge",
+            by=actions.person_name(by),
+            at=context.now(),
+            incident_id=incident.id,
+            keys=incident.keys,
+        )
+        _store_and_derive(context, into, merged)
+    return ["Merged ", Text(incident.id, code=True), " into ", Text(into.id, code=True), "."]
+
+
+def split(context: ActionContext, incident: Incident, by: str, cause: str) -> Line:
+    _require_followed(context, incident)
+    if len(incident.keys) < 2:
+        raise WhyredError(f"Incident {incident.id} has only one cause, so nothing can be split off")
+    found = find_cause(context.reader, incident, cause)
+    split_off = SplitOff(kind="split", by=actions.person_name(by), at=context.now(), keys=(found.key,))
+    _store_and_derive(context, incident, split_off)
+    return ["Split off ", Text(wording.cause_title(found.cause), code=True), ", as an incident of its own."]
+
+
+def reopen(context: ActionContext, incident: Incident, by: str) -> Line:
+    """It then stays open until a later result ends it, or somebody closes it."""
+    handling = context.store.handling().get(incident.id) or Handling()
+    if incident.ending is None and handling.closed_at is None:
+        raise WhyredError(f"Incident {incident.id} is open")
+    _require_followed(context, incident)
+    name = actions.person_name(by)
+    _store_and_derive(context, incident, Reopened(kind="reopen", by=name, at=context.now()))
+    return ["Reopened by ", Person(name), "."]
+
+
+def undo(context: ActionContext, incident: Incident, by: str, number: int | None = None) -> Line:
+    """`number` counts all of the incident's corrections from 1. Without it, the latest in force is undone."""
+    name, now = actions.person_name(by), context.now()
+    if incident.merged_into and (survivor := context.store.incidents().get(incident.merged_into)):
+        return undo(context, survivor, by, _number_of_merge(context, survivor, incident.id))
+    corrections = (context.store.handling().get(incident.id) or Handling()).corrections
+    in_force = [place for place, each in enumerate(corrections, 1) if each.in_force]
+    if not in_force:
+        raise WhyredError(f"Incident {incident.id} has no correction to undo")
+    chosen = number or in_force[-1]
+    if chosen not in in_force:
+        listed = wording.listed([str(each) for each in in_force], 10)
+        raise WhyredError(f"Correction {chosen} is not in force; these are: {listed}")
+    actions.change_and_announce(
+        context, incident, lambda handling: without_correction(handling, chosen - 1, name, now)
+    )
+    actions.derive_again(context, incident)
+    return ["Undone: ", *correction_line(context.repository, corrections[chosen - 1]), "."]
+
+
+def mark(context: ActionContext, test: KnownTest, by: str, *, flaky: bool) -> Line:
+    ruling = FlakeRuling(by=actions.person_name(by), at=context.now(), flaky=flaky)
+
+    def add(stored: FlakeRulings | None) -> FlakeRulings:
+        if stored and stored.current and (stored.current.flaky, stored.current.by) == (flaky, ruling.by):
+            return stored
+        rulings = (*(stored.rulings if stored else ()), ruling)
+        return FlakeRulings(name=test.name, causes=test.causes, rulings=rulings[-MOST_RULINGS:])
+
+    context.store.flake_rulings().update(test.name, add)
+    return [Text(test.name, code=True), f" is marked as {'flaky' if flaky else 'not flaky'}."]
+
+
+def unmark(context: ActionContext, test: KnownTest, by: str) -> Line:
+    undone = {"undone_by": actions.person_name(by), "undone_at": context.now()}
+
+    def take_back(stored: FlakeRulings | None) -> FlakeRulings:
+        if stored is None or stored.current is None:
+            raise WhyredError(f"Nobody has marked {test.name}")
+        rulings = tuple(
+            each.model_copy(update=undone) if each is stored.current else each for each in stored.rulings
+        )
+        return stored.model_copy(update={"rulings": rulings})
+
+    context.store.flake_rulings().update(test.name, take_back)
+    return ["The last mark of ", Text(test.name, code=True), " is undone."]
+
+
+def _number_of_merge(context: ActionContext, survivor: Incident, merged_id: str) -> int:
+    """A merge is kept with the incident that lives on."""
+    corrections = (context.store.handling().get(survivor.id) or Handling()).corrections
+    for number, each in enumerate(corrections, 1):
+        if isinstance(each, MergedIn) and each.in_force and each.incident_id == merged_id:
+            return number
+    raise WhyredError(f"The merge of incident {merged_id} is already undone")
+
+
+def _require_a_break(incident: Incident) -> None:
+    if incident.kind is not IncidentKind.BREAK:
+        raise WhyredError(
+            f"Incident {incident.id} is about a runner or the merge queue, and not about a branch's code"
+        )
+
+
+def _require_followed(context: ActionContext, incident: Incident) -> None:
+    """`track` derives only the incidents that are open or ended lately."""
+    _require_a_break(incident)
+    if incident.merged_into:
+        raise WhyredError(f"Incident {incident.id} was merged into {incident.merged_into}")
+    if incident.ending is Ending.WITHDRAWN:
+        raise WhyredError(f"Incident {incident.id} was withdrawn")
+    if context.store.live_incidents(incident.branch).get(incident.id) is None:
+        raise WhyredError(f"Incident {incident.id} ended too long ago: its results are no longer followed")
+
+
+def _store_and_derive(context: ActionContext, incident: Incident, correction: AnyCorrection) -> None:
+    actions.change_handling(context, incident, lambda handling: with_correction(handling, correction))
+    actions.derive_again(context, incident)

@@ -1,0 +1,41 @@
+"""What the surfaces share around an action: making one from a button, and showing what it did."""
+
+from whyred.errors import WhyredError
+from whyred.oncall.action_catalog import ACTIONS
+from whyred.oncall.offers import BUTTONS
+from whyred.oncall.pages.elements import Entry, Page
+from whyred.oncall.pages.incidents import done_page
+from whyred.oncall.questions.incidents import HandledIncident, find_incident, with_handling
+from whyred.oncall.questions.reader import Reader, only_reader, readers_on
+from whyred.oncall.verbs import Action, Done
+from whyred.ports.services import Services
+
+
+def action_of_button(button: str, reader: Reader, incident_id: str, sha: str | None = None) -> Action:
+    verb, parameters = BUTTONS[button]
+    action = ACTIONS[verb]
+    # An action about a test takes an incident's id for the test's name.
+    given = {next(iter(action.arguments)): incident_id, **parameters}
+    if button == "confirm":
+        suspects = with_handling(reader, find_incident(reader, incident_id)).facts.suspects
+        if not sha and not suspects:
+            raise WhyredError(f"Incident {incident_id} has no suspect to confirm")
+        given["sha"] = sha or suspects[0].sha
+    return action.parse(given)
+
+
+def incident_after(done: Done, services: Services) -> HandledIncident | None:
+    """Read the incident that was acted on as it is now."""
+    reader = _reader(done, services)
+    return with_handling(reader, find_incident(reader, done.incident_id)) if done.incident_id else None
+
+
+def outcome_page(done: Done, services: Services) -> Page:
+    incident = incident_after(done, services)
+    yield from done_page(incident, done.line) if incident else [Entry(done.line)]
+    if done.follow_up:
+        yield from done.follow_up.page(done.follow_up.answer(_reader(done, services)))
+
+
+def _reader(done: Done, services: Services) -> Reader:
+    return only_reader(readers_on(services, done.repository.name, exactly=True))
