@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +15,7 @@ import click
 
 from whyred.diagnosis.result import Annotation, Diagnosis, FailedStep
 from whyred.errors import BadInput, WhyredError
+from whyred.logs.decoding import is_xml
 from whyred_cli.target import DEFAULT_CONFIG_FILE
 
 if TYPE_CHECKING:
@@ -55,6 +57,7 @@ def explain_command(
     """Find the line that explains a failed log.
 
     LOG is a file (plain or gzip), - for standard input, or the address of a GitHub Actions job or run.
+    A test report (JUnit, TRX, NUnit, xUnit.net or TestNG) works too.
     """
     _tune_memory()
     _check_arguments(logs, baseline)
@@ -80,8 +83,9 @@ def _explain(
 
     considered: list[Considered] | None = [] if why else None
     try:
-        diagnosis = diagnose(
-            source.chunks,
+        report, chunks = _report_or_log(source.chunks)
+        diagnosis = report or diagnose(
+            chunks,
             step=source.step,
             annotations=source.annotations,
             baseline=_read(baseline) if baseline else None,
@@ -101,6 +105,19 @@ def _explain(
         from whyred_cli.diagnosis_view import print_diagnosis
 
         print_diagnosis(source.job or source.argument, diagnosis, considered)
+
+
+def _report_or_log(chunks: Iterable[bytes] | None) -> tuple[Diagnosis | None, Iterable[bytes] | None]:
+    """Diagnose the file if it is a test report. Otherwise hand its chunks back."""
+    if chunks is None:
+        return None, None
+    rest = iter(chunks)
+    head = next(rest, b"")
+    if not is_xml(head):
+        return None, chain([head], rest)
+    from whyred.flakes.reports.merging import diagnose_report
+
+    return diagnose_report(chain([head], rest)), None
 
 
 def load_user_rules(config: Path | None) -> "UserRules | None":
