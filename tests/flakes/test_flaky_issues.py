@@ -13,6 +13,7 @@ from tests.support.flaky import (
 from tests.support.history import History
 from tests.support.pipeline import DEFAULT_CONFIG, bare_workspace, take_messages
 from whyred.flakes.service.export import quarantine_list
+from whyred.flakes.quarantine.observing import JobOutcomes
 from whyred.flakes.service.quarantine_tally import observe
 from whyred.messages.work import SettleDue
 from whyred.model.flake import Sign
@@ -52,7 +53,7 @@ def flake_again(run, cause=None, **fields):
     return store_flake(run.workspace(), cause, evidence=[sighting(cause, run.clock.now, **fields), *earlier])
 
 
-def run_test(run, times, *, passes=True, job="test (macos)", tests=(TEST,)):
+def run_test(run, times, *, passes=True, job="test (macos)", tests=(TEST,), issues=(1,)):
     for _ in range(times):
         run.clock.advance(minutes=1)
         now = run.clock.now
@@ -60,14 +61,8 @@ def run_test(run, times, *, passes=True, job="test (macos)", tests=(TEST,)):
         result = Result(
             **identity, workflow="CI", name=job, outcome=Outcome.PASSED, run_created_at=now, finished_at=now
         )
-        observe(
-            run.workspace().store,
-            run.workspace().outbox,
-            1,
-            result,
-            passed=tests if passes else (),
-            failed=() if passes else tests,
-        )
+        outcomes = JobOutcomes(passed=tests) if passes else JobOutcomes(failed=tests)
+        observe(result, outcomes, issues, run.workspace().store, run.workspace().outbox)
 
 
 def listed(run):

@@ -4,10 +4,11 @@ from tests.support.failures import DISK_FULL
 from tests.support.flaky import after_each_fault, cause_for, writes
 from tests.support.history import CI, START, History, Result, failed
 from tests.support.pipeline import bare_workspace, replay_history
+from whyred.alerts.service.forge_posts import ShownComment
 from whyred.model.result import Cause, JobRef
 from whyred.model.run import PullState, Run, RunCause, RunSummary, Verdict
 from whyred.store.partitions import padded
-from whyred.verdicts.service.pull_comments import ShownComment, show_pull
+from whyred.verdicts.service.pull_comments import show_pull
 
 RUN = Run(id=5, number=1, workflow_id=1, workflow="CI", event="pull_request", sha="b" * 40, created_at=START)
 HISTORY = History()

@@ -1,17 +1,41 @@
 """`whyred quarantine`: the tests and jobs that issues have switched off."""
 
+import getpass
 import json
 from pathlib import Path
+from uuid import uuid4
 
 import click
 
-from whyred_cli.asking import Asking
+from whyred_cli.asking import Asking, TakesPastedText, asking_options
 from whyred_cli.target import target_options
 
 
 @click.group("quarantine")
 def quarantine_command() -> None:
-    """Export the list of quarantined tests."""
+    """Quarantine a test, or export the list of quarantined tests."""
+
+
+@quarantine_command.command(cls=TakesPastedText, short_help="Quarantine a test.")
+@click.argument("test")
+@click.option("--any-error", is_flag=True, help="Excuse every failure, not only the errors seen lately.")
+@click.option(
+    "--by",
+    metavar="NAME",
+    envvar="WHYRED_USER",
+    default=getpass.getuser,
+    help="Who is asking. [env: WHYRED_USER]",
+)
+@asking_options()
+def add(asking: Asking, test: str, any_error: bool, by: str) -> None:
+    """Have whyred open the GitHub issue that quarantines TEST. Closing that issue ends the quarantine."""
+    from whyred.flakes.service.requests import request_quarantine
+    from whyred.pipeline.workspace import Workspace
+
+    workspace = Workspace(asking.services, asking.reader().repository, f"action-{uuid4()}")
+    ports = workspace.config, workspace.store, workspace.outbox
+    message = request_quarantine(test, by, *ports, any_error=any_error)
+    click.echo(json.dumps({"message": message}) if asking.as_json else message)
 
 
 @quarantine_command.command(short_help="Print the list as JSON.")
@@ -35,7 +59,7 @@ def quarantine_command() -> None:
 )  # as on every other command; this one is always JSON
 @target_options
 def export(form: str, repo: str | None, _json: bool, state: Path | None, stack: str | None) -> None:
-    """Print the list as JSON, for `pytest --whyred-quarantine` or another test runner."""
+    """Print the list as JSON, for `whyred gate` or `pytest --whyred-quarantine`."""
     from whyred.flakes.service.export import quarantine_list
 
     reader = Asking(state, stack, repo).reader()

@@ -1,4 +1,4 @@
-"""Weighs the evidence that a cause comes and goes."""
+"""Which sightings of a cause are evidence that it comes and goes, and how often it fails."""
 
 import math
 from collections import Counter
@@ -6,17 +6,16 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from whyred.category import Category
-from whyred.incidents.families import shard_of
+from whyred.flakes.changes import commit_range
 from whyred.model.breakage import Breakage, Breakages, PlacedSighting
 from whyred.model.family import Span
-from whyred.model.flake import Flake, Sign
+from whyred.model.flake import Flake, Sighting, Sign
 from whyred.model.incident import Episode
-from whyred.model.result import Cause, Result
+from whyred.model.result import Cause, Outcome, Result
 from whyred.model.run import Run
 
-# A compiler or linter gives the same answer twice. That several people made one mistake is no flake.
-_CAN_VARY = (Category.TEST, Category.INFRA, Category.TIMEOUT, Category.DEPENDENCY, Category.UNKNOWN)
-_PASSED_AGAIN = (Sign.RERUN, Sign.RETRY)
+# A compiler or linter gives the same answer twice. If several people make one mistake, that is no flake.
+CAN_VARY = (Category.TEST, Category.INFRA, Category.TIMEOUT, Category.DEPENDENCY, Category.UNKNOWN)
 _STRONGEST_FIRST = list(Sign)
 _MOST_SHOWN = 10
 _MOST_JOBS = 20
@@ -25,14 +24,16 @@ _Z_95 = 1.96
 
 
 def stronger(one: PlacedSighting | None, other: PlacedSighting) -> PlacedSighting:
-    """A run gives one piece at most."""
+    """Return the sighting that a run keeps, since it keeps only one of each cause."""
     if one is None or (one.job, one.sign) == (other.job, other.sign):
         return other
     return min(one, other, key=lambda sighting: (_STRONGEST_FIRST.index(sighting.sign), sighting.job.job_id))
 
 
 def lone_sighting(span: Span, branch: str) -> PlacedSighting | None:
-    if span.count > 1 or span.last_good is None or span.cleared is None:
+    """Return a sighting of the span's first failure, if the span lies between two passes."""
+    good, cleared = span.last_good, span.cleared
+    if good is None or cleared is None:
         return None
     return PlacedSighting(
         sign=Sign.LONE,
@@ -46,11 +47,13 @@ def lone_sighting(span: Span, branch: str) -> PlacedSighting | None:
         branch=branch,
         seq=span.first.seq,
         run_created_at=span.first.run_created_at,
+        came_with=commit_range(good.sha, span.first.sha) if good.sha != span.first.sha else None,
+        went_with=commit_range(span.last.sha, cleared.sha) if span.last.sha != cleared.sha else None,
     )
 
 
 def breakages_of(episodes: Iterable[Episode]) -> list[Breakage]:
-    """A nightly that failed once opened an incident, yet it may as well have been a flake."""
+    """Leave out a single failure that is over: it opened an incident, but may as well have been a flake."""
     return [
         Breakage(
             first_bad=episode.first_bad,
@@ -68,7 +71,11 @@ def is_explained(sighting: PlacedSighting, known: Iterable[Breakages]) -> bool:
 
 
 def was_broken(known: Iterable[Breakages], started: datetime, branch: str | None, seq: int | None) -> bool:
-    """By commit, however late it ran; and by time, since a pull request is tested merged into the tip."""
+    """Return whether a run tested code that had the cause as an incident.
+
+    That goes by its commit, however late it ran. It also goes by when it started, because a pull request
+    is tested merged into the tip of its base.
+    """
     for on_branch in known:
         for breakage in on_branch.breakages:
             first, fixed = breakage.first_bad, breakage.fixed
@@ -84,33 +91,30 @@ def was_broken(known: Iterable[Breakages], started: datetime, branch: str | None
     return False
 
 
-def failure_rate(cause: Cause, results: Iterable[Result], known: Sequence[Breakages]) -> tuple[int, int]:
-    """Failures and tries. A try is one family in one attempt, since a test runs in one of its shards."""
-    tries: dict[tuple[int, int, str], bool] = {}
-    for result in results:
-        if not was_broken(known, result.run_created_at, None, None):
-            key = (result.run_id, result.attempt, shard_of(result.name).family)
-            shown = any(each.signature == cause.signature for each in (*result.causes, *result.recovered))
-            tries[key] = tries.get(key, False) or shown
-    return sum(tries.values()), len(tries)
-
-
 def pieces_of_evidence(
     sightings: Iterable[PlacedSighting], known: Sequence[Breakages]
 ) -> list[PlacedSighting]:
-    """Oldest first."""
-    unexplained = sorted(
-        (s for s in sightings if not is_explained(s, known)), key=lambda s: (s.at, s.job.job_id)
-    )
-    varying = [sighting for sighting in unexplained if sighting.cause.category in _CAN_VARY]
+    """Return the sightings that are independent of each other and of any incident, oldest first."""
+    unexplained = in_order(sighting for sighting in sightings if not is_explained(sighting, known))
+    varying = [sighting for sighting in unexplained if sighting.cause.category in CAN_VARY]
     lone = {sighting.sha: sighting for sighting in reversed(varying) if sighting.sign is Sign.LONE}
-    pieces = [sighting for sighting in unexplained if sighting.sign in _PASSED_AGAIN]
+    pieces = [sighting for sighting in unexplained if sighting.passed_again]
     pieces += [*lone.values(), *_on_unrelated_pulls([s for s in varying if s.sign is Sign.PULL])]
-    return sorted(pieces, key=lambda sighting: (sighting.at, sighting.job.job_id))
+    return in_order(pieces)
 
 
-def flaky_since(pieces: Sequence[PlacedSighting], needed: int) -> datetime | None:
-    return pieces[needed - 1].at if len(pieces) >= needed else None
+def in_order(sightings: Iterable[PlacedSighting]) -> list[PlacedSighting]:
+    return sorted(sightings, key=lambda sighting: (sighting.at, sighting.job.job_id))
+
+
+def flaky_since(pieces: Sequence[Sighting], needed: int) -> datetime | None:
+    """Return when there was enough evidence. Passing on the same commit counts for one and a half pieces."""
+    weight = 0.0
+    for piece in pieces:
+        weight += 1.5 if piece.passed_again else 1
+        if weight >= needed:
+            return piece.at
+    return None
 
 
 def describe_flake(
@@ -122,47 +126,42 @@ def describe_flake(
     failures: int,
     runs: int,
 ) -> Flake:
-    """`failures` and `runs` count its jobs' recent results."""
+    """`failures` and `runs` count its jobs' recent runs."""
     pieces = pieces_of_evidence(sightings, known)
-    seen = [sighting for sighting in sightings if not is_explained(sighting, known)]
-    newest = max(seen, key=lambda sighting: sighting.at)
-    low, high = wilson_interval(failures, runs)
-    return Flake(
+    seen = [sighting for sighting in sightings if not is_explained(sighting, known)] or sightings
+    flake = Flake(
         key=key,
-        cause=newest.cause,
+        cause=max(seen, key=lambda sighting: (not sighting.fork, sighting.at)).cause,
         jobs=tuple(sorted({sighting.job.job for sighting in seen})[:_MOST_JOBS]),
         pieces=len(pieces),
         flaky_since=flaky_since(pieces, needed),
-        can_quarantine=any(piece.sign in _PASSED_AGAIN and not piece.fork for piece in pieces),
+        can_quarantine=any(piece.passed_again and not piece.fork for piece in pieces),
         evidence=tuple(reversed(pieces[-_MOST_SHOWN:])),
-        platforms=tuple(sorted({sighting.platform for sighting in seen}))
-        if all(s.platform for s in seen)
-        else (),
-        failures=failures,
-        runs=runs,
-        rate=round(failures / runs, 4) if runs else 0,
-        rate_low=round(low, 4),
-        rate_high=round(high, 4),
+        platforms=tuple(sorted({s.platform for s in seen})) if all(s.platform for s in seen) else (),
         pulls_hit=len({sighting.pull for sighting in seen if sighting.pull}),
         minutes_lost=round(sum(s.seconds for s in seen if s.sign is not Sign.RETRY) / 60, 1),
-        last_seen_at=newest.at,
+        last_seen_at=max(sighting.at for sighting in seen),
     )
+    return with_rate(flake, failures, runs)
 
 
-def others_hit(sightings: Iterable[PlacedSighting], run: Run, known: Sequence[Breakages]) -> int:
-    """How many other authors' pull requests failed this way shortly before, with no known reason."""
-    return len(
-        {
-            sighting.author
-            for sighting in sightings
-            if sighting.sign is Sign.PULL
-            and sighting.cause.category in _CAN_VARY
-            and not (sighting.inherited or is_explained(sighting, known))
-            and run.pull is not None
-            and sighting.author not in (None, run.pull.author)
-            and timedelta(0) < run.created_at - sighting.run_created_at < _SHORTLY
-        }
-    )
+def with_rate(flake: Flake, failures: int, runs: int) -> Flake:
+    low, high = wilson_interval(failures, runs)
+    rates = {"rate": failures / runs if runs else 0, "rate_low": low, "rate_high": high}
+    rounded = {name: round(rate, 4) for name, rate in rates.items()}
+    return flake.model_copy(update={"failures": failures, "runs": runs, **rounded})
+
+
+def failure_rate(cause: Cause, results: Iterable[Result], known: Sequence[Breakages]) -> tuple[int, int]:
+    """Return how many attempts of runs showed the cause, and how many there were, whatever their jobs."""
+    attempts: dict[tuple[int, int], bool] = {}
+    for result in results:
+        counts = result.outcome in (Outcome.PASSED, Outcome.FAILED) and not (result.bad_runner or result.fork)
+        if counts and not was_broken(known, result.run_created_at, None, None):
+            key = (result.run_id, result.attempt)
+            shown = any(each.signature == cause.signature for each in (*result.causes, *result.recovered))
+            attempts[key] = attempts.get(key, False) or shown
+    return sum(attempts.values()), len(attempts)
 
 
 def wilson_interval(failures: int, runs: int) -> tuple[float, float]:
@@ -173,25 +172,32 @@ def wilson_interval(failures: int, runs: int) -> tuple[float, float]:
     return max(0.0, (centre - spread) / (runs + _Z_95**2)), min(1.0, (centre + spread) / (runs + _Z_95**2))
 
 
+def others_hit(sightings: Iterable[PlacedSighting], run: Run, known: Sequence[Breakages]) -> int:
+    """Return how many other authors' pull requests failed this way shortly before, for no known reason."""
+    return len(
+        {
+            sighting.author
+            for sighting in sightings
+            if sighting.sign is Sign.PULL
+            and sighting.cause.category in CAN_VARY
+            and not (sighting.fork or sighting.inherited or is_explained(sighting, known))
+            and run.pull is not None
+            and sighting.author not in (None, run.pull.author)
+            and timedelta(0) < run.created_at - sighting.run_created_at < _SHORTLY
+        }
+    )
+
+
 def _on_unrelated_pulls(sightings: Sequence[PlacedSighting]) -> list[PlacedSighting]:
-    """Different authors, each hit once. Unless the job passes between them or on their base, it is broken."""
+    """Return one sighting for each author who was hit once, provided that the job passed in between."""
     hits = Counter(sighting.pull for sighting in sightings)
     unrelated: list[PlacedSighting] = []
     for sighting in sightings:
-        if (
-            hits[sighting.pull] > 1
-            or sighting.repeated
-            or sighting.wide
-            or sighting.inherited
-            or sighting.cause.generic
-            or not sighting.cause.signature
-        ):
+        is_vague = sighting.cause.generic or not sighting.cause.signature
+        is_consistent = hits[sighting.pull] > 1 or sighting.repeated or sighting.wide or sighting.inherited
+        is_same_author = sighting.author and any(sighting.author == earlier.author for earlier in unrelated)
+        if is_vague or is_consistent or is_same_author:
             continue
-        if sighting.author and any(sighting.author == earlier.author for earlier in unrelated):
-            continue
-        passed_since = unrelated and sighting.passed_before and sighting.passed_before > unrelated[-1].at
-        # A package can be withdrawn with no commit, so an earlier pass on the base says nothing of it.
-        base_passed = sighting.base_passed and sighting.cause.category is not Category.DEPENDENCY
-        if not unrelated or passed_since or base_passed:
+        if not unrelated or (sighting.passed_before and sighting.passed_before > unrelated[-1].started_at):
             unrelated.append(sighting)
     return unrelated if len(unrelated) > 1 else []

@@ -1,6 +1,6 @@
 """Evidence that a failure comes and goes, and what is done about it."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Literal
 
@@ -13,7 +13,7 @@ class Sign(StrEnum):
 
     RERUN = "rerun"  # failed, then passed in a later attempt of the run
     RETRY = "retry"  # failed, then passed within one log
-    LONE = "lone"  # one failure between greens
+    LONE = "lone"  # failed on a branch, between two passes
     PULL = "pull"  # failed on a pull request: evidence only beside unrelated ones
 
 
@@ -32,8 +32,17 @@ class Sighting(Model):
     pull: int | None = None
     author: str | None = None
     fork: bool = False
-    passed_before: datetime | None = None  # the job's newest pass on any pull request before this
+    passed_before: datetime | None = None  # when the job last began a run that passed
     explained: bool = False  # its commit held an incident's cause, so it is no evidence
+
+    @property
+    def passed_again(self) -> bool:
+        """Whether the same code then passed, which proves that the failure was not certain."""
+        return self.sign in (Sign.RERUN, Sign.RETRY)
+
+    @property
+    def started_at(self) -> datetime:
+        return self.at - timedelta(seconds=self.seconds)
 
 
 class Flake(Model):
@@ -44,6 +53,8 @@ class Flake(Model):
     jobs: tuple[str, ...]
     pieces: int
     flaky_since: datetime | None = None  # None: too little evidence so far
+    needs_forks: bool = False  # without forks' logs the evidence is too little, so it excuses nothing
+    marked_by: str | None = None  # the person who marked it as flaky
     can_quarantine: bool = False  # it failed and then passed in a run that was not a fork's
     evidence: tuple[Sighting, ...] = ()  # the newest few
     platforms: tuple[str, ...] = ()
@@ -61,6 +72,13 @@ class Flake(Model):
         return self.flaky_since is not None
 
 
+class Checkpoint(Model):
+    """A test's passes in a row up to some time, so that older outcomes need not be read again."""
+
+    at: datetime
+    passes: int = 0
+
+
 class QuarantinedTest(Model):
     test: str
     signatures: tuple[str, ...] = ()  # none: a person disabled it, whatever it fails with
@@ -68,6 +86,7 @@ class QuarantinedTest(Model):
     passes: int = 0  # in a row, since it last failed
     rate: float | None = None  # how often it failed when it was quarantined; None: not measured
     families: tuple[str, ...] = ()  # of the jobs in which it is known to fail, as "<workflow> / <job>"
+    checkpoint: Checkpoint | None = None
 
 
 class Quarantine(Model):
@@ -87,4 +106,5 @@ class Quarantine(Model):
     title: str = ""
     problem: str | None = None  # what is wrong with its `Platforms:` line
     detached: Literal["retitled", "deleted"] | None = None  # the issue is no switch any more
+    requested_by: str | None = None  # the person who asked whyred to file it
     retired: bool = False  # whyred closed it, or is about to

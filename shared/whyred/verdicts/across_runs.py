@@ -6,12 +6,12 @@ from whyred.model.run import RunCause, RunSummary
 
 
 def distinct_causes(summaries: Iterable[RunSummary]) -> list[tuple[RunSummary, RunCause]]:
-    """Each with the jobs of all the runs, and the summary of the run in which most tests failed."""
+    """Return each cause with its jobs in all the runs, and the run in which it failed most tests."""
     alike: dict[object, list[tuple[RunSummary, RunCause]]] = {}
     for summary in summaries:
         for found in summary.causes:
             # The merge queue tests another commit, and a vague line matches no other job's.
-            key = (found.cause.signature, found.verdict, summary.run.event == "merge_group")
+            key = (found.cause.signature, found.verdict, summary.run.is_queued)
             is_specific = found.cause.signature and not found.cause.generic
             alike.setdefault(key if is_specific else object(), []).append((summary, found))
     merged = []

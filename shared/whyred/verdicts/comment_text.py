@@ -45,7 +45,7 @@ def render_comment(
     sections = [(part, found) for part, found in sections if found]
     counts = ", ".join(f"{len(found):,} {part.adjective}" for part, found in sections)
     blocks = [
-        f"### {_answer([entry.verdict for _, entry in causes], bool(running))}",
+        f"### {_answer([entry for _, entry in causes], bool(running))}",
         f"On {commit}: {counts}." + (f" Still running: {running}." if running else ""),
     ]
     for part, found in sections:
@@ -53,14 +53,24 @@ def render_comment(
         if len(found) > _MOST_CAUSES:
             entries.append(f"- and {len(found) - _MOST_CAUSES:,} more")
         blocks += [f"#### {part.heading}", "\n".join(entries)]
+    if issues:
+        blocks.append(
+            "A flaky test's issue keeps it from failing a job only if the job reads the quarantine list "
+            "(`whyred gate`, or the pytest plugin) and nothing else fails."
+        )
     footer = "<sub>whyred edits this comment as runs finish and commits arrive.</sub>"
     return markdown.clamp("\n\n".join([*blocks, *_side_effects(state), footer]))
 
 
-def _answer(verdicts: list[Verdict], is_running: bool) -> str:
-    if new := verdicts.count(Verdict.NEW):
+def may_be_own(found: RunCause) -> bool:
+    """Return whether the pull request may have caused this failure."""
+    return found.verdict in (Verdict.NEW, Verdict.UNKNOWN) and not found.not_own
+
+
+def _answer(causes: list[RunCause], is_running: bool) -> str:
+    if new := sum(found.verdict is Verdict.NEW for found in causes):
         return f"{plural(new, 'failure')} {'is' if new == 1 else 'are'} new in this pull request"
-    if unknown := verdicts.count(Verdict.UNKNOWN):
+    if unknown := sum(map(may_be_own, causes)):
         return f"{plural(unknown, 'failure')} could not be explained, and may come from this pull request"
     return f"No failure{' so far' if is_running else ''} points to this pull request"
 
@@ -77,7 +87,7 @@ def _entry(
     place = listed(jobs, _MOST_JOBS) or markdown.link(
         repository.run_url(summary.run.id), summary.run.workflow
     )
-    if summary.run.event == "merge_group":
+    if summary.run.is_queued:
         place += ", in the merge queue"
     if cause.test:
         lines = [
@@ -94,7 +104,7 @@ def _entry(
         lines.append(f"Also {listed(names, _MOST_TESTS, total=entry.test_count - 1)}")
     evidence = f"Why: {markdown.prose(entry.evidence.rstrip('.'), 500)}."
     if number := issues.get(cause.signature or ""):
-        evidence += f" Quarantined in #{number}."
+        evidence += f" Tracked in #{number}."
     if entry.incident_id and dashboard_url:
         address = repository.incident_url(dashboard_url, entry.incident_id)
         evidence += f" See {markdown.link(address, 'the incident')}."

@@ -11,9 +11,11 @@ from whyred.model.family import Span
 from whyred.model.flake import Flake
 from whyred.model.result import Cause
 from whyred.model.run import Verdict
+from whyred.wording import plural
 
 # A base failure that nothing has confirmed for this long says little about today's.
 _BASE_FAILURE_LIFETIME = timedelta(days=7)
+_FEWEST_IN_AN_OUTAGE = 3
 _OTHERS_HIT = 2  # then something outside the repository may have changed
 
 
@@ -36,16 +38,22 @@ class Knowledge:
     in_every_leg: bool = False  # of a matrix of several
     inherited: bool = False  # it is stacked on a pull request or a queue entry that fails the same way
     others_hit: int | Callable[[], int] = 0  # other authors whose pull requests just failed the same way
+    in_a_row_anywhere: int = 1  # runs of this job with this cause, on any change
+    bad_runner: str | None = None  # the machine that it ran on, if that was failing every job
 
 
 def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
-    """The verdict, and its evidence in words."""
+    """Return the verdict, and its evidence in words."""
+    if known.bad_runner:
+        return Verdict.INFRA, f"the runner `{known.bad_runner}` was failing every job"
     if cause.signature is None:
         return Verdict.UNKNOWN, "no cause is visible in the log or the annotations"
     if cause.category is Category.INFRA:
         return Verdict.INFRA, "the error is about the network, a service or the runner"
     on_base = min(
-        (span for span in known.spans if _holds(span, known)), key=lambda s: s.first.moment, default=None
+        (span for span in known.spans if _was_on_base(span, known)),
+        key=lambda s: s.first.moment,
+        default=None,
     )
     flake = known.flake if not known.is_breakage else None
     if cause.generic and (on_base or flake or known.inherited):
@@ -53,11 +61,10 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
             Verdict.UNKNOWN,
             "this line has been seen elsewhere, but says too little to be sure it is the same",
         )
-    if flake and not known.in_every_leg and known.in_a_row < max(2, unlikely_in_a_row(flake.rate)):
-        return (
-            Verdict.FLAKY,
-            f"it comes and goes: {flake.failures} failures in its jobs' last {flake.runs} runs",
-        )
+    beyond_chance = max(2, unlikely_in_a_row(flake.rate)) if flake else 0
+    is_consistent = known.in_every_leg or known.in_a_row >= beyond_chance
+    if flake and not is_consistent and known.in_a_row_anywhere < max(_FEWEST_IN_AN_OUTAGE, beyond_chance):
+        return Verdict.FLAKY, _why_flaky(flake)
     if on_base:
         return (
             Verdict.BROKEN_ON_BASE,
@@ -65,6 +72,9 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
         )
     if known.inherited:
         return Verdict.BROKEN_ON_BASE, "the unmerged change that it builds on fails the same way"
+    if flake and not is_consistent:
+        runs = f"its job's last {known.in_a_row_anywhere} runs"
+        return Verdict.UNKNOWN, f"it is known to be flaky, but has failed in {runs}, whatever they tested"
     if flake:
         failures = "failures in every leg" if known.in_every_leg else f"{known.in_a_row} failures in a row"
         return Verdict.NEW, f"it is known to be flaky, but {failures} are not chance"
@@ -73,6 +83,12 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
     if (others := _value(known.others_hit)) >= _OTHERS_HIT:
         return Verdict.UNKNOWN, f"pull requests by {others} other people have just failed the same way"
     return Verdict.NEW, f"this failure has not been seen on {known.base_branch} at the commit it builds on"
+
+
+def _why_flaky(flake: Flake) -> str:
+    if flake.marked_by:
+        return f"`{flake.marked_by}` marked it as flaky"
+    return f"it comes and goes: it failed in {flake.failures} of its jobs' last {plural(flake.runs, 'run')}"
 
 
 def is_base_untested(span: Span, base_seq: int | None) -> bool:
@@ -84,7 +100,8 @@ def _value(given: int | Callable[[], int]) -> int:
     return given() if callable(given) else given
 
 
-def _holds(span: Span, known: Knowledge) -> bool:
+def _was_on_base(span: Span, known: Knowledge) -> bool:
+    """Return whether the base branch had this failure in the code that the run tested."""
     if known.base_seq is not None and span.first.seq <= known.base_seq <= span.last.seq and not span.cleared:
         return True
     end = span.checked if span.lapsed and not span.cleared else span.cleared

@@ -28,6 +28,7 @@ class Judgement(NamedTuple):
     verdict: Verdict
     evidence: str
     incident_id: str | None = None
+    not_own: bool = False  # it is unknown, but the change under test cannot have caused it
 
 
 def causes_to_judge(standing: Sequence[Result], attempt: Attempt | None) -> list[SharedCause]:
@@ -122,6 +123,7 @@ def _run_cause(cause: Cause, results: Sequence[Result], judgement: Judgement) ->
         verdict=judgement.verdict,
         evidence=judgement.evidence,
         incident_id=judgement.incident_id,
+        not_own=judgement.not_own,
     )
 
 
@@ -142,7 +144,7 @@ def _stands_for(first: RunCause, later: RunCause) -> bool:
 def _with_crowds_merged(causes: Sequence[RunCause]) -> list[RunCause]:
     crowds = defaultdict(list)
     for cause in causes:
-        crowds[cause.jobs, cause.verdict, cause.cause.category].append(cause)
+        crowds[cause.jobs, cause.verdict, cause.not_own, cause.cause.category].append(cause)
     return [
         cause
         for crowd in crowds.values()

@@ -1,4 +1,4 @@
-"""Which flakes get an issue, and which issue. Pure."""
+"""Which flakes get an issue, and which issue."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from whyred.diagnosis.signature import normalise
 from whyred.flakes.quarantine.names import covers, is_same_test
 from whyred.flakes.quarantine.platforms import SYSTEMS
 from whyred.incidents.families import shard_of
-from whyred.model.flake import Flake, Quarantine, QuarantinedTest, Sighting, Sign
+from whyred.model.flake import Flake, Quarantine, QuarantinedTest, Sighting
 from whyred.model.result import Cause
 
 MOST_TESTS = 100  # in one issue
@@ -16,15 +16,15 @@ _COMPARISON = re.compile(r"(?i)assert|expect|equal|timed? ?out|exit")
 
 
 def trusted_evidence(flake: Flake) -> list[Sighting]:
-    """Newest first. Strangers write a fork's logs."""
+    """Return the evidence, newest first, without that of forks, whose logs strangers write."""
     evidence = [sighting for sighting in flake.evidence if not (sighting.fork or sighting.explained)]
     return sorted(evidence, key=lambda sighting: sighting.at, reverse=True)
 
 
 def trusted_cause(flake: Flake) -> Cause:
-    """From the oldest run that can be quoted, so that the text does not change with every failure."""
+    """Return the cause as the oldest trusted run showed it, so that an issue's text stays the same."""
     evidence = trusted_evidence(flake)
-    proven = [sighting for sighting in evidence if sighting.sign in (Sign.RERUN, Sign.RETRY)] or evidence
+    proven = [sighting for sighting in evidence if sighting.passed_again] or evidence
     return proven[-1].cause if proven else flake.cause
 
 
@@ -33,7 +33,7 @@ def reason_of(cause: Cause) -> str:
 
 
 def entry_for(flake: Flake) -> QuarantinedTest | None:
-    """None if the flake cannot be quarantined."""
+    """Return the flake's entry on the quarantine list, or None if it cannot be quarantined."""
     cause = trusted_cause(flake)
     if not (flake.is_flaky and flake.can_quarantine and cause.test and cause.signature) or cause.generic:
         return None
@@ -50,7 +50,7 @@ def entry_for(flake: Flake) -> QuarantinedTest | None:
 
 
 def platforms_of(flakes: Sequence[Flake]) -> tuple[str, ...]:
-    """None at all, which means everywhere, if it failed on a system that is not known."""
+    """Return the systems on which they failed, or nothing, which means all, if one is not known."""
     seen = {sighting.platform for flake in flakes for sighting in trusted_evidence(flake)}
     return tuple(sorted(seen)) if seen <= {*SYSTEMS} else ()
 
@@ -61,18 +61,29 @@ def names_test(quarantine: Quarantine, entry: QuarantinedTest) -> bool:
     return any(covers(test.test, entry.test) for test in quarantine.tests)
 
 
+def excuses_all_of(quarantine: Quarantine, entry: QuarantinedTest) -> bool:
+    """Return whether the quarantine already excuses the test's errors, on every platform."""
+    return not quarantine.platforms and any(
+        not test.signatures or (entry.signatures and {*entry.signatures} <= {*test.signatures})
+        for test in quarantine.tests
+        if covers(test.test, entry.test)
+    )
+
+
 def with_entry(quarantine: Quarantine, entry: QuarantinedTest) -> Quarantine:
-    """Adds the test, or another way in which it flakes."""
+    """Add the test, or other errors of a test that is listed."""
     tests = list(quarantine.tests)
     index = next((index for index, test in enumerate(tests) if _is_entry_for(test, entry)), None)
     if index is None:
         return quarantine.model_copy(update={"tests": (*tests, entry)})
     known = tests[index]
-    is_new = entry.signatures[0] not in known.signatures
+    errors = dict(zip(entry.signatures, entry.reasons, strict=True))
+    # A test with no signatures is excused for every error, and adding one would narrow that.
+    added = {key: error for key, error in errors.items() if known.signatures and key not in known.signatures}
     tests[index] = known.model_copy(
         update={
-            "signatures": known.signatures + entry.signatures * is_new,
-            "reasons": known.reasons + entry.reasons * is_new,
+            "signatures": (*known.signatures, *added),
+            "reasons": (*known.reasons, *added.values()),
             "families": tuple(sorted({*known.families, *entry.families})),
             # Excused failures are not counted, so a rate that is measured during a quarantine is too low.
             "rate": known.rate if quarantine.is_open else entry.rate,
@@ -98,7 +109,7 @@ def measured(quarantine: Quarantine, entry: QuarantinedTest) -> Quarantine:
 
 
 def has_one_cause(one: Flake, other: Flake) -> bool:
-    """The same error, if the tests fail together or the error is too particular for coincidence."""
+    """Return whether two tests have one error, and fail together or with an error too rare for chance."""
     error = normalise(reason_of(trusted_cause(one)))
     if not error or error != normalise(reason_of(trusted_cause(other))):
         return False
@@ -109,4 +120,4 @@ def has_one_cause(one: Flake, other: Flake) -> bool:
 
 
 def _is_entry_for(test: QuarantinedTest, entry: QuarantinedTest) -> bool:
-    return entry.signatures[0] in test.signatures or is_same_test(test.test, entry.test)
+    return not {*entry.signatures}.isdisjoint(test.signatures) or is_same_test(test.test, entry.test)

@@ -22,7 +22,7 @@ _HANDLE = re.compile(r"@[\w-]+(?:/[\w.-]+)?")
 _SIGNS = {
     Sign.RERUN: "failed, then passed when run again",
     Sign.RETRY: "failed, then passed within the job",
-    Sign.LONE: "failed between two green commits",
+    Sign.LONE: "failed, then passed with no related change",
     Sign.PULL: "failed on an unrelated pull request",
 }
 
@@ -70,8 +70,19 @@ def render_report(tests: Sequence[QuarantinedTest], findings: Findings, reposito
     return markdown.clamp("\n\n".join(blocks), 45_000)
 
 
+def requested_report(test: QuarantinedTest, by: str) -> str:
+    """Return the body's middle part for a quarantine that a person asked for."""
+    blocks = [f"{markdown.code(by, 100)} asked whyred to quarantine {markdown.code(test.test)}."]
+    blocks += [markdown.code_block(reason, 1000) for reason in test.reasons]
+    return "\n\n".join([*blocks, "### Quarantine", _rules([test])])
+
+
+def not_flaky_comment() -> str:
+    return "A person marked this test as not flaky. whyred is closing this issue, which ends the quarantine."
+
+
 def distinct_errors(flakes: Sequence[Flake]) -> list[Flake]:
-    """The flakes whose tracebacks are shown: every way in which the first test fails."""
+    """Return the flakes whose tracebacks are shown: each way in which the first test fails."""
     return [flake for flake in flakes if flake.cause.test == flakes[0].cause.test][:_MOST_ERRORS]
 
 
@@ -111,6 +122,8 @@ def _platforms_line(platforms: Sequence[str]) -> str:
 
 
 def _figures(flake: Flake) -> str:
+    if not flake.runs:
+        return "Its failure rate has not been measured."
     sentence = (
         f"It failed {flake.failures:,} of {plural(flake.runs, 'run')} ({percent(flake.rate)}; 95% interval "
         f"{percent(flake.rate_low)} to {percent(flake.rate_high)})"
@@ -151,11 +164,13 @@ def _rules(tests: Sequence[QuarantinedTest]) -> str:
     if len(tests) > 1:
         subject, ending = "each test", "once every test has passed often enough"
     else:
-        so_far = f" ({_passes(tests[0])} or more so far)" if _passes(tests[0]) else ""
+        so_far = f" ({shown_passes(tests[0])} or more so far)" if shown_passes(tests[0]) else ""
         subject, ending = "the test", f"after {passes_needed(tests[0].rate)} passes in a row{so_far}"
+    errors = "the errors above but no other" if tests[0].signatures else "every failure"
     return (
         f"While this issue is open, {subject} is on the quarantine list for the platforms in its first line. "
-        "A test runner that reads the list still runs it, and excuses this error but no other. "
+        f"A job that reads the list, with `whyred gate` or the pytest plugin, still runs it "
+        f"and excuses {errors}. "
         f"Close the issue to end the quarantine. whyred closes it {ending}, "
         "and reopens it if the flake returns."
     )
@@ -163,10 +178,11 @@ def _rules(tests: Sequence[QuarantinedTest]) -> str:
 
 def _progress(test: QuarantinedTest) -> str:
     needed = passes_needed(test.rate)
-    return "enough" if test.passes >= needed else f"{_passes(test)}+ of {needed}"
+    return "enough" if test.passes >= needed else f"{shown_passes(test)}+ of {needed}"
 
 
-def _passes(test: QuarantinedTest) -> int:
+def shown_passes(test: QuarantinedTest) -> int:
+    """Return the passes that the issue shows, which are rounded down."""
     return test.passes - test.passes % _PROGRESS_STEP
 
 

@@ -1,4 +1,4 @@
-"""What an issue, as GitHub shows it, means for its quarantine. Pure."""
+"""What an issue, as GitHub shows it, means for its quarantine."""
 
 from datetime import datetime, timedelta
 
@@ -10,6 +10,7 @@ from whyred.model.flake import Quarantine, QuarantinedTest
 
 REMOVALS = ("deleted", "transferred")
 NOWHERE = ("nowhere",)  # every name is mistyped, and no platforms at all would mean everywhere
+_UNCOUNTED = {"passes": 0, "checkpoint": None}
 
 
 def after_change(
@@ -35,10 +36,11 @@ def after_change(
         url=issue.html_url or (before.url if before else ""),
         title=title,
         is_open=is_open,
-        tests=tuple(test.model_copy(update={"passes": 0}) for test in tests) if begins else tests,
+        tests=tuple(test.model_copy(update=_UNCOUNTED) for test in tests) if begins else tests,
         job=job,
         platforms=NOWHERE if platforms.nowhere else platforms.known,
         by_whyred=bool(before and before.by_whyred),
+        requested_by=before and before.requested_by,
         opened_at=opened_at,
         closed_at=_closing(before, issue) if is_closed or detached else None,
         expires_at=opened_at + unstable_for if job else None,
@@ -50,7 +52,7 @@ def after_change(
 
 
 def effect_of(quarantine: Quarantine | None) -> str | None:
-    """All that decides which failures it excuses; None if it excuses none."""
+    """Return a text that changes when the failures that it excuses do, or None if it excuses none."""
     if quarantine is None or not quarantine.is_open:
         return None
     tests = [(test.test, test.signatures) for test in quarantine.tests]
@@ -83,4 +85,4 @@ def _tests(before: Quarantine | None, title: str, subject: Subject | None) -> tu
     if subject in (subject_of(before.title), ("test", earlier[0].test)) or title == before.title:
         return earlier
     # The test was renamed or moved. Its known errors go with it, so that a new one still fails.
-    return (earlier[0].model_copy(update={"test": subject.name, "passes": 0}), *earlier[1:])
+    return (earlier[0].model_copy(update={"test": subject.name, **_UNCOUNTED}), *earlier[1:])

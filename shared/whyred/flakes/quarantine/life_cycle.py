@@ -1,6 +1,6 @@
 """Decides when a flaky test's issue is filed, extended, closed and reopened."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -9,6 +9,7 @@ from whyred.flakes.quarantine import filing
 from whyred.flakes.quarantine.reenabling import has_recovered, is_relapse
 from whyred.flakes.quarantine.silencing import in_force
 from whyred.model.flake import Flake, Quarantine, QuarantinedTest, Sighting
+from whyred.model.handling import FlakeRulings
 
 
 class LeaveIssue(StrEnum):
@@ -45,6 +46,7 @@ class ReopenIssue:
 class CloseIssue(StrEnum):
     RECOVERED = "its tests have passed often enough"
     EXPIRED = "it has expired"
+    NOT_FLAKY = "a person marked its tests as not flaky"
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,17 @@ def decide_issue(flake: Flake, facts: IssueFacts) -> FileIssue | ExtendIssue | R
     return FileIssue(test, generation=len(own))
 
 
-def decide_closing(quarantine: Quarantine | None, now: datetime) -> CloseIssue | LeaveIssue:
+def decide_closing(
+    quarantine: Quarantine | None, now: datetime, rulings: Collection[FlakeRulings] = ()
+) -> CloseIssue | LeaveIssue:
     if quarantine is None or not quarantine.is_open:
         return LeaveIssue.NOT_OPEN
+    current = {each.name: ruling for each in rulings if (ruling := each.current)}
+    cleared = {
+        name for name, ruling in current.items() if not ruling.flaky and ruling.at >= quarantine.opened_at
+    }
+    if quarantine.by_whyred and quarantine.tests and all(test.test in cleared for test in quarantine.tests):
+        return CloseIssue.NOT_FLAKY
     if has_recovered(quarantine):
         return CloseIssue.RECOVERED
     return LeaveIssue.STILL_NEEDED if in_force(quarantine, now) else CloseIssue.EXPIRED

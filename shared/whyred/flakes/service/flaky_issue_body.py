@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from whyred.blame.service.code_owners import fetch_owners
 from whyred.diagnosis.signature import repository_path
+from whyred.errors import TryLater
 from whyred.flakes.quarantine import issue_text as text
 from whyred.flakes.quarantine.filing import platforms_of, trusted_cause, trusted_evidence
 from whyred.flakes.quarantine.platforms import Platforms, read_platforms
@@ -50,7 +51,7 @@ class IssueBodies:
         self._shown.put(padded(number), ShownIssue(platforms=platforms, digest=digest))
 
     def refresh(self, quarantine: Quarantine) -> None:
-        if not (quarantine.by_whyred and quarantine.is_open):
+        if quarantine.requested_by or not (quarantine.by_whyred and quarantine.is_open):
             return
         number, tests = quarantine.issue, quarantine.tests
         keys = [signature for test in tests for signature in test.signatures]
@@ -94,5 +95,5 @@ class IssueBodies:
         paths = [repository_path(name.partition("::")[0]) for name in named if "." in name]
         try:
             return fetch_owners(self._forge, paths)
-        except Refused:  # the issue is worth more than its list of owners
+        except (Refused, TryLater):  # the issue is worth more than its list of owners
             return ()

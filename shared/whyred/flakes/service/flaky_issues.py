@@ -40,12 +40,14 @@ class FlakyIssues:
         self._bodies = IssueBodies(store, forge, self._mirror, outbox.repository)
 
     def show_flake(self, key: str) -> None:
-        """Give the flake an open issue, if it should have one."""
-        flake = self._store.flakes().get(key) if self._config.github.flaky_issues else None
+        """Give the flake an open issue if it should have one, or file the issue that a person asked for."""
+        if not self._config.github.flaky_issues:
+            return
+        flake = self._store.flakes().get(key)
+        if (pending := filings(self._store).get(key)) and (flake or pending.requested_by):
+            self._finish_filing(key, pending, flake, is_retry=True)
         if flake is None:
             return
-        if interrupted := filings(self._store).get(key):
-            self._finish_filing(flake, interrupted, is_retry=True)
         match decision := decide_issue(flake, self._facts_for(flake)):
             case FileIssue():
                 self._file(flake, decision)
@@ -65,7 +67,7 @@ class FlakyIssues:
             return
         if problem := quarantine.problem:
             self._comment(number, f"problem#{short_hash(problem, 16)}", text.problem_comment(problem))
-        if isinstance(decide_closing(quarantine, self._store.now()), CloseIssue):
+        if isinstance(self._closing(quarantine), CloseIssue):
             self._close(number)
         else:
             self._bodies.refresh(quarantine)
@@ -97,11 +99,16 @@ class FlakyIssues:
             platforms=filing.platforms_of([flake]),
         )
         filings(self._store).put(flake.key, pending)
-        self._finish_filing(flake, pending, is_retry=False)
+        self._finish_filing(flake.key, pending, flake, is_retry=False)
 
-    def _finish_filing(self, flake: Flake, pending: Filing, *, is_retry: bool) -> None:
+    def _finish_filing(self, key: str, pending: Filing, flake: Flake | None, *, is_retry: bool) -> None:
         store, tests, began = self._store, (pending.test,), self._store.now()
-        body = text.new_body(pending.platforms, self._bodies.report(tests, [flake]))
+        report = (
+            self._bodies.report(tests, [flake])
+            if flake
+            else text.requested_report(pending.test, pending.requested_by or "")
+        )
+        body = text.new_body(pending.platforms, report)
         created = create_issue_once(store, self._forge, pending.key, pending.title, body, LABELS)
         record = Quarantine(
             issue=created.number,
@@ -111,6 +118,7 @@ class FlakyIssues:
             tests=tests,
             platforms=pending.platforms,
             by_whyred=True,
+            requested_by=pending.requested_by,
             opened_at=began,
             updated_at=datetime.fromtimestamp(0, began.tzinfo),  # GitHub's clock, not ours, orders deliveries
         )
@@ -118,9 +126,11 @@ class FlakyIssues:
             padded(created.number), lambda before: before if before and before.by_whyred else record
         )
         # After a retry, the issue may hold the text of the earlier try.
-        self._bodies.remember(created.number, pending.platforms, None if is_retry else (tests, [flake]))
+        self._bodies.remember(
+            created.number, pending.platforms, (tests, [flake]) if flake and not is_retry else None
+        )
         self._mirror.read(created.number)  # its webhooks were ignored while it had no record
-        filings(store).delete(flake.key)
+        filings(store).delete(key)
 
     def _extend(self, number: int, test: QuarantinedTest) -> None:
         def extended(before: Quarantine | None) -> Quarantine | None:
@@ -145,13 +155,25 @@ class FlakyIssues:
             self._mirror.change(number, "reopened", state="open")
         self._extend(number, decision.test)
 
+    def _closing(self, quarantine: Quarantine | None) -> CloseIssue | LeaveIssue:
+        names = [test.test for test in quarantine.tests] if quarantine else []
+        return decide_closing(
+            quarantine, self._store.now(), self._store.flake_rulings().get_many(names).values()
+        )
+
     def _close(self, number: int) -> None:
         _, quarantine = self._mirror.read(number)  # a person may have changed it meanwhile
-        decision = decide_closing(quarantine, self._store.now())
+        decision = self._closing(quarantine)
         if quarantine is None or isinstance(decision, LeaveIssue):
             return
-        comment = text.expiry_comment if decision is CloseIssue.EXPIRED else text.recovery_comment
-        self._comment(number, f"closing#{timestamp(quarantine.opened_at)}", comment(quarantine))
+        match decision:
+            case CloseIssue.RECOVERED:
+                comment = text.recovery_comment(quarantine)
+            case CloseIssue.EXPIRED:
+                comment = text.expiry_comment(quarantine)
+            case CloseIssue.NOT_FLAKY:
+                comment = text.not_flaky_comment()
+        self._comment(number, f"closing#{timestamp(quarantine.opened_at)}", comment)
         self._store.quarantines().update(
             padded(number), lambda before: before and before.model_copy(update={"retired": True})
         )

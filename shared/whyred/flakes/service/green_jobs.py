@@ -1,118 +1,135 @@
 """What a green job can tell: that a quarantined test passed, or that a test passed only when retried."""
 
+from dataclasses import dataclass, field
+
 from whyred.config.schema import Config
 from whyred.diagnosis.causes import cause_of, leading_failures
 from whyred.diagnosis.result import Diagnosis
+from whyred.errors import TryLater
+from whyred.flakes.quarantine.observing import JobOutcomes
 from whyred.flakes.quarantine.outcomes import excused_tests
 from whyred.flakes.service.quarantine_tally import observe, watches_for
 from whyred.flakes.service.quarantines import Traceback, Watch, tracebacks
 from whyred.incidents.families import shard_of
-from whyred.logs.service.job_logs import JobLogs, LogCopy
-from whyred.messages.notices import QuarantineChanged
+from whyred.logs.service.job_logs import JobLogs
 from whyred.messages.outbox import Outbox
 from whyred.model.base import Model
 from whyred.model.result import Result
 from whyred.model.run import Run
 from whyred.ports.ci import Ci
 from whyred.store import registry
-from whyred.store.collection import Collection
 from whyred.store.partitions import Store
+from whyred.telemetry import logger
 
-# A job that has had nothing to tell this many times in a row is left alone for a while.
+# After a job has had nothing to tell this many times in a row, it is not read until its misses expire.
 _MISSES_OF_A_KNOWN_JOB, _MISSES_OF_ANY_JOB, _MISSES_OF_REPORTS = 5, 1, 10
+_REPORTS = "reports"
 _LINE_CHARACTERS = 300
+_NAME_CHARACTERS = 200
 
 
 class Misses(Model):
     job_ids: tuple[int, ...] = ()
 
 
+@dataclass
+class _Reading:
+    diagnosis: Diagnosis = field(default_factory=Diagnosis)
+    passed: set[str] = field(default_factory=set)
+    excused: set[str] = field(default_factory=set)  # tests that failed although the job passed
+    uploaded: set[str] = field(default_factory=set)  # names of artifacts
+
+
+class _MissLog:
+    """How often one job was read in vain, for each quarantine and for its test reports."""
+
+    def __init__(self, result: Result, subjects: list[str], store: Store) -> None:
+        self._stored = store.open(registry.GREEN_MISSES, Misses, result.job[:_NAME_CHARACTERS])
+        self._job_id, self._before = result.job_id, self._stored.get_many(subjects)
+        self._changed: dict[str, Misses] = {}
+
+    def is_below(self, subject: str, most: int) -> bool:
+        job_ids = self._before.get(subject, Misses()).job_ids
+        return len(job_ids) < most or self._job_id in job_ids
+
+    def note(self, subject: str, *, missed: bool) -> None:
+        before = self._before.get(subject, Misses())
+        after = Misses(job_ids=tuple(sorted({*before.job_ids, self._job_id})) if missed else ())
+        if after != before:
+            self._changed[subject] = after
+
+    def save(self) -> None:
+        self._stored.write_many(self._changed)
+
+
 class GreenJobs:
     def __init__(self, config: Config, store: Store, ci: Ci, logs: JobLogs, outbox: Outbox) -> None:
         self._config, self._store, self._ci, self._logs, self._outbox = config, store, ci, logs, outbox
-        self._report_globs = config.settings_of(store.repository).junit_artifacts
+        self._report_globs = config.settings_of(outbox.repository.name).junit_artifacts
 
     def examine(self, run: Run, result: Result) -> Result:
         """Count the job towards the quarantines, and return its result with the tests that were retried."""
-        watched = [
-            watch for watch in watches_for(self._store, run, result) if self._is_worth_it(watch, result)
-        ]
-        if not watched and not self._report_globs:
+        possible = [each for each in watches_for(self._store, run, result) if _most_misses(each, result)]
+        if not possible and not self._report_globs:
             return result
-        is_known = any(_runs_in(watch, result) for watch in watched)
-        # Looking for the jobs that run a test must not use up the logs of those that are known to.
-        budget = "green-logs" if is_known else "green-searches"
-        has_log = bool(watched) and self._logs.download_green(result.job_id, budget)
-        diagnosis, passed, excused, uploaded = Diagnosis(), set[str](), set[str](), set[str]()
-        with self._logs.copy(self._logs.key(result.job_id) if has_log else None) as log:
-            if log is not None:
-                diagnosis, passed, uploaded = _read(log)
-                excused = excused_tests(log)
-        if self._report_globs:
-            diagnosis, passed, failed = self._with_reports(result, diagnosis, passed, uploaded)
-            excused |= failed
-        failed = excused | {failure.test for failure in diagnosis.recovered if failure.test}
-        for watch in watched:
-            was_run = observe(self._store, self._outbox, watch.issue, result, passed=passed, failed=failed)
-            if was_run:
-                self._outbox.to_notify(QuarantineChanged(**self._outbox.envelope, issue=watch.issue))
-            if log is not None:
-                self._note(_subject(watch), result, missed=not was_run)
-        recovered = leading_failures(diagnosis.recovered)
+        misses = _MissLog(result, [*map(_subject, possible), _REPORTS], self._store)
+        watched = [each for each in possible if misses.is_below(_subject(each), _most_misses(each, result))]
+        log = self._read_log(result, watched) if watched else None
+        reading = log or _Reading()
+        if self._report_globs and misses.is_below(_REPORTS, _MISSES_OF_REPORTS):
+            misses.note(_REPORTS, missed=not self._add_reports(reading, result))
+        retried = reading.diagnosis.recovered
+        outcomes = JobOutcomes(reading.passed, reading.excused | {each.test for each in retried if each.test})
+        ran = observe(result, outcomes, [watch.issue for watch in possible], self._store, self._outbox)
+        for watch in watched if log else ():
+            misses.note(_subject(watch), missed=watch.issue not in ran)
+        misses.save()
+        recovered = leading_failures(retried)
         for failure in recovered:
             if failure.excerpt_lines and not run.fork:
                 lines = tuple(line[:_LINE_CHARACTERS] for line in failure.excerpt_lines)
                 tracebacks(self._store).create(failure.signature, Traceback(lines=lines))
         return result.model_copy(update={"recovered": tuple(map(cause_of, recovered))})
 
-    def _with_reports(
-        self, result: Result, diagnosis: Diagnosis, passed: set[str], uploaded: set[str]
-    ) -> tuple[Diagnosis, set[str], set[str]]:
-        """The last set holds the tests that failed although the job passed."""
+    def _read_log(self, result: Result, watched: list[Watch]) -> _Reading | None:
+        # Imported here, since most cold starts of `download` never read a log.
+        from whyred.diagnosis.engine import recovered_tests
+        from whyred.diagnosis.passes import passed_tests
+        from whyred.flakes.reports.attribution import uploads_in
+
+        # Looking for the jobs that run a test must not use up the logs of those that are known to.
+        budget = "green-logs" if any(_runs_in(watch, result) for watch in watched) else "green-searches"
+        try:
+            is_stored = self._logs.download_green(result.job_id, budget)
+        except TryLater as error:  # the job's result matters more than one pass of a test
+            logger.warning("cannot fetch a green log", job=result.job_id, reason=str(error))
+            return None
+        with self._logs.copy(self._logs.key(result.job_id) if is_stored else None) as log:
+            if log is None:
+                return None
+            diagnosis = Diagnosis(recovered=tuple(recovered_tests(log)))
+            return _Reading(diagnosis, passed_tests(log), excused_tests(log), uploads_in(log))
+
+    def _add_reports(self, reading: _Reading, result: Result) -> bool:
+        """Add what the job's test reports say. Return whether it uploaded any."""
         from whyred.flakes.reports.merging import passes_of, with_report
         from whyred.flakes.reports.reading import Report
         from whyred.flakes.service.job_reports import artifacts_of, read_artifacts
 
-        if self._has_missed("reports", result, _MISSES_OF_REPORTS):
-            return diagnosis, passed, set()
-        artifacts = artifacts_of(self._ci, self._report_globs, result, uploaded)
-        self._note("reports", result, missed=not artifacts)
+        artifacts = artifacts_of(self._ci, self._report_globs, result, reading.uploaded)
         limit = self._config.limits.green_logs_per_day
-        if not (artifacts and self._store.spend("green-reports", on=str(result.job_id), limit=limit)):
-            return diagnosis, passed, set()
-        report = read_artifacts(self._ci, artifacts)
-        merged = with_report(diagnosis, Report(recovered=report.recovered))
-        return merged, passed | passes_of(report, merged), set(report.failed)
-
-    def _is_worth_it(self, watch: Watch, result: Result) -> bool:
-        if _runs_in(watch, result):
-            return not self._has_missed(_subject(watch), result, _MISSES_OF_A_KNOWN_JOB)
-        return watch.searching and not self._has_missed(_subject(watch), result, _MISSES_OF_ANY_JOB)
-
-    def _misses(self, subject: str) -> Collection[Misses]:
-        """By job name."""
-        return self._store.open(registry.GREEN_MISSES, Misses, subject)
-
-    def _has_missed(self, subject: str, result: Result, most: int) -> bool:
-        misses = self._misses(subject).get(result.job[:200])
-        return misses is not None and len(misses.job_ids) >= most and result.job_id not in misses.job_ids
-
-    def _note(self, subject: str, result: Result, *, missed: bool) -> None:
-        def noted(before: Misses | None) -> Misses | None:
-            if not missed:
-                return before and Misses()
-            return Misses(job_ids=tuple(sorted({*(before.job_ids if before else ()), result.job_id})))
-
-        self._misses(subject).update(result.job[:200], noted)
+        if artifacts and self._store.spend("green-reports", on=str(result.job_id), limit=limit):
+            report = read_artifacts(self._ci, artifacts)
+            reading.diagnosis = with_report(reading.diagnosis, Report(recovered=report.recovered))
+            reading.passed |= passes_of(report, reading.diagnosis)
+            reading.excused |= set(report.failed)
+        return bool(artifacts)
 
 
-def _read(log: LogCopy) -> tuple[Diagnosis, set[str], set[str]]:
-    # Imported here, since most cold starts of `download` never read a log.
-    from whyred.diagnosis.engine import recovered_tests
-    from whyred.diagnosis.passes import passed_tests
-    from whyred.flakes.reports.attribution import uploads_in
-
-    return Diagnosis(recovered=tuple(recovered_tests(log))), passed_tests(log), uploads_in(log)
+def _most_misses(watch: Watch, result: Result) -> int:
+    if _runs_in(watch, result):
+        return _MISSES_OF_A_KNOWN_JOB
+    return _MISSES_OF_ANY_JOB if watch.searching else 0
 
 
 def _runs_in(watch: Watch, result: Result) -> bool:

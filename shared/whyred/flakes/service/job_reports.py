@@ -1,9 +1,9 @@
-"""Fetches the JUnit reports that one job uploaded."""
+"""Fetches the JUnit reports that one job uploaded. They only add to its log, so nothing waits for them."""
 
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 
-from whyred.errors import BadInput
+from whyred.errors import BadInput, TryLater
 from whyred.flakes.reports.archives import MAX_ARCHIVE_BYTES, MEGABYTE, read_archive
 from whyred.flakes.reports.attribution import Job, named_owner
 from whyred.flakes.reports.reading import Report
@@ -32,7 +32,7 @@ def artifacts_of(
         if uploaded or not artifacts:
             return [artifact for artifact in artifacts if artifact.name in uploaded][:MAX_ARTIFACTS]
         listed = ci.jobs(result.run_id, result.attempt)
-    except Refused as error:
+    except (Refused, TryLater) as error:
         logger.warning("Cannot list the artifacts of run %s: %s", result.run_id, error)
         return []
     jobs = [Job(job.id, job.name) for job in listed if job.conclusion != "skipped"]
@@ -49,7 +49,7 @@ def read_artifacts(ci: Ci, artifacts: list[Artifact]) -> Report:
                 raise BadInput(f"the archive is larger than {MAX_ARCHIVE_BYTES // MEGABYTE} MB")
             part, problems = read_archive(ci.artifact_zip(artifact.id))
             report.merge(part)
-        except (BadInput, Refused) as error:
+        except (BadInput, Refused, TryLater) as error:
             problems = [str(error)]
         if problems:
             logger.warning("Left out of artifact %s: %.500r", artifact.id, problems[:5])

@@ -26,20 +26,21 @@ class Watch(Model):
     has_tests: bool = False
     platforms: tuple[str, ...] = ()
     families: tuple[str, ...] = ()  # where its tests fail
-    searching: bool = False  # for one of its tests, no such job is known
+    searching: bool = False  # some test of it may run in jobs that are not known yet
 
 
 class Filing(Model):
     """An issue that whyred is about to create. Its webhook can arrive before its record is written."""
 
-    key: str  # names the write
+    key: str  # the same for every try, so that the issue is created once
     title: str
     test: QuarantinedTest
     platforms: tuple[str, ...] = ()
+    requested_by: str | None = None  # None: whyred found the flake itself
 
 
 class Traceback(Model):
-    """Of a test that failed and then passed in a green job, which has no diagnosis to quote."""
+    """The error of a test that failed and then passed in a green job, which has no diagnosis to quote."""
 
     lines: tuple[str, ...]
 
@@ -55,7 +56,7 @@ def watches(store: Store) -> Collection[Watch]:
 
 
 def filings(store: Store) -> Collection[Filing]:
-    """By the flake's key."""
+    """By the flake's key, or for a person's request by a key made from the test."""
     return store.open(registry.QUARANTINE_FILINGS, Filing)
 
 
@@ -65,15 +66,17 @@ def changed_record(limits: Limits, before: Quarantine | None, issue: IssuePayloa
 
 
 def publish(store: Store, outbox: Outbox, issue: int) -> None:
-    """Call it after every change of a record. It finishes whatever an interrupted call left undone."""
+    """Update the quarantine's watch, and have the branches reviewed if it now excuses other failures.
+
+    Call it after every change of a record. It finishes whatever an interrupted call left undone.
+    """
     key = padded(issue)
     for _ in range(_PUBLISH_TRIES):  # looks again, since another writer may have changed the record meanwhile
         stored, wanted = watches(store).get(key), _watch_of(store.quarantines().get(key))
         if stored == wanted:
             return
         if (stored and stored.effect) != (wanted and wanted.effect):
-            for branch in store.branches().query():
-                outbox.request_review(Scope(kind="branch", name=branch.name))
+            outbox.request_reviews(Scope(kind="branch", name=branch) for branch in store.branches().items())
         if wanted:
             watches(store).put(key, wanted)
         else:

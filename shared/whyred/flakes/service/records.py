@@ -1,71 +1,185 @@
-"""Keeps flake records. Every scope writes them, so evidence is idempotent and records are derived anew."""
+"""Keeps each cause's sightings, incidents and flake record.
 
-from collections.abc import Sequence
+Every scope writes them. So recording a sighting twice changes nothing, and a flake's record is always
+derived afresh from the rest.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 
 from whyred.config.schema import Config
-from whyred.flakes.evidence import describe_flake, failure_rate, flaky_since, pieces_of_evidence, stronger
+from whyred.flakes.evidence import CAN_VARY, breakages_of, lone_sighting
+from whyred.flakes.service.changes import ChangeReader
+from whyred.flakes.service.rates import Rates
+from whyred.flakes.service.sightings import RunSightings, record_sighting, retract_sighting
+from whyred.flakes.standing import CauseHistory, Standing, flake_of, weigh
 from whyred.messages.notices import FlakeChanged
 from whyred.messages.outbox import Outbox
-from whyred.model.breakage import PlacedSighting
-from whyred.model.flake import Flake
-from whyred.model.result import Outcome, Result
-from whyred.model.run import Scope
-from whyred.store.partitions import Store, padded
-from whyred.verdicts.service.pulls import review_pulls_that_saw
+from whyred.model.breakage import Breakages, PlacedSighting
+from whyred.model.family import Point, Span
+from whyred.model.flake import Flake, Sign
+from whyred.model.handling import FlakeRuling
+from whyred.model.incident import Episode
+from whyred.model.result import Cause
+from whyred.ports.forge import Forge
+from whyred.store.partitions import Store
+from whyred.verdicts.service.pull_reviews import request_pull_reviews, review_pulls_stacked_on
+from whyred.verdicts.service.runs import RunFacts
 
-MOST_SIGHTINGS = 200
-_MOST_FAMILIES = 3  # whose results give the rate
-_MOST_RESULTS = 100  # of each
-
-
-def record_sighting(key: str, sighting: PlacedSighting, store: Store) -> None:
-    store.sightings(key).update(padded(sighting.job.run_id), lambda known: stronger(known, sighting))
-
-
-def known_flaky_since(key: str, store: Store, config: Config, *, with_forks: bool = True) -> datetime | None:
-    sightings, needed = _sightings(key, store), config.thresholds.flake_evidence
-    sightings = [sighting for sighting in sightings if with_forks or not sighting.fork]
-    if len(sightings) < needed:
-        return None
-    return flaky_since(pieces_of_evidence(sightings, store.breakages(key).query()), needed)
+MOST_SIGHTINGS = 100
+_MOST_BREAKAGES = 30  # on one branch
+_MOST_RANGES = 20
 
 
-def refresh_flake(key: str, store: Store, config: Config, outbox: Outbox, *, asker: Scope) -> None:
-    flakes = store.flakes()
-    known = flakes.get(key)
-    if known_flaky_since(key, store, config) is None:
-        if known:
-            review_pulls_that_saw(key, store, outbox, besides=asker)
-            flakes.delete(key)
-        return
-    flakes.update(key, lambda _: _described(key, store, config, outbox.repository.default_branch))
-    if known is None:
-        review_pulls_that_saw(key, store, outbox, besides=asker)
-    if config.github.flaky_issues:
-        outbox.to_notify(FlakeChanged(**outbox.envelope, key=key))
+class FlakeRecords:
+    """Make one for each invocation: it reads a cause's sightings and incidents once."""
+
+    def __init__(self, store: Store, config: Config, forge: Forge | None, outbox: Outbox) -> None:
+        self._store, self._config, self._outbox = store, config, outbox
+        self.changes, self._rates = ChangeReader(store, forge), Rates(store)
+        self._flakes: dict[str, Flake | None] = {}
+        self._sightings: dict[str, list[PlacedSighting]] = {}
+        self._breakages: dict[str, dict[str, Breakages]] = {}
+        self._causes: dict[str, Cause] = {}
+        self._failing: set[str] = set()
+
+    def load(self, keys: Iterable[str]) -> None:
+        """Read many causes' flake records in one call, ahead of the questions about each."""
+        unread = [key for key in keys if key not in self._flakes]
+        self._flakes |= dict.fromkeys(unread) | self._store.flakes().get_many(unread)
+
+    def flake(self, key: str) -> Flake | None:
+        self.load([key])
+        return self._flakes[key]
+
+    def sightings(self, key: str) -> list[PlacedSighting]:
+        """Return the newest, newest first."""
+        if key not in self._sightings:
+            self._sightings[key] = self._store.sightings(key).query(descending=True, limit=MOST_SIGHTINGS)
+        return self._sightings[key]
+
+    def breakages(self, key: str) -> list[Breakages]:
+        return list(self._breakages_by_branch(key).values())
+
+    def standing(self, key: str, spans: Sequence[Span] = ()) -> Standing:
+        """Return whether the cause is a flake. `spans` are its failures on a branch, if they are at hand."""
+        if spans:
+            self._causes[key] = spans[0].cause
+        if any(span.is_open for span in spans):
+            self._failing.add(key)
+        return weigh(self._history(key), self._config.thresholds.flake_evidence)
+
+    def record_run(self, facts: RunFacts) -> set[str]:
+        """Return the keys of the causes that were sighted. Each then needs `refresh` or `record_episodes`."""
+        keys = RunSightings(facts).record()
+        self.load(keys)
+        for key in keys:
+            self._sightings.pop(key, None)
+        if facts.run.pull:
+            sightings = (sighting for key in keys for sighting in self.sightings(key))
+            review_pulls_stacked_on(facts.run, sightings, self._store, self._outbox)
+        return keys
+
+    def record_spans(self, key: str, branch: str, changes: Iterable[tuple[Span | None, Span | None]]) -> None:
+        """Record failures between two passes. Each change is a span as it was and as it is."""
+        sightings: dict[int, PlacedSighting] = {}
+        for before, after in changes:
+            if after and after.cause.category in CAN_VARY and (sighting := lone_sighting(after, branch)):
+                known = sightings.get(sighting.job.run_id, sighting)
+                sightings[sighting.job.run_id] = min(known, sighting, key=lambda each: each.job.job_id)
+            elif before and (retracted := lone_sighting(before, branch)):
+                retract_sighting(key, retracted.job, self._store, Sign.LONE)
+                self._sightings.pop(key, None)
+        for sighting in sightings.values():
+            record_sighting(key, sighting, self._store)
+            self._sightings.pop(key, None)
+
+    def record_episodes(self, key: str, branch: str, episodes: Sequence[Episode], oldest_seq: int) -> None:
+        """Record the cause's incidents from `oldest_seq` on, and bring its flake record up to date."""
+        by_branch = self._breakages_by_branch(key)
+        stored = by_branch.get(branch) or Breakages(branch=branch)
+        older = [breakage for breakage in stored.breakages if breakage.first_bad.seq < oldest_seq]
+        current = Breakages(branch=branch, breakages=(*older, *breakages_of(episodes))[-_MOST_BREAKAGES:])
+        if current != stored:
+            self._store.breakages(key).put(branch, current)
+            by_branch[branch] = current
+        self.refresh([key])
+
+    def review_pulls(self, key: str, *, since: Point | None = None) -> None:
+        """Revise the verdicts that name the cause; with `since`, only those that may have built on it."""
+        sightings = self.sightings(key)
+        if len(sightings) == MOST_SIGHTINGS or any(sighting.pull for sighting in sightings):
+            request_pull_reviews(key, self._outbox, since=since)
+
+    def refresh(self, keys: Iterable[str], causes: Mapping[str, Cause] | None = None) -> None:
+        """Bring flake records up to date. `causes` describe those that may have no sighting."""
+        self._causes |= causes or {}
+        ordered = sorted(keys)
+        self.load(ordered)
+        for key in ordered:
+            self._refresh(key)
+
+    def _refresh(self, key: str) -> None:
+        history, needed = self._history(key), self._config.thresholds.flake_evidence
+        stored, standing = history.flake, weigh(history, needed)
+        if flake := flake_of(history, standing, needed):
+            is_same = stored and _evidence_of(stored) == _evidence_of(flake)
+            flake = stored if is_same else self._rates.measured(flake, history.breakages)
+        if _excuses(stored) != _excuses(flake):
+            self.review_pulls(key)  # before the write, after which a retry would see no difference
+        if flake is None and stored:
+            self._store.flakes().delete(key)
+        elif flake and flake != stored:
+            self._store.flakes().put(key, flake)
+        self._flakes[key] = flake
+        if flake and flake.can_quarantine and self._config.github.flaky_issues:
+            self._outbox.to_notify(FlakeChanged(**self._outbox.envelope, key=key))
+
+    def _history(self, key: str) -> CauseHistory:
+        flake, sightings = self.flake(key), self.sightings(key)
+        cause = self._causes.get(key) or (sightings[0].cause if sightings else flake.cause if flake else None)
+        ruling = self._rulings.get(cause.test or key) if cause else None
+        ranges = [each for one in sightings for each in (one.came_with, one.went_with) if each]
+        return CauseHistory(
+            key=key,
+            cause=cause,
+            sightings=sightings,
+            breakages=self.breakages(key) if sightings or ruling else (),
+            # What explains a failure matters only once the cause has come back.
+            changes=self.changes.read(
+                ranges[:_MOST_RANGES], fetch=len(sightings) > 1 or key in self._failing
+            ),
+            ruling=ruling,
+            flake=flake,
+        )
+
+    def _breakages_by_branch(self, key: str) -> dict[str, Breakages]:
+        if key not in self._breakages:
+            self._breakages[key] = self._store.breakages(key).items()
+        return self._breakages[key]
+
+    @cached_property
+    def _rulings(self) -> dict[str, FlakeRuling | None]:
+        return {rulings.name: rulings.current for rulings in self._store.flake_rulings().query()}
 
 
-def _described(key: str, store: Store, config: Config, default_branch: str) -> Flake | None:
-    sightings, breakages = _sightings(key, store), store.breakages(key).query()
-    needed = config.thresholds.flake_evidence
-    if flaky_since(pieces_of_evidence(sightings, breakages), needed) is None:  # another writer retracted one
-        return None
-    failures, runs = failure_rate(
-        sightings[0].cause, _recent_results(sightings, store, default_branch), breakages
-    )
-    return describe_flake(key, sightings, breakages, needed=needed, failures=failures, runs=runs)
+def known_flaky_since(
+    key: str, store: Store, config: Config, *, with_forks: bool = True
+) -> "datetime | None":  # SHIM
+    return FlakeRecords(store, config, None, None).standing(key).flaky_since  # type: ignore[arg-type]
 
 
-def _sightings(key: str, store: Store) -> list[PlacedSighting]:
-    return store.sightings(key).query(descending=True, limit=MOST_SIGHTINGS)
+def refresh_flake(key: str, store: Store, config: Config, outbox: Outbox, *, asker: object) -> None:  # SHIM
+    FlakeRecords(store, config, None, outbox).refresh([key])
 
 
-def _recent_results(sightings: Sequence[PlacedSighting], store: Store, default_branch: str) -> list[Result]:
-    results: list[Result] = []
-    families = list(dict.fromkeys((s.family_key, s.branch or default_branch) for s in sightings))
-    for family, branch in families[:_MOST_FAMILIES]:
-        results += store.timeline(branch, family).query(descending=True, limit=_MOST_RESULTS)
-    for family in {family for family, _ in families[:_MOST_FAMILIES]}:
-        results += store.pull_timeline(family).query(descending=True, limit=_MOST_RESULTS)
-    return [result for result in results if result.outcome in (Outcome.PASSED, Outcome.FAILED)]
+__all__ = ["FlakeRecords", "known_flaky_since", "record_sighting", "refresh_flake"]  # SHIM
+
+
+def _excuses(flake: Flake | None) -> bool:
+    return flake is not None and not flake.needs_forks
+
+
+def _evidence_of(flake: Flake) -> str:
+    return flake.model_dump_json(exclude={"failures", "runs", "rate", "rate_low", "rate_high"})
