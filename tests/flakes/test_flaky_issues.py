@@ -12,8 +12,8 @@ from tests.support.flaky import (
 )
 from tests.support.history import History
 from tests.support.pipeline import DEFAULT_CONFIG, bare_workspace, take_messages
-from whyred.flakes.service.export import quarantine_list
 from whyred.flakes.quarantine.observing import JobOutcomes
+from whyred.flakes.service.export import quarantine_list
 from whyred.flakes.service.quarantine_tally import observe
 from whyred.messages.work import SettleDue
 from whyred.model.flake import Sign
