@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.history import START
 from whyred.model.result import Cause, JobRef
-from whyred.model.run import Run, RunCause, RunSummary, Verdict
+from whyred.model.run import Pull, Run, RunCause, RunSummary, Verdict
 from whyred.verdicts.across_runs import distinct_causes
 
 UNDEFINED = Cause(signature="v1-undefined", line="undefined: Pack")
@@ -10,6 +10,7 @@ UNDEFINED = Cause(signature="v1-undefined", line="undefined: Pack")
 
 def failed_run(number, cause=UNDEFINED, verdict=Verdict.NEW, event="pull_request", tests=0):
     run = Run(id=number, number=1, workflow_id=number, workflow="CI", event=event, sha="a", created_at=START)
+    run = run.model_copy(update={"pull": Pull(number=9, base_branch="main", base_sha="b")})
     job = JobRef(job=f"workflow {number} / test", job_id=number, run_id=number)
     found = RunCause(cause=cause, jobs=(job,), verdict=verdict, evidence="", test_count=tests)
     return RunSummary(run=run, attempt=1, causes=(found,))

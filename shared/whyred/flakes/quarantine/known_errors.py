@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from whyred.diagnosis.signature import normalise, test_failure_signature
+from whyred.diagnosis.signature import is_outdated, normalise, test_failure_signature
+from whyred.diagnosis.signature_assertions import assertion_in
 from whyred.flakes.quarantine.listing import ListedTest
 
 _CHILD_FAILED = re.compile(r"(?i)exit(?:ed)?\b.{0,30}\b(?:code|status)|non-zero exit|terminated with")
@@ -11,26 +12,36 @@ _TRACEBACK_END = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\
 _SHORTEST_BEGINNING = 20
 
 
-def is_known(entry: ListedTest, spellings: Sequence[str], output: str = "") -> bool:
+def is_known(entry: ListedTest, spellings: Sequence[str], output: str = "", traceback: str = "") -> bool:
     """`spellings` are the ways in which the test's one error can be printed; `output` is what it printed.
 
     A test that only reports the exit code of a child process is judged by the errors of that child.
     """
-    if not entry.reasons and not entry.signatures:
-        return True
-    if any(_matches(entry, error) for error in spellings):
+    if any(
+        matches(entry, error, assertion=assertion_in(traceback, error.partition("\n")[0]))
+        for error in spellings
+    ):
         return True
     if not any(_CHILD_FAILED.search(error.partition("\n")[0]) for error in spellings):
         return False
     printed = "\n".join([*spellings, output]).replace("\r\n", "\n")
     errors = {error for error in _TRACEBACK_END.findall(printed) if not _CHILD_FAILED.search(error)}
-    return bool(errors) and all(_matches(entry, error) for error in errors)
+    return bool(errors) and all(matches(entry, error) for error in errors)
 
 
-def _matches(entry: ListedTest, error: str) -> bool:
-    # Made afresh from the reasons too, since the list may come from another version of whyred.
-    known = {*entry.signatures, *(test_failure_signature(entry.test, reason) for reason in entry.reasons)}
-    if test_failure_signature(entry.test, error) in known:
+def matches(entry: ListedTest, error: str, *, assertion: str = "", signature: str = "") -> bool:
+    """`assertion` tells the test's assertions apart. `signature` is the failure's own, where it has one."""
+    if not entry.reasons and not entry.signatures:
+        return True
+    plain = test_failure_signature(entry.test, error)
+    if {signature, plain, test_failure_signature(entry.test, error, assertion=assertion)} & {
+        *entry.signatures
+    }:
+        return True
+    # One first line may stand for several assertions, so reasons count only where signatures cannot decide.
+    if assertion and entry.signatures and not any(map(is_outdated, entry.signatures)):
+        return False
+    if any(plain == test_failure_signature(entry.test, reason) for reason in entry.reasons):
         return True
     # pytest cuts an error to the terminal's width where it prints no traceback.
     beginnings = (normalise(reason[:-3]) for reason in entry.reasons if reason.endswith("..."))

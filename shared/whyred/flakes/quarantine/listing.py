@@ -1,12 +1,14 @@
 """Reads an exported quarantine list, in whyred's form or PyTorch's, from a file or an address."""
 
 import json
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from whyred.errors import BadInput
-from whyred.flakes.quarantine.platforms import canonical
+from whyred.flakes.quarantine.platforms import SYSTEMS, canonical
 
 VERSION = 1
 MAX_BYTES = 16 << 20
@@ -28,7 +30,7 @@ def is_address(source: str) -> bool:
 
 
 def shown_source(source: str) -> str:
-    """Without the parts of an address that can hold a credential."""
+    """Return the source without the parts of an address that can hold a credential."""
     if not is_address(source):
         return source
     scheme, _, rest = source.partition("://")
@@ -58,6 +60,13 @@ def parse_list(data: bytes) -> list[ListedTest]:
     if not isinstance(document.get("tests"), list):
         raise BadInput('it has no list called "tests"')
     return [_own_entry(value) for value in document["tests"]]
+
+
+def for_this_platform(entries: Sequence[ListedTest], given: Sequence[str] = ()) -> list[ListedTest]:
+    """`given` are platforms that the run counts as. Unless one is an operating system, this one counts."""
+    names = {canonical(name) for option in given for name in option.split(",")}
+    here = names if names & {*SYSTEMS} else {*names, canonical(sys.platform)}
+    return [entry for entry in entries if not entry.platforms or here & {*entry.platforms}]
 
 
 def _own_entry(value: object) -> ListedTest:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-import sys
 from collections.abc import Generator, Sequence
 from typing import Any
 
@@ -11,9 +10,8 @@ import pytest
 from whyred.errors import BadInput
 from whyred.flakes.quarantine import outcomes
 from whyred.flakes.quarantine.known_errors import is_known
-from whyred.flakes.quarantine.listing import ListedTest, fetch, parse_list, shown_source
+from whyred.flakes.quarantine.listing import ListedTest, fetch, for_this_platform, parse_list, shown_source
 from whyred.flakes.quarantine.names import covers, parse_name
-from whyred.flakes.quarantine.platforms import SYSTEMS, canonical
 
 _WORKER_KEY = "whyred_quarantine"
 _OUTCOME = "whyred_outcome"  # an attribute of reports, which xdist carries from its workers
@@ -39,10 +37,7 @@ class QuarantinePlugin:
             entries = parse_list(fetch(source, token))
         except BadInput as error:
             return cls([], skip=skip, problem=f"cannot read {shown_source(source)}: {error}")
-        here = _platforms(config.getoption("whyred_platform"))
-        return cls(
-            [entry for entry in entries if not entry.platforms or here & {*entry.platforms}], skip=skip
-        )
+        return cls(for_this_platform(entries, config.getoption("whyred_platform")), skip=skip)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -65,7 +60,9 @@ class QuarantinePlugin:
         if entries and report.failed:
             spellings = _spellings(report, call)
             output = "\n".join(text for _, text in report.sections)
-            excuse = next((entry for entry in entries if is_known(entry, spellings, output)), None)
+            excuse = next(
+                (each for each in entries if is_known(each, spellings, output, report.longreprtext)), None
+            )
             if excuse:
                 report.outcome, report.wasxfail = "skipped", _reason(excuse)
             setattr(report, _OUTCOME, outcomes.EXCUSED if excuse else outcomes.FAILED)
@@ -93,11 +90,6 @@ class QuarantinePlugin:
         return [
             entry for entry in self._by_function.get(parse_name(test).test, ()) if covers(entry.test, test)
         ]
-
-
-def _platforms(given: Sequence[str]) -> set[str]:
-    names = {canonical(name) for option in given for name in option.split(",")}
-    return names if names & {*SYSTEMS} else {*names, canonical(sys.platform)}
 
 
 def _reason(entry: ListedTest) -> str:

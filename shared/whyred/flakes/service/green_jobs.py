@@ -11,6 +11,7 @@ from whyred.flakes.quarantine.outcomes import excused_tests
 from whyred.flakes.service.quarantine_tally import observe, watches_for
 from whyred.flakes.service.quarantines import Traceback, Watch, tracebacks
 from whyred.incidents.families import shard_of
+from whyred.ingest.signature_upgrade import SignatureUpgrade
 from whyred.logs.service.job_logs import JobLogs
 from whyred.messages.outbox import Outbox
 from whyred.model.base import Model
@@ -84,7 +85,8 @@ class GreenJobs:
         for watch in watched if log else ():
             misses.note(_subject(watch), missed=watch.issue not in ran)
         misses.save()
-        recovered = leading_failures(retried)
+        branch = run.base_branch(self._outbox.repository.default_branch)
+        recovered = leading_failures(SignatureUpgrade(self._store).continued(retried, result, branch))
         for failure in recovered:
             if failure.excerpt_lines and not run.fork:
                 lines = tuple(line[:_LINE_CHARACTERS] for line in failure.excerpt_lines)
@@ -113,7 +115,7 @@ class GreenJobs:
     def _add_reports(self, reading: _Reading, result: Result) -> bool:
         """Add what the job's test reports say. Return whether it uploaded any."""
         from whyred.flakes.reports.merging import passes_of, with_report
-        from whyred.flakes.reports.reading import Report
+        from whyred.flakes.reports.results import Report
         from whyred.flakes.service.job_reports import artifacts_of, read_artifacts
 
         artifacts = artifacts_of(self._ci, self._report_globs, result, reading.uploaded)
@@ -122,7 +124,7 @@ class GreenJobs:
             report = read_artifacts(self._ci, artifacts)
             reading.diagnosis = with_report(reading.diagnosis, Report(recovered=report.recovered))
             reading.passed |= passes_of(report, reading.diagnosis)
-            reading.excused |= set(report.failed)
+            reading.excused |= {case.test for case in report.failed.values()}
         return bool(artifacts)
 
 

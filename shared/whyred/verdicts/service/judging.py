@@ -20,7 +20,9 @@ from whyred.ports.refusals import Refused
 from whyred.store.partitions import padded
 from whyred.verdicts.change_under_test import Doubts, depends_on_change, reconsider
 from whyred.verdicts.judging import Knowledge, is_base_untested, judge
+from whyred.verdicts.merge_queue import QueueContext
 from whyred.verdicts.run_summary import Judgement, SharedCause
+from whyred.verdicts.service.merge_queue import queue_context
 from whyred.verdicts.service.runs import RunFacts
 
 _MOST_SPANS = 100
@@ -55,6 +57,11 @@ class RunJudge:
         final = reconsider(
             cause, first, doubts, self._change if depends_on_change(cause, first, doubts) else None
         )
+        if self._run.pull:
+            verdict, evidence, blockage = self._queue.verdict(cause, final.verdict, final.evidence)
+            if blockage:
+                return Judgement(verdict, evidence, blockage)
+            final = final._replace(evidence=evidence)
         is_shared = final.verdict in (Verdict.BROKEN_ON_BASE, Verdict.INFRA) or self._run.watched
         return final._replace(incident_id=self._incident_ids.get(key) if is_shared else None)
 
@@ -148,6 +155,10 @@ class RunJudge:
         change = next(iter(self._flakes.changes.read([commit_range(base, run.sha)]).values()), None)
         self.missed_an_answer |= change is None
         return change
+
+    @cached_property
+    def _queue(self) -> QueueContext:
+        return queue_context(self._store, self._run)
 
     @cached_property
     def _is_merged(self) -> bool:
