@@ -41,6 +41,8 @@ class RepositorySettings(Section):
     name: Annotated[Text, AfterValidator(_repository_glob)]
     branches: tuple[Text, ...] = ()  # none: the default branch
     ignore_jobs: tuple[Text, ...] = ()
+    shards: tuple[Text, ...] = ()  # the jobs that match one glob are shards of one job
+    not_shards: tuple[Text, ...] = ()  # jobs that are numbered from 0 or 1, yet run different things
     junit_artifacts: tuple[Text, ...] = ()
 
     def watches(self, branch: str, default_branch: str) -> bool:
@@ -57,6 +59,7 @@ class Thresholds(Section):
     window_commits: Positive = 50
     incident_in_a_row: Positive = 2
     incident_families: Positive = 3
+    lone_failure_minutes: Positive = 30
     wide_break_jobs: Positive = 20
     relapse_hours: Count = 24
     stale_days: Positive = 7

@@ -93,3 +93,4 @@ class Result(Model):
 class PlacedResult(Result):
     seq: int  # of its commit on the branch
     shards: int = 0  # that its run lists, where their names give no total; 0: not looked up
+    unanswered: bool = False  # it failed, time passed, and no later result of the job was on its way

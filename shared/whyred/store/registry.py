@@ -68,6 +68,12 @@ PULL_TIMELINE = Partition(
 UNPLACED = Partition(
     "unplaced#REPO#branch#sha", "[job]", RESULT_DAYS, "Results whose commit has no place on the branch"
 )
+UNPLACED_ATTEMPTS = Partition(
+    "unplaced-attempts#REPO#branch#sha", "[run]#[attempt]", RESULT_DAYS, "Finished attempts of such a commit"
+)
+WAITING_COMMITS = Partition(
+    "waiting-commits#REPO#branch", "sha", RESULT_DAYS, "Commits whose order GitHub has yet to tell"
+)
 DIAGNOSES = Partition(
     "diagnoses#REPO", "[job]", RESULT_DAYS, "A failed job's causes and excerpts, and its log's key"
 )
