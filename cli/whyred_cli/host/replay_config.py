@@ -19,6 +19,10 @@ branch_issues = true
 flaky_issues = true
 pull_comments = true
 reruns = true
+
+[experiments]
+workflows = ["*"]
+reverts = true
 """
 
 ConfigSource = Config | Path | str | None  # a string is TOML
