@@ -228,6 +228,15 @@ Resources:
       Dimensions: [{Name: stack, Value: !Ref Stack}], TreatMissingData: notBreaching,
       ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 1}
 
+  ChannelRefusalsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties: {
+      AlarmName: !Sub "${Stack}-ChannelRefusals", AlarmActions: [!Ref AlarmTopic], OKActions: [!Ref AlarmTopic],
+      AlarmDescription: "PagerDuty or a webhook refused an event. See docs/runbook.md#channelrefusals",
+      Namespace: whyred, MetricName: ChannelRefusals, Statistic: Sum, Period: 300,
+      Dimensions: [{Name: stack, Value: !Ref Stack}], TreatMissingData: notBreaching,
+      ComparisonOperator: GreaterThanThreshold, Threshold: 0, EvaluationPeriods: 1}
+
   GitHubRefusalsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties: {
@@ -252,6 +261,7 @@ Resources:
             ["whyred", "MissedEvents", "stack", "${Stack}"],
             ["whyred", "ReconcileTroubles", "stack", "${Stack}"],
             ["whyred", "ReconcileCutShort", "stack", "${Stack}"],
+            ["whyred", "ChannelRefusals", "stack", "${Stack}"],
             ["whyred", "SlackRefusals", "stack", "${Stack}"]]}},
           {"type": "metric", "width": 12, "height": 6, "properties": {
             "title": "Oldest message, seconds", "region": "${AWS::Region}", "stat": "Maximum", "period": 300, "metrics": [

@@ -54,6 +54,7 @@ Globals:
         WHYRED_SECRET_WEBHOOK: !GetAtt WebhookSecret.Id
         WHYRED_SECRET_GITHUB: !GetAtt GithubSecret.Id
         WHYRED_SECRET_SLACK: !GetAtt SlackSecret.Id
+        WHYRED_SECRET_CHANNELS: !GetAtt ChannelsSecret.Id
         WHYRED_SECRET_API: !GetAtt ApiSecret.Id
 
 Resources:
@@ -287,7 +288,7 @@ Resources:
                 Resource: [!GetAtt NotifyDeadLetters.Arn]
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: [!GetAtt GithubSecret.Id, !GetAtt SlackSecret.Id]
+                Resource: [!GetAtt GithubSecret.Id, !GetAtt SlackSecret.Id, !GetAtt ChannelsSecret.Id]
 
   ReconcileRole:
     Type: AWS::IAM::Role
@@ -473,6 +474,10 @@ Resources:
     Type: AWS::SecretsManager::Secret
     Properties: {Description: "whyred: posts to Slack", SecretString: "{}"}
 
+  ChannelsSecret:
+    Type: AWS::SecretsManager::Secret
+    Properties: {Description: "whyred: pages through PagerDuty and signs outgoing webhooks", SecretString: "{}"}
+
   ApiSecret:
     Type: AWS::SecretsManager::Secret
     Properties:
@@ -521,4 +526,5 @@ Outputs:
   WebhookSecretArn: {Value: !GetAtt WebhookSecret.Id}
   GithubSecretArn: {Value: !GetAtt GithubSecret.Id}
   SlackSecretArn: {Value: !GetAtt SlackSecret.Id}
+  ChannelsSecretArn: {Value: !GetAtt ChannelsSecret.Id}
   ApiSecretArn: {Value: !GetAtt ApiSecret.Id}

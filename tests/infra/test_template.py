@@ -56,6 +56,7 @@ def test_functions_that_face_the_internet_hold_neither_githubs_nor_slacks_token(
     assert public == {"intake", "api"}
     assert not public & holders("secretsmanager:GetSecretValue", "GithubSecret")
     assert holders("secretsmanager:GetSecretValue", "SlackSecret") == {"notify"}
+    assert holders("secretsmanager:GetSecretValue", "ChannelsSecret") == {"notify"}
 
 
 @pytest.mark.parametrize("queue", QueueName)

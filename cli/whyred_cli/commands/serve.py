@@ -37,6 +37,7 @@ def serve_command(state: Path, config: Path | None, address: str, port: int) -> 
       GITHUB_TOKEN, or WHYRED_GITHUB_APP_ID and WHYRED_GITHUB_PRIVATE_KEY_FILE
       SLACK_BOT_TOKEN or SLACK_WEBHOOK_URL   (optional)
       SLACK_SIGNING_SECRET                   (for Slack's commands and buttons)
+      WHYRED_CHANNEL_<KIND>_<NAME>           (for each PagerDuty service or webhook)
     """
     from whyred.errors import BadInput
     from whyred.ports.storage import SecretName

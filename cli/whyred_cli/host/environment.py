@@ -14,6 +14,7 @@ _VARIABLES = {
     SecretName.SLACK: {"bot_token": "SLACK_BOT_TOKEN", "webhook_url": "SLACK_WEBHOOK_URL"},
     SecretName.API: {"slack_signing_secret": "SLACK_SIGNING_SECRET"},
 }
+_CHANNEL_PREFIX = "WHYRED_CHANNEL_"
 _APP_ID, _KEY_FILE = "WHYRED_GITHUB_APP_ID", "WHYRED_GITHUB_PRIVATE_KEY_FILE"
 
 
@@ -23,6 +24,9 @@ def secrets_from(environment: Mapping[str, str]) -> dict[SecretName, dict[str, s
     secrets = {
         secret: {key: given[variable] for key, variable in variables.items() if variable in given}
         for secret, variables in _VARIABLES.items()
+    }
+    secrets[SecretName.CHANNELS] = {
+        _destination(name): value for name, value in given.items() if name.startswith(_CHANNEL_PREFIX)
     }
     if _APP_ID in given or _KEY_FILE in given:
         if _APP_ID not in given or _KEY_FILE not in given:
@@ -36,6 +40,11 @@ def secrets_from(environment: Mapping[str, str]) -> dict[SecretName, dict[str, s
     if missing:
         raise BadInput("; ".join(missing))
     return secrets
+
+
+def _destination(variable: str) -> str:
+    """`WHYRED_CHANNEL_PAGERDUTY_ON_CALL` holds the secret of `pagerduty:on-call`."""
+    return variable.removeprefix(_CHANNEL_PREFIX).lower().replace("_", ":", 1).replace("_", "-")
 
 
 def _read_key(path: str) -> str:

@@ -22,7 +22,7 @@ _QUEUED_JOB_MATTERS_FOR = timedelta(hours=3)  # the recording may never say that
 
 def has_timers(config: Config) -> bool:
     """Return whether the configuration asks for anything at a set time, for which every tick is needed."""
-    return config.slack.digest is not None or config.slack.remind_after_minutes is not None
+    return bool(config.slack.digest or config.slack.remind_after_minutes or config.alerts.escalations)
 
 
 class IdleTime:

@@ -93,6 +93,7 @@ class SecretName(StrEnum):
     GITHUB = "github"  # app_id and private_key, or token
     SLACK = "slack"  # bot_token or webhook_url
     API = "api"  # slack_signing_secret, previous_slack_signing_secret, session_key
+    CHANNELS = "channels"  # by destination, such as "pagerduty:on-call": its key or signing secret
 
 
 class Secrets(Protocol):
