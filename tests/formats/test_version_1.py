@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.history import History
 from tests.support.pipeline import bare_workspace
+from whyred.alerts.service.announcing import announce
 from whyred.errors import WhyredError
 from whyred.flakes.service.export import quarantine_list
 from whyred.model.run import Scope
@@ -46,7 +47,7 @@ def test_the_pipeline_carries_on_from_it_without_posting_again(run):
     workspace = run.workspace()
     workspace.request_review(Scope(kind="branch", name="main"))
     for incident in workspace.store.incidents().query():
-        workspace.announce(incident)
+        announce(incident, workspace.config, workspace.outbox)
     run.run_for(minutes=5)
     assert_state_is_as_expected(run.report())
     assert [write for write in run.slack.writes if write["method"] == "chat.postMessage"] == []

@@ -27,14 +27,15 @@ def read_numbered(report: RunnerOutput) -> Iterator[FailedTest]:
         name, last = _mocha_title(report, hit) if is_mocha else (hit.fields()["test"], hit.at)
         message_at = report.message_below(last)
         test = report.failed(name, hit, message_at)
+        _past_quoted_source(report, test)
         if listed := places.pop(name, None):
-            _as_rspec(report, test, listed)
+            _as_rspec(test, listed)
         if is_mocha:
             test.package = repository_path(with_stack_place(report, test).file or "")
         yield test
     for name, listed in places.items():
         test = FailedTest(name, listed)
-        _as_rspec(report, test, listed)
+        _as_rspec(test, listed)
         yield test
 
 
@@ -50,11 +51,15 @@ def _mocha_title(report: RunnerOutput, hit: Hit) -> tuple[str, int]:
     return parts[0], hit.at
 
 
-def _as_rspec(report: RunnerOutput, test: FailedTest, listed: Hit) -> None:
+def _as_rspec(test: FailedTest, listed: Hit) -> None:
     fields = listed.fields()
     test.header = test.header._replace(rule=listed.rule)
     test.file, test.file_line = fields["file"], int(fields["line"]) if "line" in fields else None
-    if test.message_at is not None and test.message.startswith("Failure/Error:"):  # that is the source line
+
+
+def _past_quoted_source(report: RunnerOutput, test: FailedTest) -> None:
+    """RSpec quotes the failed line of source before the error."""
+    if test.message_at is not None and test.message.startswith("Failure/Error:"):
         at = report.message_below(test.message_at, 3)
         if at is not None and not report.lines[at].body.startswith("#"):
             test.message_at, test.message = at, report.lines[at].body

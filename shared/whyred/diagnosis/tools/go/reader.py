@@ -12,7 +12,7 @@ _GO_TROUBLE = Pattern(
     r"(?i)^(?:error|fail|unexpected)|expected[^ ]|expected [^e]|want|mismatch|timed? ?out|should"
     r"|race detected"
 )
-_MODULE = re.compile(r"(?:(?:github|gitlab|bitbucket)\.\w+/[^/]+|\w[\w-]*\.[\w.-]+)/[^/]+(?:/v\d+)?(?=/|$)")
+_MODULE = re.compile(r"(?:(?:github|gitlab|bitbucket)\.\w+/[^/]+|\w[\w-]*\.[\w.-]+)/[^/]+(?=/|$)")
 _GO_BORDERS = ("=== ", "--- ", "FAIL", "PASS", "ok  ")
 
 
