@@ -40,6 +40,7 @@ def test_an_open_incident_answers_on_calls_questions_in_order():
         "Red since today at 11:30 (30 min ago) · first bad 05abcde · last good 02abcde",
         "Suspect 04abcde Tidy up (#12) by dev-1",
         "▎ It removes round_half from src/ledger.py.",
+        "To revert git revert 04abcde00000",
         "3 commits in range; untested: 03abcde and 04abcde.",
         "Changed since the last pass: numpy 2.3 → 2.4",
         "  >   assert total() == 10.0",
@@ -93,7 +94,7 @@ def test_it_says_why_nobody_is_accused(fields, sentence):
 def test_mapped_people_are_mentioned_only_on_strong_evidence_and_while_it_is_open():
     owners = ("@acme/core", "@stranger")
     strong = raw(incident(investigation=blaming(owners=owners)), people=PEOPLE)
-    assert set(re.findall(r"<[@!][US]\w+>|<!subteam\^\w+>", strong)) == {"<@U111>", "<!subteam^S222>"}
+    assert set(re.findall(r"<[@!][US]\w+>|<!subteam\^\w+>", strong)) == {"<@U111>"}
     for quiet in (
         raw(incident(investigation=blaming(strong=False, owners=owners)), people=PEOPLE),
         raw(fixed(investigation=blaming(owners=owners)), people=PEOPLE),

@@ -3,17 +3,15 @@ from itertools import count
 
 import pytest
 
-from tests.support.notify import affected, blaming, channel, fixed, incident, point, read, relapsed
-from tests.support.pipeline import take_messages
+from tests.support.notify import affected, blaming, channel, fixed, incident, point, read, relapsed, routed
 from whyred import telemetry
 from whyred.adapters.slack import channel as slack_channel
 from whyred.adapters.slack.markup import SlackMessage
 from whyred.alerts.service.announcing import incident_notice
 from whyred.alerts.service.backfill import hold_announcements
 from whyred.errors import TryLater
-from whyred.messages.notices import IncidentChanged, Notice
 from whyred.model.handling import Handling
-from whyred.ports.storage import QueueName, SecretName
+from whyred.ports.storage import SecretName
 from whyred_cli.host.chaos import Killed
 from whyred_cli.standins.faults import Kind
 from whyred_functions.notify.handler import notify
@@ -86,7 +84,7 @@ def test_nothing_is_posted_during_a_backfill(run):
     run.keep(incident())
     with pytest.raises(TryLater):
         notify(incident_notice(incident(), workspace.config, workspace.outbox), run.services)
-    run.show(fixed(opened_at=run.clock()), seconds=900)
+    run.announce(fixed(opened_at=run.clock()), seconds=900)
     assert run.slack.writes == []
 
 
@@ -106,12 +104,14 @@ def test_a_late_pass_between_reported_failures_is_only_an_edit(run):
     assert "first bad 09abcde" in read(run.slack.messages[0])
 
 
-def test_an_ending_that_proves_wrong_is_corrected_in_place(run):
-    for state in (incident(), fixed(), incident()):
+def test_an_ending_that_proves_wrong_is_corrected_and_the_thread_is_told(run):
+    for state in (incident(), fixed(), incident(), incident()):
         run.show(state)
-    assert [reply.split(":")[0] for reply in thread(run)] == ["Correction"]
+    corrected, told = thread(run)
+    assert corrected.startswith("Correction")
+    assert told.startswith("🔴 Not over after all. Failing in 3 jobs")
     run.show(fixed())
-    assert thread(run)[1].startswith("✅ Fixed")
+    assert thread(run)[2].startswith("✅ Fixed")
 
 
 def test_a_withdrawal_is_only_an_edit_and_accuses_nobody(run):
@@ -163,10 +163,12 @@ def test_a_snooze_holds_replies_back_until_it_expires(run):
 
 def test_an_incident_keeps_its_channel_when_routes_change(run):
     run.show(incident())
-    run.show(fixed(), to="#other")
-    (forwarded,) = take_messages(run.services, QueueName.NOTIFY, Notice)
-    assert forwarded.channel == "#ci"
-    notify(forwarded, run.services)
+    config = run.services.config
+    run.services.config = config.model_copy(
+        update={"slack": config.slack.model_copy(update={"channel": "#other"})}
+    )
+    run.announce(incident(failures=4))
+    run.announce(fixed())
     assert len(thread(run)) == 1
 
 
@@ -206,12 +208,12 @@ def test_a_deleted_message_stays_away_until_a_relapse(run):
     assert "Red again since" in read(run.slack.messages[0])
 
 
-def test_a_reminder_for_a_deleted_message_is_tried_once_and_raises_no_alarm(run, metrics):
+def test_a_reminder_for_a_deleted_message_is_not_posted_and_raises_no_alarm(run, metrics):
     run.show(incident())
     run.slack.delete(run.slack.messages[0]["ts"])
     for _ in range(3):
         run.show(incident(), seconds=700 * 60)
-    assert run.slack.requests["chat.postMessage"] == 2
+    assert run.slack.requests["chat.postMessage"] == 1
     assert [name for name, _ in metrics] == ["SecondsToSlack"]
 
 
@@ -271,7 +273,7 @@ def test_a_kill_at_any_table_write_loses_and_repeats_nothing(run, monkeypatch, s
 
             with monkeypatch.context() as patched:
                 patched.setattr(run.services.table, "put", mortal_put)
-                notice = IncidentChanged(**run.workspace().envelope, incident_id=state.id, channel="#ci")
+                notice = routed(run, state)
                 try:
                     notify(notice, run.services)
                 except Killed:
@@ -285,6 +287,6 @@ def test_an_unrecorded_edit_is_undone_when_the_state_changes_back(run):
     run.keep(incident(affected=affected("fixed", "failing")))
     run.slack.faults.fail_next(Kind.DROP, write=True)
     with pytest.raises(TryLater):
-        notify(incident_notice(incident(), run.services.config, run.workspace().outbox), run.services)
+        notify(routed(run, incident()), run.services)
     run.show(incident())
     assert "Failing in 3 jobs" in read(run.slack.messages[0])

@@ -5,6 +5,7 @@ import pytest
 from tests.support.failures import pytest_assertion
 from tests.support.history import History, Result, failed
 from tests.support.reconciling import sent
+from whyred.alerts.service.announcing import announce
 from whyred.model.handling import Handling
 from whyred.model.incident import Ending
 
@@ -51,6 +52,7 @@ def test_a_snoozes_end_is_announced_once(red, watch):
     with watch(red, config=CONFIG) as run:
         until = run.run().clock.now + timedelta(minutes=22)
         run.workspace().store.handling().put(the_incident(run).id, Handling(snoozed_until=until))
+        announce(the_incident(run), run.services.config, run.workspace().outbox)
         run.run_for(hours=1)
     (notice,) = sent(run, "incident_changed")
     assert timedelta(0) <= notice.at - until < timedelta(minutes=5)

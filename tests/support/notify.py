@@ -6,8 +6,10 @@ from datetime import timedelta
 from tests.support.history import START
 from tests.support.pipeline import DEFAULT_CONFIG, bare_workspace
 from whyred.adapters.slack.incident_view import IncidentView
+from whyred.config import Config
 from whyred.errors import TryLater
-from whyred.messages.notices import IncidentChanged
+from whyred.incidents.service.saving import save_incident
+from whyred.messages.notices import IncidentRouted
 from whyred.model.blame import Investigation, Suspect
 from whyred.model.family import Point
 from whyred.model.incident import Affected, Incident
@@ -93,11 +95,13 @@ def read(message):
 
 
 @contextmanager
-def channel(folder, slack_settings=""):
+def channel(folder, slack_settings="", **options):
+    """`slack_settings` follow `channel = "#ci"`, and may go on with further tables."""
     config = DEFAULT_CONFIG.replace("[github]", f"{slack_settings}\n[github]")
-    with bare_workspace(folder, config=config) as run:
+    with bare_workspace(folder, config=config, **options) as run:
         run.keep = lambda shown: _keep(run, shown)
         run.show = lambda shown, **options: _show(run, shown, **options)
+        run.announce = lambda shown, **options: _announce(run, shown, **options)
         yield run
 
 
@@ -111,13 +115,26 @@ def until_done(run, notice):
     raise AssertionError("the notice was never done")
 
 
+def routed(run, shown, to="#ci"):
+    return IncidentRouted(**run.workspace().envelope, incident_id=shown.id, channel=to)
+
+
 def _keep(run, shown):
-    store = run.workspace().store
-    store.incidents().put(shown.id, shown)
-    store.live_incidents(shown.branch).put(shown.id, shown)
+    workspace = run.workspace()
+    save_incident(
+        shown, None, workspace.store, Config(), workspace.outbox
+    )  # which has nowhere to announce it
 
 
 def _show(run, shown, *, to="#ci", seconds=30):
+    """Hand the incident straight to one destination."""
     _keep(run, shown)
     run.clock.advance(seconds=seconds)
-    until_done(run, IncidentChanged(**run.workspace().envelope, incident_id=shown.id, channel=to))
+    until_done(run, routed(run, shown, to))
+
+
+def _announce(run, shown, *, seconds=30):
+    """Send the incident through the routes and the queue, and let some time pass."""
+    workspace = run.workspace(shown.repository)
+    save_incident(shown, None, workspace.store, workspace.config, workspace.outbox)
+    run.run_for(seconds=seconds)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from whyred.adapters.slack.client import Slack
+from whyred.config.alerts import is_feed
 from whyred.ports.storage import SecretName
 from whyred_cli.operations.findings import Finding, attempt, fault, ok, warning
 from whyred_cli.operations.manifests import SLACK_SCOPES
@@ -32,7 +33,8 @@ def check_slack(stack: Stack) -> Iterator[Finding]:
     if not stack.secret(SecretName.API).get("slack_signing_secret"):
         mend = f"Run {stack.command('secrets set slack-signing')}."
         yield warning("Slack", "no signing secret is stored, so buttons and /whyred are refused", mend)
-    routed = [route.channel for route in settings.routes]
+    added = [name for name in stack.services.config.alerts.destinations if not is_feed(name)]
+    routed = [*(route.channel for route in settings.routes), *added]
     channels = [settings.channel, *routed, settings.digest.channel if settings.digest else None]
     for channel in dict.fromkeys(filter(None, channels)):
         invite = f"In {channel}, type: /invite @{identity['user']}"

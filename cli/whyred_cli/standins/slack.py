@@ -18,11 +18,13 @@ from whyred_cli.standins.slack_blocks import MAX_TOTAL_CHARACTERS, block_faults,
 
 POST_BURST = 5
 UPDATES_PER_MINUTE = 50
+LISTINGS_PER_MINUTE = 20
 MAX_POSTED_TEXT = 40_000  # longer text is cut, silently
 MAX_UPDATED_TEXT = 4_000
 SCOPES = "chat:write,chat:write.public,channels:read,channels:history,groups:read,groups:history,commands"
 WEBHOOK_METHOD = "incoming-webhook"
 WEBHOOK_CHANNEL = "webhook"
+_READS_HISTORY = ("conversations.history", "conversations.replies")
 
 
 class _NotOk(Exception):
@@ -52,6 +54,7 @@ class _Bucket:
 class _Channel:
     id: str
     name: str
+    is_member: bool = True
     messages: dict[str, Json] = field(default_factory=dict)  # by ts, replies too
     posts: _Bucket = field(default_factory=lambda: _Bucket(POST_BURST, 1))
 
@@ -76,9 +79,11 @@ class SlackStandIn(StandIn):
         self.token = f"standin-{secrets.token_hex(12)}"
         self.messages: list[Json] = []
         self.refusals: dict[str, str] = {}  # channel -> the error that a write there gets, e.g. `is_archived`
+        self.scopes = SCOPES.split(",")
         self._any_channel, self._rate_limits = channels is None, rate_limits
         self._channels: dict[str, _Channel] = {}
         self._updates = _Bucket(UPDATES_PER_MINUTE, UPDATES_PER_MINUTE / 60)
+        self._listings = _Bucket(LISTINGS_PER_MINUTE, LISTINGS_PER_MINUTE / 60)
         self._webhook_path = f"/services/T0/B0/{secrets.token_hex(12)}"
         self._last_ts = 0
         for name in channels or ():
@@ -90,12 +95,18 @@ class SlackStandIn(StandIn):
             "conversations.history": self._history,
             "conversations.replies": self._replies,
             "conversations.list": self._list,
+            "users.conversations": lambda args, _: self._channels_page(args, only_joined=True),
             "conversations.info": lambda args, _: {"channel": self._describe(self._by_id(args))},
         }
 
     @property
     def webhook_url(self) -> str:
         return self.url + self._webhook_path
+
+    def add_public_channels(self, names: Iterable[str]) -> None:
+        """Adds channels that the bot has not joined, and can post in all the same."""
+        for name in names:
+            self._add_channel(name).is_member = False
 
     def delete(self, ts: str) -> None:
         """Removes a message, as an administrator might."""
@@ -131,8 +142,10 @@ class SlackStandIn(StandIn):
             raise _NotOk("unknown_method")
         if request.token != self.token:
             raise _NotOk("invalid_auth" if request.token else "not_authed")
+        if method in _READS_HISTORY and "channels:history" not in self.scopes:
+            raise _NotOk("missing_scope", needed="channels:history")
         answer = self._methods[method](args, request.now)
-        return json_response({"ok": True, **answer}, headers={"x-oauth-scopes": SCOPES})
+        return json_response({"ok": True, **answer}, headers={"x-oauth-scopes": ",".join(self.scopes)})
 
     def _webhook(self, request: StandInRequest, args: Json) -> StandInResponse:
         if request.path != self._webhook_path:
@@ -143,9 +156,10 @@ class SlackStandIn(StandIn):
     def _post(self, args: Json, now: datetime) -> Json:
         channel = self._writable(self._by_name_or_id(str(args.get("channel", ""))))
         content = _content(args)
-        parent = (
-            self._message(channel, args["thread_ts"], "thread_not_found") if args.get("thread_ts") else None
-        )
+        if not isinstance(args.get("thread_ts", ""), str):  # as a number, a ts loses digits
+            raise _NotOk("thread_not_found")
+        # A reply to a deleted message goes to the channel, with no error.
+        parent = channel.messages.get(args.get("thread_ts", ""))
         if self._rate_limits:
             channel.posts.take(now)
         self._last_ts = max(self._last_ts + 1, round(now.timestamp() * 1e6))
@@ -182,9 +196,20 @@ class SlackStandIn(StandIn):
         thread = [parent, *_since(parent.get("replies", []), args)]
         return _page("messages", [_shown(message, args) for message in thread], args)
 
-    def _list(self, args: Json, _: datetime) -> Json:
+    def _list(self, args: Json, now: datetime) -> Json:
+        if self._rate_limits:
+            self._listings.take(now)
+        return self._channels_page(args, only_joined=False)
+
+    def _channels_page(self, args: Json, *, only_joined: bool) -> Json:
         channels = self._channels.values() if "public_channel" in args.get("types", "public_channel") else []
-        return _page("channels", [self._describe(channel) for channel in channels], args)
+        listed = [
+            entry
+            for entry in map(self._describe, channels)
+            if (entry["is_member"] or not only_joined)
+            and not (entry["is_archived"] and _is_true(args.get("exclude_archived")))
+        ]
+        return _page("channels", listed, args)
 
     def _add_channel(self, name_or_id: str) -> _Channel:
         channel_id = _id_of(name_or_id)
@@ -212,7 +237,10 @@ class SlackStandIn(StandIn):
 
     def _describe(self, channel: _Channel) -> Json:
         refusal = self._refusal(channel)
-        state = {"is_archived": refusal == "is_archived", "is_member": refusal != "not_in_channel"}
+        state = {
+            "is_archived": refusal == "is_archived",
+            "is_member": channel.is_member and refusal != "not_in_channel",
+        }
         return {"id": channel.id, "name": channel.name, "is_channel": True, "is_private": False, **state}
 
     @staticmethod

@@ -1,7 +1,7 @@
-"""The clients for GitHub and Slack, built from the secrets and the configuration."""
+"""The clients for GitHub and the channels, built from the secrets and the configuration."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from whyred.clock import Clock
 from whyred.errors import TryLater
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from whyred.config import Config
     from whyred.ports.account import Account
     from whyred.ports.channel import Channel
+    from whyred.ports.services import Services
 
 
 class WithClients(ABC):
@@ -61,6 +62,16 @@ class WithClients(ABC):
         return self._slack[1]
 
     def channel(self, destination: str) -> "Channel":
+        from whyred.adapters.channels import open_feed
         from whyred.adapters.slack.channel import SlackChannel
+        from whyred.adapters.slack.client import ChannelLookup
+        from whyred.config.alerts import is_feed
+        from whyred.store import registry
+        from whyred.store.partitions import open_partition
 
-        return SlackChannel(destination, self.slack, self.secrets.get(SecretName.SLACK).get("webhook_url"))
+        if is_feed(destination):
+            return open_feed(destination, self.config.alerts, self.secrets.get(SecretName.CHANNELS))
+        table = cast("Services", self).table  # an attribute on one host, and built on demand on another
+        lookups = open_partition(table, self.clock, registry.SLACK_LOOKUPS, ChannelLookup)
+        webhook_url = self.secrets.get(SecretName.SLACK).get("webhook_url")
+        return SlackChannel(destination, self.slack, webhook_url, lookups)

@@ -8,7 +8,7 @@ from whyred.model.incident import Incident
 
 
 class Announcement(Model):
-    channel: str  # for good, whatever becomes of the routes
+    channel: str
     at: datetime  # when the channel was first told of the present episode
     storm: str | None = None  # the message that it was folded into
     posted: bool = False
@@ -20,6 +20,10 @@ class Announcement(Model):
     last_seen: Point
     ended: bool = False  # the ending was said, or passed over in silence
     relapse_due: bool = False
+    correction_due: bool = False  # the thread has yet to hear that an ending was wrong
+    # The keys of replies that were posted, or that the message made needless. None: not yet noted.
+    said: tuple[str, ...] | None = None
+    storm_line: str = ""  # a hash of its line, as the storm's message has it
 
     def changed(self, **fields: object) -> "Announcement":
         return self.model_copy(update=fields)
@@ -34,7 +38,11 @@ def caught_up(announcement: Announcement, incident: Incident, now: datetime) -> 
     is_news = announcement.ended or incident.lost_fix or incident.first_bad.is_after(announcement.last_seen)
     if incident.relapses > announcement.relapses and is_news and incident.ending is None:
         announcement = announcement.changed(
-            at=now, episode=announcement.episode + 1, ended=False, relapse_due=announcement.posted
+            at=now,
+            episode=announcement.episode + 1,
+            ended=False,
+            relapse_due=announcement.posted,
+            correction_due=False,
         )
     if incident.ending and announcement.relapse_due:  # it came and went while snoozed
         announcement = announcement.changed(relapse_due=False, ended=True)

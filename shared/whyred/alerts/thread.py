@@ -1,33 +1,25 @@
 """Decides whether an incident gets a message, and what is said in the thread under it."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
-from enum import StrEnum
 from typing import NamedTuple
 
 from whyred.alerts.announcement import Announcement
+from whyred.alerts.silence import Silence
+from whyred.model.blame import BisectionState, RevertState
 from whyred.model.incident import Ending, Incident, Progress
 from whyred.ports.channel import IncidentReport, Topic
 
 _JUST_NOW = timedelta(minutes=15)
-
-
-class Silence(StrEnum):
-    """Why nothing is said."""
-
-    OVER = "it was over before anyone was told"
-    SAID = "it has been said"
-    SNOOZED = "it is snoozed"
-    ONLY_A_CORRECTION = "an edit is enough for a withdrawal"
-    NO_NEWS = "nothing happened that people must hear"
-    NO_REMINDERS = "reminders are off"
-    TAKEN = "someone has taken it"
-    MENDING = "it is fixed wherever it has run since"
+_BISECTION_RESULTS = (BisectionState.PROVEN, BisectionState.OUTSIDE_CHANGE, BisectionState.INCONCLUSIVE)
 
 
 class DueReply(NamedTuple):
     topic: Topic
     key: str  # tells it from the incident's other replies, so that it is posted once
     broadcast: bool = False
+    mentions: tuple[str, ...] = ()
+    replaces: tuple[str, ...] = ()  # the keys of replies that this one makes needless
 
 
 def why_not_posted(incident: Incident, now: datetime, *, is_backfilling: bool) -> Silence | None:
@@ -52,19 +44,90 @@ def ending_reply(announcement: Announcement, report: IncidentReport, *, can_edit
 
 
 def news(
-    announcement: Announcement, report: IncidentReport, remind_after: int | None
+    announcement: Announcement,
+    report: IncidentReport,
+    remind_after: int | None,
+    escalate_to: tuple[str, ...] = (),
 ) -> list[DueReply] | Silence:
-    """Return the replies that an open incident's thread should hold, some of which it may hold already."""
+    """Return the replies that an open incident's thread is owed."""
+    if report.incident.ending:
+        return Silence.OVER
     if report.is_snoozed:
         return Silence.SNOOZED
-    episode, due = announcement.episode, []
-    if announcement.relapse_due:
-        due.append(DueReply(Topic.RELAPSE, f"{Topic.RELAPSE}#{episode}", broadcast=True))
-    if any(entry.progress is Progress.UNTESTED for entry in report.incident.affected):
-        due.append(DueReply(Topic.UNTESTED, f"{Topic.UNTESTED}#{episode}"))
-    if is_neglected(announcement, report, remind_after):
-        due.append(DueReply(Topic.REMINDER, f"{Topic.REMINDER}#{episode}", broadcast=True))
+    said, due = set(announcement.said or ()), []
+    for reply in (
+        *_setbacks(announcement, report),
+        *findings(announcement, report),
+        *calls_for_help(announcement, report, remind_after, escalate_to),
+    ):
+        if reply.key not in said:
+            said.update((reply.key, *reply.replaces))
+            due.append(reply)
     return due or Silence.NO_NEWS
+
+
+def after_reply(announcement: Announcement, reply: DueReply) -> Announcement:
+    return announcement.changed(
+        said=tuple(dict.fromkeys((*(announcement.said or ()), reply.key, *reply.replaces))),
+        relapse_due=announcement.relapse_due and reply.topic is not Topic.RELAPSE,
+        correction_due=announcement.correction_due and reply.topic is not Topic.STILL_OPEN,
+    )
+
+
+def needs_new_message(owed: list[DueReply] | Silence) -> bool:
+    """Whether an incident whose message was deleted has news that must be heard all the same."""
+    topics = () if isinstance(owed, Silence) else {reply.topic for reply in owed}
+    return Topic.RELAPSE in topics or Topic.ESCALATION in topics
+
+
+def is_back(announcement: Announcement, report: IncidentReport) -> bool:
+    """Whether it is open again after a relapse or a wrong ending, and may say so now."""
+    was_over = announcement.relapse_due or announcement.ended
+    return was_over and report.incident.ending is None and not report.is_snoozed
+
+
+def _setbacks(announcement: Announcement, report: IncidentReport) -> Iterator[DueReply]:
+    episode = announcement.episode
+    if announcement.relapse_due:
+        mention = _mention_key(announcement, report)
+        yield DueReply(Topic.RELAPSE, f"{Topic.RELAPSE}#{episode}", broadcast=True, replaces=(mention,))
+    if announcement.correction_due:
+        yield DueReply(Topic.STILL_OPEN, f"{Topic.STILL_OPEN}#{episode}#{announcement.retractions}")
+    if any(entry.progress is Progress.UNTESTED for entry in report.incident.affected):
+        yield DueReply(Topic.UNTESTED, f"{Topic.UNTESTED}#{episode}")
+
+
+def findings(announcement: Announcement, report: IncidentReport) -> Iterator[DueReply]:
+    """Yield what the message shows too. It needs a reply only if it came after the message was posted."""
+    found, mention = report.incident.investigation, _mention_key(announcement, report)
+    if found and (bisection := found.bisection) and bisection.state in _BISECTION_RESULTS:
+        key = f"{Topic.BISECTION}#{announcement.episode}#{bisection.state}#{len(bisection.trials)}"
+        yield DueReply(Topic.BISECTION, key, replaces=(mention,))
+    if found and (revert := found.revert) and revert.state is not RevertState.REQUESTED:
+        yield DueReply(Topic.REVERT, f"{Topic.REVERT}#{revert.sha}#{revert.state}")
+    if report.mentions and (report.facts.accuses or not report.is_taken):
+        yield DueReply(Topic.MENTION, mention)
+
+
+def calls_for_help(
+    announcement: Announcement, report: IncidentReport, remind_after: int | None, escalate_to: tuple[str, ...]
+) -> Iterator[DueReply]:
+    episode, remind_at = announcement.episode, reminder_time(announcement, report, remind_after)
+    if isinstance(remind_at, datetime) and remind_at <= report.now:
+        yield DueReply(Topic.REMINDER, f"{Topic.REMINDER}#{episode}", broadcast=True)
+    # Someone may have taken the incident while the notice was queued.
+    keys = {
+        id_: f"{Topic.ESCALATION}#{episode}#{id_}" for id_ in escalate_to if not why_nobody_is_needed(report)
+    }
+    if unheard := {id_: key for id_, key in keys.items() if key not in (announcement.said or ())}:
+        first, *others = unheard.values()
+        yield DueReply(
+            Topic.ESCALATION, first, broadcast=True, mentions=tuple(unheard), replaces=tuple(others)
+        )
+
+
+def _mention_key(announcement: Announcement, report: IncidentReport) -> str:
+    return f"{Topic.MENTION}#{announcement.episode}#{','.join(report.mentions)}"
 
 
 def why_nobody_is_needed(report: IncidentReport) -> Silence | None:
@@ -76,7 +139,7 @@ def why_nobody_is_needed(report: IncidentReport) -> Silence | None:
         return Silence.TAKEN
     if report.is_snoozed:
         return Silence.SNOOZED
-    return Silence.MENDING if progress <= {Progress.FIXED, Progress.WAITING} else None
+    return Silence.MENDING if progress and progress <= {Progress.FIXED, Progress.WAITING} else None
 
 
 def reminder_time(
@@ -85,8 +148,3 @@ def reminder_time(
     if remind_after is None:
         return Silence.NO_REMINDERS
     return why_nobody_is_needed(report) or announcement.at + timedelta(minutes=remind_after)
-
-
-def is_neglected(announcement: Announcement, report: IncidentReport, remind_after: int | None) -> bool:
-    due = reminder_time(announcement, report, remind_after)
-    return isinstance(due, datetime) and due <= report.now

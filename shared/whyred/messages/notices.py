@@ -8,9 +8,18 @@ from whyred.messages.base import Message
 
 
 class IncidentChanged(Message):
+    """`notify` decides where it goes, and sends an `IncidentRouted` for each destination."""
+
     kind: Literal["incident_changed"] = "incident_changed"
     incident_id: str
-    channel: str
+    channel: str | None = None  # not read; earlier releases routed before they queued
+
+
+class IncidentRouted(Message):
+    kind: Literal["incident_routed"] = "incident_routed"
+    incident_id: str
+    channel: str  # a destination
+    escalate_to: tuple[str, ...] = ()  # chat ids of those whom an escalation has reached
 
 
 class BranchChanged(Message):
@@ -52,6 +61,7 @@ class DigestDue(Message):
 
 Notice = Annotated[
     IncidentChanged
+    | IncidentRouted
     | BranchChanged
     | PullChanged
     | FlakeChanged

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from whyred.hashing import short_hash
+from whyred.messages import notices
 from whyred.messages.base import Message
-from whyred.messages.notices import DigestDue, IncidentChanged, Notice
+from whyred.messages.notices import Notice
 from whyred.model.run import Scope
 from whyred.ports.storage import Outgoing, Queue, QueueName
 
@@ -29,10 +30,21 @@ def send_many_notices(queue: Queue, notices: Iterable[Notice]) -> None:
 
 
 def _notice_group(notice: Notice) -> str:
-    """One group for each destination, so that a wrong or slow one holds up no other."""
-    if isinstance(notice, IncidentChanged | DigestDue):
-        return _group("slack", notice.channel)
-    return _group("github", notice.repository.key)
+    """One group for each thing that is written to, so that a failing or slow write holds up no other."""
+    repository = notice.repository.key
+    match notice:
+        case notices.IncidentRouted() | notices.DigestDue():
+            return _group("channel", notice.channel)
+        case notices.IncidentChanged():
+            return _group("routing", repository, notice.incident_id)
+        case notices.BranchChanged():
+            return _group("branch", repository, notice.branch)
+        case notices.PullChanged():
+            return _group("pull", repository, str(notice.number))
+        case notices.RerunRequested():
+            return _group("rerun", repository, str(notice.run_id))
+        case _:
+            return _group("github", repository)
 
 
 def _group(*parts: str) -> str:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from whyred.errors import WhyredError
 from whyred.model.base import Model
 from whyred.model.handling import Handling
-from whyred.model.incident import Incident
+from whyred.model.incident import Incident, IncidentKind
 from whyred.model.repository import Repository
 from whyred.model.run import RunSummary
 from whyred.oncall.corrected import corrected
@@ -52,6 +52,7 @@ class IncidentReport:
     dashboard_url: str | None = None
     buttons: bool = False
     can_rerun: bool = False
+    on_call: str | None = None  # an id in the chat
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "incident", corrected(self.incident, self.handling))
@@ -69,6 +70,29 @@ class IncidentReport:
         return self.handling.taken_by is not None
 
     @property
+    def mentions(self) -> tuple[str, ...]:
+        """The chat ids of those who should hear of it: an accused author, or with no suspect its owners."""
+        facts = self.facts
+        found = self.incident.investigation
+        is_investigated = self.incident.kind is not IncidentKind.BREAK or (found and not found.pending)
+        if facts.ending is None and facts.accuses:
+            return self._ids([facts.suspects[0].author or ""])
+        if facts.ending is None and facts.blame is None and is_investigated:
+            return self._ids(facts.owners) or ((self.on_call,) if self.on_call else ())
+        return ()
+
+    def id_of(self, login: str) -> str | None:
+        name = login.removeprefix("@").lower()
+        return next((id_ for key, id_ in self.people.items() if key.removeprefix("@").lower() == name), None)
+
+    def _ids(self, logins: Sequence[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, map(self.id_of, logins))))
+
+    @property
+    def log_url(self) -> str:
+        return self.repository.job_url(self.incident.sample.run_id, self.incident.sample.job_id)
+
+    @property
     def page_url(self) -> str | None:
         return self.dashboard_url and self.repository.incident_url(self.dashboard_url, self.incident.id)
 
@@ -79,15 +103,21 @@ class Topic(StrEnum):
     UNTESTED = "untested"  # a job is green only because it no longer has to pass the failing step
     ENDING = "ending"
     RETRACTION = "retraction"  # replaces the text of an ending that proved wrong
+    STILL_OPEN = "still-open"  # follows a retraction, because an edit notifies nobody
     RELAPSE = "relapse"
+    BISECTION = "bisection"
+    REVERT = "revert"
+    MENTION = "mention"  # the message has come to mention someone, by an edit
     REMINDER = "reminder"
+    ESCALATION = "escalation"
 
 
 class StormLine(Model):
     """One incident in a message that many share."""
 
-    text: str  # in the chat's own markup
+    text: str  # in the chat's own markup; empty if the incident is only counted
     is_open: bool
+    jobs: int = 0
 
 
 @dataclass(frozen=True)
@@ -99,6 +129,7 @@ class IncidentPost:
 class IncidentReply:
     topic: Topic
     report: IncidentReport
+    mentions: tuple[str, ...] = ()  # chat ids, for an escalation
 
 
 @dataclass(frozen=True)
@@ -108,7 +139,8 @@ class StormPost:
 
 @dataclass(frozen=True)
 class StormReply:
-    topic: Topic  # an ending or a reminder, for all of its incidents at once
+    topic: Topic  # an ending, a reminder or an escalation, for all of its incidents at once
+    mentions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -159,4 +191,46 @@ class Chat(ABC):
     def storm_line(self, report: IncidentReport) -> StormLine: ...
 
 
-Channel = Chat
+class Change(StrEnum):
+    """What an event says of an incident. The values are stored, and name the webhook's events."""
+
+    OPENED = "opened"
+    UPDATED = "updated"  # its jobs, suspects, owners or the like
+    TAKEN = "taken"
+    SNOOZED = "snoozed"
+    ENDED = "ended"
+    REOPENED = "reopened"  # its ending proved wrong, or a person reopened it
+    RELAPSED = "relapsed"  # it was really over, and then failed again
+
+
+class FeedEvent(NamedTuple):
+    id: str  # the same each time that one event is sent again
+    sequence: int  # rises with each event about the incident
+    change: Change
+    report: IncidentReport
+
+
+class FeedSettings(NamedTuple):
+    """What a feed's adapter is built from."""
+
+    name: str  # "<kind>:<name>"
+    secret: str
+    url: str | None  # from `alerts.urls`
+
+
+class Feed(ABC):
+    """A channel that a program reads: one event for each change, in order, and each at least once."""
+
+    @abstractmethod
+    def __init__(self, settings: FeedSettings) -> None:
+        """Raise `ChannelRefused` if the settings cannot work."""
+
+    @abstractmethod
+    def send(self, event: FeedEvent) -> None: ...
+
+    @abstractmethod
+    def check(self) -> str:
+        """Try the destination without alerting anyone, and say what that showed."""
+
+
+Channel = Chat | Feed

@@ -87,7 +87,6 @@ def test_malformed_blocks_are_refused_with_their_place(slack, blocks):
     [
         (lambda slack, _: slack.post("#missing", "text", []), "channel_not_found"),
         (lambda slack, _: slack.post("#ci", "", []), "no_text"),
-        (lambda slack, _: slack.post("#ci", "text", [], thread_ts="1.2"), "thread_not_found"),
         (lambda slack, posted: slack.update(Posted("#ci", posted.ts), "text", []), "channel_not_found"),
         (lambda slack, posted: slack.update(Posted(posted.channel, "1.2"), "text", []), "message_not_found"),
         (lambda slack, posted: slack.update(posted, "x" * 4001, []), "msg_too_long"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from http.client import HTTPException
+from itertools import count
 from typing import Any
 
 from slack_sdk import WebClient
@@ -12,7 +13,9 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.webhook import WebhookClient
 
 from whyred.errors import TryLater, WhyredError
+from whyred.model.base import Model
 from whyred.ports.channel import ChannelRefused
+from whyred.store.collection import Collection
 
 Json = dict[str, Any]
 
@@ -21,6 +24,13 @@ TIMEOUT_SECONDS = 15
 PAGE_SIZE = 200
 MARKER_EVENT = "whyred_message"
 CHANNEL_ID = re.compile(r"[CDG][A-Z0-9]+")  # names are lower case
+# The bot's own channels are few, so they come first. Private ones are asked for apart, as they need a scope.
+_LISTINGS = (
+    ("users.conversations", {"types": "public_channel"}),
+    ("users.conversations", {"types": "private_channel"}),
+    ("conversations.list", {"types": "public_channel", "exclude_archived": "true"}),
+)
+_PAGES_AT_ONCE = 25
 TRANSIENT = frozenset(
     {"ratelimited", "rate_limited", "service_unavailable", "internal_error", "fatal_error", "request_timeout"}
 )
@@ -40,6 +50,15 @@ class SlackRefused(ChannelRefused):
 class Posted:
     channel: str  # always an id
     ts: str
+    missed_thread: bool = False
+
+
+class ChannelLookup(Model):
+    """A channel's id, or how far the search for it has got."""
+
+    id: str | None = None
+    listing: int = 0  # an index of `_LISTINGS`
+    cursor: str = ""
 
 
 class Slack:
@@ -47,7 +66,7 @@ class Slack:
         self._client = WebClient(
             token.strip(), base_url=api_url.rstrip("/") + "/", timeout=TIMEOUT_SECONDS, retry_handlers=[]
         )
-        self._channel_ids: dict[str, str] = {}
+        self._lookups: dict[str, ChannelLookup] = {}
 
     def post(
         self,
@@ -68,8 +87,10 @@ class Slack:
         if thread_ts:
             body |= {"thread_ts": thread_ts} | ({"reply_broadcast": True} if broadcast else {})
         answer = self._call("chat.postMessage", json=body)
-        self._channel_ids[channel.removeprefix("#").lower()] = answer["channel"]
-        return Posted(answer["channel"], answer["ts"])
+        self._lookups[channel.removeprefix("#").lower()] = ChannelLookup(id=answer["channel"])
+        # A reply to a deleted message is posted in the channel, with no error.
+        missed_thread = bool(thread_ts and not answer.get("message", {}).get("thread_ts"))
+        return Posted(answer["channel"], answer["ts"], missed_thread)
 
     def update(
         self, posted: Posted, text: str, blocks: Sequence[Json] | None, marker: str | None = None
@@ -108,25 +129,60 @@ class Slack:
         info: Json = self._call("conversations.info", params={"channel": self.channel_id(channel)})["channel"]
         return info
 
-    def channel_id(self, channel: str) -> str:
-        """Only posting takes a name; every other method wants the id."""
+    def has_message(self, posted: Posted) -> bool:
+        try:
+            self._call(
+                "conversations.replies", params={"channel": posted.channel, "ts": posted.ts, "limit": 1}
+            )
+        except SlackRefused as refusal:
+            if refusal.error != "thread_not_found":
+                raise
+            return False
+        return True
+
+    def channel_id(self, channel: str, saved: Collection[ChannelLookup] | None = None) -> str:
+        """Only posting takes a name; every other method wants the id.
+
+        A large workspace's list outlasts the rate limit, so the search goes on where it stopped. With
+        `saved`, it does so in another process too, and each call reads only a few pages.
+        """
         if CHANNEL_ID.fullmatch(channel):
             return channel
         name = channel.removeprefix("#").lower()
-        # Asked apart, so that public channels work without the scope for private ones.
-        for kind in ("public_channel", "private_channel"):
-            if name in self._channel_ids:
+        lookup = self._lookups.get(name) or ChannelLookup()
+        if saved and not lookup.id:
+            lookup = saved.get(name) or lookup
+        for page in count():
+            if lookup.id or lookup.listing == len(_LISTINGS):
                 break
-            try:
-                listed = self._list("conversations.list", "channels", {"types": kind})
-                if found := next((entry for entry in listed if entry["name"] == name), None):
-                    self._channel_ids[name] = found["id"]
-            except SlackRefused as refusal:
-                if (kind, refusal.error) != ("private_channel", "missing_scope"):
-                    raise
-        if name not in self._channel_ids:
-            raise SlackRefused("channel_not_found", channel)
-        return self._channel_ids[name]
+            if saved and page == _PAGES_AT_ONCE:
+                raise TryLater(f"still looking for the Slack channel {channel}", seconds=1)
+            self._lookups[name] = lookup = self._next_page(name, lookup)
+            if saved:
+                saved.put(name, lookup)
+        if lookup.id:
+            return lookup.id
+        self._lookups.pop(name, None)  # it may be made or joined later
+        if saved:
+            saved.delete(name)
+        raise SlackRefused("channel_not_found", channel)
+
+    def _next_page(self, name: str, lookup: ChannelLookup) -> ChannelLookup:
+        method, query = _LISTINGS[lookup.listing]
+        cursor = {"cursor": lookup.cursor} if lookup.cursor else {}
+        try:
+            page = self._call(method, params={**query, **cursor, "limit": PAGE_SIZE})
+        except SlackRefused as refusal:
+            if refusal.error == "invalid_cursor" and cursor:  # cursors expire
+                return ChannelLookup(listing=lookup.listing)
+            if (query["types"], refusal.error) != ("private_channel", "missing_scope"):
+                raise
+            page = {"channels": []}
+        if found := next((entry["id"] for entry in page["channels"] if entry["name"] == name), None):
+            return ChannelLookup(id=found)
+        if next_cursor := page.get("response_metadata", {}).get("next_cursor"):
+            return ChannelLookup(listing=lookup.listing, cursor=next_cursor)
+        return ChannelLookup(listing=lookup.listing + 1)
 
     def _list(self, method: str, key: str, query: Json) -> Iterator[Json]:
         query = {**query, "limit": PAGE_SIZE}

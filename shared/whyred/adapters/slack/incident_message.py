@@ -25,7 +25,8 @@ def incident_message(view: IncidentView, *, tally: bool = True) -> SlackMessage:
     parts = [
         _error(incident),
         _lines(_standing(view), _since(view, tally), *_handling(view)),
-        _lines(*_blame(view)) if incident.ending != Ending.WITHDRAWN else "",
+        _lines(*_blame(view)) if view.is_break and incident.ending != Ending.WITHDRAWN else "",
+        f"*Please look:* {called}" if (called := view.call_for_help()) else "",
         _lines(_excerpt(incident), _reproduce(incident)) if is_open else "",
     ]
     blocks = [
@@ -50,7 +51,7 @@ def _notification(view: IncidentView) -> str:
     if view.may_mention and (author := view.accused[0].author):
         commit = wording.short(view.accused[0].sha)
         text += f". {view.facts.blame_word}: {commit} by {view.person(author, notify=True)}"
-    return text
+    return f"{text} {view.call_for_help()}".rstrip()
 
 
 def _error(incident: Incident) -> str:
@@ -75,6 +76,8 @@ def _since(view: IncidentView, tally: bool) -> str:
     label = "Began" if incident.ending else "Red again since" if incident.relapses else "Red since"
     when = date(first.at, "{date_short_pretty} at {time}" + ("" if incident.ending else " ({ago})"))
     parts = [f"*{label}* {when}"]
+    if not view.is_break:
+        return f"*{'Began' if incident.ending else 'Since'}* {when}"
     if good and good.sha == first.sha:
         parts.append(f"on {view.commit(first.sha)}")
     else:
@@ -105,6 +108,7 @@ def _blame(view: IncidentView) -> Iterator[str]:
         named = named[: 1 if incident.ending else _SUSPECTS]
         yield f"*{view.facts.blame_word}* {view.suspect(named[0], notify=view.may_mention)}"
         yield from (f"*Or* {view.suspect(suspect, reasons=1)}" for suspect in named[1:])
+        yield view.revert_command()
     elif sentence := view.facts.why_no_suspect:
         lead, colon, rest = sentence.partition(":")
         yield f"*{lead}{colon or '.'}*{rest}{'.' if rest else ''}"
@@ -116,7 +120,9 @@ def _blame(view: IncidentView) -> Iterator[str]:
     if found is None or incident.ending:
         return
     yield _range(view)
-    yield from (f"{prose(text.rstrip('.'))}." for text in (view.facts.bisection, view.facts.revert) if text)
+    if view.facts.bisection:
+        yield f"🔎 {prose(view.facts.bisection.rstrip('.'), 400)}."
+    yield view.revert()
     if found.changes:
         yield f"*Changed since the last pass:* {listed([prose(change, 120) for change in found.changes], 4)}"
 
@@ -179,7 +185,7 @@ def _asides(view: IncidentView) -> Iterator[str]:
 
 def _footer(view: IncidentView) -> str:
     incident = view.incident
-    owners = view.owners(notify=view.may_mention)
+    owners = view.owners(notify=False)
     parts = [
         view.log_link(name_shard=True),
         link(view.page_url, "Dashboard") if view.page_url else "",

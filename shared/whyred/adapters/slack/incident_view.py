@@ -5,13 +5,18 @@ import re
 from whyred import wording
 from whyred.adapters.slack.markup import code, escape, link, mention, prose
 from whyred.model.blame import Suspect
-from whyred.model.incident import Ending, Progress
+from whyred.model.incident import Ending, IncidentKind, Progress
 from whyred.ports.channel import IncidentReport
 
 _SLACK_USER = re.compile(r"<@[UW][A-Z0-9]{2,20}>")
 
 
 class IncidentView(IncidentReport):
+    @property
+    def is_break(self) -> bool:
+        """The other kinds are about the merge queue or runners, and have no commit range or suspects."""
+        return self.incident.kind is IncidentKind.BREAK
+
     @property
     def is_sharded(self) -> bool:
         return 0 < len(self.incident.affected) < len(self.incident.jobs)
@@ -42,18 +47,20 @@ class IncidentView(IncidentReport):
     def log_link(self, *, name_shard: bool = False) -> str:
         job = self.incident.sample
         if not job.job_id:  # a broken workflow file starts no job
-            return link(self.repository.run_url(job.run_id), "Run")
+            return link(self.log_url, "Run")
         label = f"Log of {job.job}" if name_shard and self.is_sharded else "Log"
-        return link(self.repository.job_url(job.run_id, job.job_id), label)
+        return link(self.log_url, label)
 
     def commit(self, sha: str) -> str:
         return link(self.repository.commit_url(sha), wording.short(sha))
 
     def person(self, login: str, *, notify: bool) -> str:
-        name = login.removeprefix("@").lower()
-        known = (slack_id for key, slack_id in self.people.items() if key.removeprefix("@").lower() == name)
-        slack_id = next(known, None) if notify else None
+        slack_id = self.id_of(login) if notify else None
         return mention(slack_id) if slack_id else escape(login.removeprefix("@"), 60)
+
+    def call_for_help(self) -> str:
+        """Mention the owners or on-call, if no commit is blamed."""
+        return "" if self.may_mention else " ".join(map(mention, self.mentions))
 
     def owners(self, *, notify: bool) -> str:
         return wording.listed([self.person(owner, notify=notify) for owner in self.facts.owners])
@@ -64,9 +71,20 @@ class IncidentView(IncidentReport):
             parts[1] = parts[1].removesuffix(f" (#{suspect.pull})")
             parts.append(f"({link(self.repository.pull_url(suspect.pull), f'#{suspect.pull}')})")
         if suspect.author:
-            parts.append(f"by {self.person(suspect.author, notify=notify and suspect.strong)}")
+            parts.append(f"by {self.person(suspect.author, notify=notify)}")
         why = "; ".join(prose(reason, 160) for reason in suspect.reasons[:reasons])
         return " ".join(filter(None, parts)) + (f"\n>It {why}." if why else "")
+
+    def revert_command(self) -> str:
+        return f"*To revert* {code(self.facts.revert_command)}" if self.facts.revert_command else ""
+
+    def revert(self) -> str:
+        """Say what became of a requested revert, with a link to its pull request."""
+        found, sentence = self.incident.investigation, self.facts.revert
+        text = f"↩️ {prose(sentence.rstrip('.'), 400)}." if sentence else ""
+        if pull := found and found.revert and found.revert.pull:
+            return text.replace(f"#{pull}", link(self.repository.pull_url(pull), f"#{pull}"), 1)
+        return text
 
     def jobs(self, most: int = 4) -> str:
         """List the jobs. While the incident is open, those that are already fixed are left out."""

@@ -12,26 +12,34 @@ _LISTED = 12
 _REPLIES = {
     Topic.ENDING: "✅ All the incidents that shared one message are over.",
     Topic.REMINDER: "⏰ Of the incidents that share one message, there are some that nobody has taken.",
+    Topic.ESCALATION: "🚨 Of the incidents that share one message, some are still not taken.",
 }
 
 
 def storm_line(view: IncidentView) -> StormLine:
     incident = view.incident
-    details = [view.outcome(), f"{view.place} since {view.commit(incident.first_bad.sha)}"]
+    since = f" since {view.commit(incident.first_bad.sha)}" if view.is_break else ""
+    details = [view.outcome(), view.place + since]
     if view.facts.accuses:
         details.append(f"{str(view.facts.blame_word).lower()} {view.commit(view.accused[0].sha)}")
     if view.handling.taken_by and not incident.ending:
         details.append(f"taken by {actor(view.handling.taken_by)}")
     details += [view.log_link(), link(view.page_url or "", incident.id)]
-    return StormLine(text=f"{view.sign} {view.title}\n>{' · '.join(details)}", is_open=not incident.ending)
+    return StormLine(
+        text=f"{view.sign} {view.title}\n>{' · '.join(details)}",
+        is_open=not incident.ending,
+        jobs=len(view.facts.jobs),
+    )
 
 
 def storm_message(lines: Sequence[StormLine], *, kept_up: bool) -> SlackMessage:
+    if not lines:
+        return markup.message("The incidents that shared this message now have messages of their own.")
     still_open = sum(line.is_open for line in lines)
     title = f"{'🔴' if still_open else '✅'} {plural(len(lines), 'more incident')}"
     if still_open < len(lines):
         title += f", {still_open:,} still open" if still_open else ", over now"
-    shown = sorted(lines, key=lambda line: not line.is_open)[:_LISTED]
+    shown = sorted((line for line in lines if line.text), key=lambda line: not line.is_open)[:_LISTED]
     note = "Many incidents opened within minutes, so these share one message."
     if len(lines) > len(shown):
         note += f" {len(lines) - len(shown):,} are not shown."
@@ -45,5 +53,5 @@ def storm_message(lines: Sequence[StormLine], *, kept_up: bool) -> SlackMessage:
     return markup.message(title, blocks)
 
 
-def storm_reply(topic: Topic) -> SlackMessage:
-    return markup.message(_REPLIES[topic])
+def storm_reply(topic: Topic, mentions: Sequence[str] = ()) -> SlackMessage:
+    return markup.message(" ".join([_REPLIES[topic], *map(markup.mention, mentions)]))

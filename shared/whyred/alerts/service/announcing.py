@@ -1,6 +1,6 @@
 """Asks `notify` to bring an incident's messages up to date."""
 
-from whyred.alerts.routing import channel_for
+from whyred.alerts.routing import has_destinations
 from whyred.config.schema import Config
 from whyred.messages.notices import IncidentChanged
 from whyred.messages.outbox import Outbox
@@ -8,9 +8,8 @@ from whyred.model.incident import Incident
 
 
 def incident_notice(incident: Incident, config: Config, outbox: Outbox) -> IncidentChanged | None:
-    """Return None if no route takes the incident."""
-    channel = channel_for(incident, config.slack)
-    return IncidentChanged(**outbox.envelope, incident_id=incident.id, channel=channel) if channel else None
+    """Return None if the configuration sends incidents nowhere."""
+    return IncidentChanged(**outbox.envelope, incident_id=incident.id) if has_destinations(config) else None
 
 
 def announce(incident: Incident, config: Config, outbox: Outbox) -> None:

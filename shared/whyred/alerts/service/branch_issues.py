@@ -11,13 +11,13 @@ from whyred.alerts import branch_issue
 from whyred.alerts.branch_issue import Listed
 from whyred.alerts.service.backfill import wait_for_backfill
 from whyred.alerts.service.forge_posts import create_comment_once, create_issue_once
+from whyred.alerts.service.timers import set_timer
 from whyred.config.schema import Config
 from whyred.hashing import short_hash
 from whyred.incidents.streaks import shown_streaks
 from whyred.messages.notices import BranchChanged
 from whyred.model.base import Model
 from whyred.model.family import Family
-from whyred.model.repository import Repository
 from whyred.model.result import Outcome
 from whyred.ports.forge import Forge
 from whyred.ports.refusals import Gone, NotFound, Refused
@@ -49,14 +49,19 @@ class BranchIssue(Model):
 
 def show_branch(notice: BranchChanged, config: Config, store: Store, forge: Forge) -> None:
     if config.github.branch_issues:
-        _IssueKeeper(notice.repository, notice.branch, config, store, forge).bring_up_to_date()
+        _IssueKeeper(notice, config, store, forge).bring_up_to_date()
 
 
 class _IssueKeeper:
-    def __init__(
-        self, repository: Repository, branch: str, config: Config, store: Store, forge: Forge
-    ) -> None:
-        self.repository, self.branch, self.store, self.forge = repository, branch, store, forge
+    def __init__(self, notice: BranchChanged, config: Config, store: Store, forge: Forge) -> None:
+        repository, branch = notice.repository, notice.branch
+        self.notice, self.repository, self.branch, self.store, self.forge = (
+            notice,
+            repository,
+            branch,
+            store,
+            forge,
+        )
         self.issues = store.open(registry.BRANCH_ISSUES, BranchIssue)
         self.troubles = {trouble.family_key: trouble for trouble in store.troubles(branch).query()}
         head = store.branches().get(branch)
@@ -114,7 +119,8 @@ class _IssueKeeper:
         now = self.store.now()
         if self.failing and issue.reported:  # closing and reopening do not wait
             issue = issue if issue.changed_at else self._record(issue, changed_at=now)
-            if now - (issue.changed_at or now) < BATCH_FOR:
+            if now < (due := (issue.changed_at or now) + BATCH_FOR):
+                set_timer(self.store, due, self.notice)
                 return issue
         families = self.store.families(self.branch)
         gone = {job: families.get(entry.family_key) for job, entry in stopped.items()}

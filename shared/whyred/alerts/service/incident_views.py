@@ -23,6 +23,7 @@ def reports_of(
             handling=handlings.get(incident.id) or Handling(),
             summary=summaries.get(_first_attempt(incident)),
             people=config.slack.people,
+            on_call=config.slack.on_call,
             dashboard_url=config.dashboard_url,
             can_rerun=config.github.reruns,
         )
