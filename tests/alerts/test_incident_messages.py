@@ -13,6 +13,7 @@ from whyred.model.handling import Handling, Note
 from whyred.model.incident import Ending
 from whyred.model.result import Cause, JobRef
 from whyred.model.run import RepeatedWarning, Run, RunSummary
+from whyred.ports.channel import Topic
 from whyred_cli.standins.slack_blocks import MAX_TOTAL_CHARACTERS, block_faults, total_characters
 
 PEOPLE = {"Dev-1": "U111", "acme/core": "S222"}
@@ -47,7 +48,7 @@ def test_an_open_incident_answers_on_calls_questions_in_order():
         "  E   AssertionError: 9.99 != 10.0",
         "Reproduce pytest tests/test_ledger.py",
         "Log · Owned by acme/core · acme/widgets · test · incident a1",
-        "[Take it] [Snooze] [Close]",
+        "[Take it] [Snooze] [Close] [Confirm the suspect] [No commit did it] [It is flaky]",
     ]
 
 
@@ -56,7 +57,7 @@ def test_links_and_buttons_name_the_incident():
     assert "<https://github.com/acme/widgets/actions/runs/7/job/71|Log>" in text
     assert "<https://ci.example.com/r/acme/widgets/incidents/a1|Dashboard>" in text
     buttons = re.findall(r'"action_id": "(\w+)", "value": "acme/widgets a1"', text)
-    assert buttons == ["take", "snooze", "rerun", "close"]
+    assert buttons == ["take", "snooze", "rerun", "close", "flaky"]
 
 
 def test_shards_are_listed_as_they_are_counted_and_the_log_names_one():
@@ -102,6 +103,67 @@ def test_mapped_people_are_mentioned_only_on_strong_evidence_and_while_it_is_ope
     ):
         assert not re.search("U111|S222", quiet)
         assert "dev-1" in quiet
+
+
+def mentioned(subject, **fields):
+    return set(re.findall(r"[US]\d{3}", raw(subject, people=PEOPLE, on_call="S999", **fields)))
+
+
+def test_the_word_for_a_suspect_and_who_is_mentioned_follow_the_evidence():
+    culprit = Suspect(sha=sha(4), author="dev-1", proven=True)
+    for found, word, people in (
+        (blaming(suspects=(culprit,)), "Culprit 04abcde", {"U111"}),
+        (blaming(), "Suspect 04abcde", {"U111"}),
+        (blaming(strong=False, owners=("@acme/core",)), "Possibly 04abcde", set()),
+        (blaming(suspects=(), owners=("@acme/core",)), "3 commits in range", {"S222"}),
+        (blaming(suspects=(), owners=("@stranger",)), "3 commits in range", {"S999"}),
+    ):
+        text = shown(incident(investigation=found))
+        assert (word in text, "git revert" in text) == (True, people == {"U111"})
+        assert mentioned(incident(investigation=found)) == people
+    assert mentioned(incident(investigation=Investigation(subject="", pending=True))) == set()
+
+
+def test_the_only_commit_in_range_is_not_called_unrelated():
+    text = shown(
+        incident(investigation=Investigation(subject="", commits=1, suspects=(Suspect(sha=sha(5)),)))
+    )
+    assert "No commit looks related" not in text
+    assert text.lower().count("only commit") == 1
+
+
+def test_it_says_what_confirmed_a_lone_failure():
+    assert "Why it counts: it failed once, and no later result is on its way." in shown(
+        incident(confirmed_by="time")
+    )
+
+
+def test_a_revert_is_called_a_revert():
+    assert "Fixed by a revert in 07abcde" in read(
+        replies.ending_reply(view(fixed(reverted=True)), alone=False)
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "named"), [("merge_queue", "merge queue"), ("runner", "gpu-7"), ("wait", "gpu-7")]
+)
+def test_an_incident_that_is_no_break_names_its_subject_and_no_commit(kind, named):
+    subject = incident(
+        kind=kind,
+        subject="gpu-7",
+        affected=(),
+        last_good=None,
+        cause=Cause(category="infra", line="disk full"),
+    )
+    seen = view(subject, on_call="S999")
+    assert named in incident_message(seen).text
+    assert mentioned(subject) == {"S999"}
+    for message in (
+        incident_message(seen),
+        replies.relapse_reply(seen),
+        storm_message([storm_line(seen)], kept_up=True),
+    ):
+        assert not re.search("abcde|commit", read(message))
 
 
 def test_casualties_and_repeated_warnings_take_a_line_each():
@@ -154,9 +216,7 @@ def test_hostile_text_in_every_field_is_inert_and_within_slacks_limits(filler):
     seen = view(subject, handling=Handling(taken_by=evil, notes=(note,)), summary=summary, buttons=True)
     for message in (
         incident_message(seen),
-        replies.relapse_reply(seen),
-        replies.untested_reply(seen, alone=True),
-        replies.reminder(seen, alone=True),
+        *(replies.reply(topic, seen, ["S111"], alone=True) for topic in Topic),
         storm_message([storm_line(seen)] * 100, kept_up=True),
     ):
         blocks = list(message.blocks)

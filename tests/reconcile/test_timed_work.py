@@ -4,10 +4,13 @@ import pytest
 
 from tests.support.failures import pytest_assertion
 from tests.support.history import History, Result, failed
+from tests.support.notify import channel, count_items_read, incident
 from tests.support.reconciling import sent
 from whyred.alerts.service.announcing import announce
 from whyred.model.handling import Handling
 from whyred.model.incident import Ending
+from whyred.reconcile.cursor import Cursor
+from whyred.reconcile.timers import start_timed_work
 
 CONFIG = '[[repositories]]\nname = "*"\n[thresholds]\nstale_days = 1\n[slack]\nchannel = "#ci"\n'
 
@@ -68,6 +71,27 @@ def test_a_reminder_is_prompted_when_due_and_until_someone_takes_the_incident(re
     notices = sent(run, "incident_changed")
     assert timedelta(minutes=90) <= notices[0].at - incident.opened_at <= timedelta(minutes=95)
     assert notices[-1].at <= taken_at
+
+
+def test_an_idle_tick_reads_nothing_however_many_incidents_are_open(tmp_path, monkeypatch):
+    with channel(tmp_path, "remind_after_minutes = 600") as run:
+        for number in range(20):
+            run.show(incident(id=f"i{number}"))
+        workspace, cursor = run.workspace(), Cursor(began_at=run.clock.now)
+        start_timed_work(workspace.store, workspace.config, workspace.outbox, cursor)
+        run.clock.advance(minutes=5)
+        queued, items = run.services.queue.waiting(), count_items_read(run, monkeypatch)
+        start_timed_work(workspace.store, workspace.config, workspace.outbox, cursor)
+        assert (items, run.services.queue.waiting()) == ([], queued)
+
+
+def test_a_new_setting_applies_to_incidents_that_are_already_open(red, watch):
+    with watch(red, config=CONFIG) as run:
+        config = run.run().services.config
+        slack = config.slack.model_copy(update={"remind_after_minutes": 30})
+        run.services.config = config.model_copy(update={"slack": slack})
+        run.run_for(minutes=6)
+        assert len(run.slack.messages[0]["replies"]) == 1
 
 
 def test_a_digest_is_due_once_for_its_slot(green, watch):

@@ -115,6 +115,23 @@ def until_done(run, notice):
     raise AssertionError("the notice was never done")
 
 
+def count_items_read(run, monkeypatch):
+    """Return a list that gains each item which the table gives from now on."""
+    items, table = [], run.services.table
+
+    def counting(read):
+        def counted(*arguments, **named):
+            found = read(*arguments, **named)
+            items.extend(found if isinstance(found, list) else [found])
+            return found
+
+        return counted
+
+    for name in ("get", "get_many", "query"):
+        monkeypatch.setattr(table, name, counting(getattr(table, name)))
+    return items
+
+
 def routed(run, shown, to="#ci"):
     return IncidentRouted(**run.workspace().envelope, incident_id=shown.id, channel=to)
 

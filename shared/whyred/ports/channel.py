@@ -22,6 +22,7 @@ from whyred.oncall.facts import IncidentFacts, incident_facts
 from whyred.telemetry import logger, metrics
 
 if TYPE_CHECKING:
+    from whyred.oncall.offers import Offer
     from whyred.oncall.pages.elements import Page
 
 
@@ -53,6 +54,7 @@ class IncidentReport:
     buttons: bool = False
     can_rerun: bool = False
     on_call: str | None = None  # an id in the chat
+    offers: Sequence["Offer"] | None = None  # the buttons; None: those that need no setting but `can_rerun`
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "incident", corrected(self.incident, self.handling))

@@ -7,7 +7,9 @@ from whyred import wording
 from whyred.adapters.slack import markup
 from whyred.adapters.slack.incident_view import IncidentView, actor
 from whyred.adapters.slack.markup import Block, SlackMessage, code, code_block, date, escape, link, prose
+from whyred.config.schema import Config, GitHubSettings
 from whyred.model.incident import Ending, Incident
+from whyred.oncall.offers import offered_actions
 from whyred.wording import listed, plural
 
 _EXCERPT_LINES = 10
@@ -113,8 +115,7 @@ def _blame(view: IncidentView) -> Iterator[str]:
         lead, colon, rest = sentence.partition(":")
         yield f"*{lead}{colon or '.'}*{rest}{'.' if rest else ''}"
         if found and 0 < len(found.suspects) <= _SUSPECTS and not incident.ending:
-            label = "The only commit in range:" if found.commits == 1 else "In range:"
-            yield from (f"{label} {view.suspect(suspect)}" for suspect in found.suspects)
+            yield from (f"In range: {view.suspect(suspect)}" for suspect in found.suspects)
     if view.facts.culprit_named_by:
         yield f"*Corrected by* {actor(view.facts.culprit_named_by)}"
     if found is None or incident.ending:
@@ -163,8 +164,10 @@ def _reproduce(incident: Incident) -> str:
 
 
 def _asides(view: IncidentView) -> Iterator[str]:
+    if view.facts.confirmation:
+        yield f"Why it counts: {view.facts.confirmation[0].lower()}{view.facts.confirmation[1:]}."
     summary = view.summary
-    if summary is None:
+    if summary is None or not view.is_break:
         return
     casualties = [
         f"{plural(len(jobs), 'job')} {fate}"
@@ -198,18 +201,21 @@ def _footer(view: IncidentView) -> str:
 
 
 def _buttons(view: IncidentView) -> Iterator[Block]:
-    if not view.buttons or view.incident.ending:
-        return
-    value = f"{view.repository.name} {view.incident.id}"
-    take = ("Take over", None) if view.is_taken else ("Take it", "primary")
-    yield markup.actions(
-        [
-            markup.button(take[0], "take", value, style=take[1]),
-            markup.button("Snooze", "snooze", value),
-            *([markup.button("Re-run", "rerun", value)] if view.can_rerun else []),
-            markup.button("Close", "close", value),
-        ]
-    )
+    """A button's value is `REPOSITORY ID [SHA]`."""
+    offers = view.offers
+    if view.buttons and offers is None:
+        config = Config(github=GitHubSettings(reruns=view.can_rerun))
+        offers = offered_actions(view.incident, view.handling, view.facts, config)
+    if view.buttons and offers:
+        yield markup.actions(
+            markup.button(
+                offer.label,
+                offer.button,
+                f"{view.repository.name} {view.incident.id} {offer.sha or ''}".rstrip(),
+                style="primary" if offer.button == "take" and not view.is_taken else None,
+            )
+            for offer in offers
+        )
 
 
 def _lines(*lines: str) -> str:

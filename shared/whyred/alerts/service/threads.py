@@ -1,5 +1,6 @@
 """Keeps an incident's message in a chat true, and posts the replies that `alerts/thread.py` asks for."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from whyred.alerts import thread
@@ -15,6 +16,7 @@ from whyred.config.schema import Config
 from whyred.messages.base import Envelope
 from whyred.messages.notices import IncidentChanged, IncidentRouted
 from whyred.model.incident import Ending
+from whyred.oncall.offers import offered_actions
 from whyred.ports.channel import (
     ChannelRefused,
     IncidentPost,
@@ -40,6 +42,7 @@ def show_incident(notice: IncidentRouted, config: Config, store: Store, posts: C
         announcement = first_announcement(incident, notice.channel, store.now())
         announcements.put(incident.id, announcement)
     (report,) = reports_of([incident], notice.repository, config, store)
+    report = replace(report, offers=offered_actions(report.incident, report.handling, report.facts, config))
     _Thread(notice, report, announcement, config, store, posts).bring_up_to_date()
 
 
