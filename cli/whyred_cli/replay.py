@@ -4,7 +4,7 @@ import gc
 import json
 import secrets
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime, timedelta
 from functools import partial
@@ -22,6 +22,7 @@ from whyred_cli.host.events import webhook_event
 from whyred_cli.host.host import Host
 from whyred_cli.host.idle_time import IdleTime, has_timers
 from whyred_cli.host.replay_config import ConfigSource, config_text, pointed_at
+from whyred_cli.host.replay_feeds import FeedStandIn, connect_feeds
 from whyred_cli.host.services import EmbeddedServices, LocalServices, SettableClock
 from whyred_cli.host.state import StateNote, claim, session_key_of, write_note
 from whyred_cli.host.timeline import Timeline
@@ -51,9 +52,11 @@ class Replay:
         slack: SlackStandIn,
         timeline: Timeline,
         state: Path | None,
+        feeds: Mapping[str, FeedStandIn] | None = None,
     ) -> None:
         self.recording, self.host, self.services, self.clock = recording, host, host.services, clock
         self.github, self.slack, self.timeline = github, slack, timeline
+        self.feeds = feeds or {}  # by kind, such as "pagerduty"
         self.refused: list[dict[str, Any]] = []  # deliveries that intake did not accept
         self._played, self._state = 0, state
         self._idle_time = IdleTime(recording.deliveries, clock.now)
@@ -122,6 +125,7 @@ class Replay:
         report = state_report(services.table, self.clock, services.config) | {
             "slack": list(self.slack.writes),
             "github": list(self.github.writes),
+            **{kind: list(standin.writes) for kind, standin in self.feeds.items()},
             "branches_left": self.github.branches_left(),
             "timeouts": self.timeline.timeouts,
             "errors_played": bool(self.recording.errors),
@@ -186,14 +190,16 @@ def open_replay(
         services.secrets[SecretName.SLACK] = {"bot_token": slack.token}
         services.secrets[SecretName.GITHUB] = _github_secret(recording, github)
         stack.callback(services.github.close)
-        host = Host(services) if chaos is None else ChaosHost(services, chaos, (github, slack))
+        feeds = connect_feeds(services, stack)
+        standins = (github, slack, *feeds.values())
+        host = Host(services) if chaos is None else ChaosHost(services, chaos, standins)
         if aws_limits:
             from whyred_cli.host.aws_limits import LimitedTimeline
 
-            timeline: Timeline = LimitedTimeline(host, clock, (github, slack), reconcile=reconcile)
+            timeline: Timeline = LimitedTimeline(host, clock, standins, reconcile=reconcile)
         else:
             timeline = Timeline(host, clock, reconcile=reconcile)
-        yield Replay(recording, host, clock, github, slack, timeline, state)
+        yield Replay(recording, host, clock, github, slack, timeline, state, feeds)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ _LABELS = {
     "slack-token": "Slack's bot token",
     "slack-webhook": "the incoming webhook's address",
     "slack-signing": "Slack's signing secret",
+    "channel": "the destination's key or signing secret",
 }
 
 
@@ -23,9 +24,12 @@ def secrets_command() -> None:
 @secrets_command.command("set", context_settings={"allow_extra_args": True})
 @click.argument("kind", type=click.Choice(list(_LABELS), case_sensitive=False))
 @click.option("--app-id", metavar="ID", help="With github-app, unless the App stays the same.")
+@click.option("--for", "destination", metavar="KIND:NAME", help="With channel, such as pagerduty:on-call.")
 @stack_option
 @click.pass_context
-def set_secret(context: click.Context, kind: str, app_id: str | None, stack_name: str) -> None:
+def set_secret(
+    context: click.Context, kind: str, app_id: str | None, destination: str | None, stack_name: str
+) -> None:
     """Store a credential, from a hidden prompt or standard input.
 
     Tokens and keys are tried first. After webhook and slack-signing, the secret before is accepted too
@@ -38,6 +42,8 @@ def set_secret(context: click.Context, kind: str, app_id: str | None, stack_name
 
     if context.args:  # click's own error would print it
         raise BadInput("a secret is never given as an argument: leave it out, or pipe it in")
+    if (kind == "channel") != bool(destination):
+        raise BadInput("channel and --for go together: secrets set channel --for pagerduty:on-call")
     stack = Stack(stack_name)
     value = read_secret(_LABELS[kind], lines=kind == "github-app")
     if kind in credentials.CHECKED:
@@ -50,6 +56,8 @@ def set_secret(context: click.Context, kind: str, app_id: str | None, stack_name
         credentials.set_github_app(stack, app_id, value)
     elif kind == "github-token":
         credentials.set_github_token(stack, value)
+    elif destination:
+        credentials.set_channel_secret(stack, destination.lower(), value)
     elif kind == "slack-token":
         credentials.set_slack_token(stack, value)
     else:

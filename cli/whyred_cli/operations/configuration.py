@@ -3,8 +3,10 @@
 import json
 from collections.abc import Iterable, Sequence
 
+from whyred.adapters.channels import FEEDS
 from whyred.addresses import PUBLIC_API
 from whyred.config import Config, parse_config
+from whyred.config.alerts import is_feed
 from whyred.store.stored_config import write_config
 from whyred_cli.operations.manifests import FEATURES, GITHUB_FEATURES
 from whyred_cli.operations.stack import Stack
@@ -49,8 +51,13 @@ def cautions(config: Config) -> list[str]:
     if not config.repositories:
         found.append("It names no repository, so every event is dropped.")
     if config.slack.channel is None:
-        unrouted = "Incidents that no route takes" if config.slack.routes else "Incidents"
+        unrouted = (
+            "Incidents that no route takes" if config.slack.routes or config.alerts.routes else "Incidents"
+        )
         found.append(f"{unrouted} go nowhere: slack.channel is not set.")
+    for destination in filter(is_feed, config.alerts.destinations):
+        if destination.partition(":")[0] not in FEEDS:
+            found.append(f"Nothing goes to {destination}: the kinds are {' and '.join(FEEDS)}.")
     for position, entry in enumerate(config.repositories):
         first = config.repository(entry.name)
         if first is not None and first is not entry:

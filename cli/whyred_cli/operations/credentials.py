@@ -9,8 +9,10 @@ import secrets
 import time
 
 from whyred.adapters.aws.secrets_manager import FRESH_FOR
+from whyred.adapters.channels import open_feed
 from whyred.adapters.github.auth import is_app
 from whyred.adapters.slack.client import Slack
+from whyred.config.alerts import is_feed
 from whyred.errors import BadInput, WhyredError
 from whyred.globs import is_glob
 from whyred.ports.storage import SecretName
@@ -69,6 +71,17 @@ def set_slack_webhook(stack: Stack, url: str) -> None:
     if not url.startswith(("https://", "http://127.0.0.1:")):
         raise BadInput("an incoming webhook's address begins with https://")
     stack.store_secret(SecretName.SLACK, {"webhook_url": url})
+
+
+def set_channel_secret(stack: Stack, destination: str, secret: str) -> None:
+    """It is checked for its form only: a webhook's receiver may not know the new secret yet."""
+    settings = stack.services.config.alerts
+    if not is_feed(destination) or destination not in settings.destinations:
+        raise BadInput(
+            f"no route or escalation in force names {destination}: first {stack.command('config push')}"
+        )
+    open_feed(destination, settings, {destination: secret})
+    stack.store_secret(SecretName.CHANNELS, {**stack.secret(SecretName.CHANNELS), destination: secret})
 
 
 def rotate_webhook(stack: Stack) -> None:

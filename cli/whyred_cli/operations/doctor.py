@@ -5,6 +5,7 @@ from functools import partial
 
 from whyred.errors import WhyredError
 from whyred_cli.operations import check_stack as aws
+from whyred_cli.operations.check_channels import check_channels
 from whyred_cli.operations.check_github import check_github
 from whyred_cli.operations.check_slack import check_slack
 from whyred_cli.operations.findings import Finding, attempt, fault
@@ -26,6 +27,7 @@ def examine(stack_name: str) -> Iterator[Finding]:
         ("webhook secret", aws.check_webhook_secret, _ACCESS),
         ("GitHub", check_github, new_github),
         ("Slack", check_slack, f"Run {stack.command('secrets set slack-token')}."),
+        ("channels", check_channels, _ACCESS),
         ("queues", aws.check_queues, _ACCESS),
         ("events", aws.check_events, _ACCESS),
         ("alarms", aws.check_alarms, _ACCESS),
