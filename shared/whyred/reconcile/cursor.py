@@ -58,7 +58,6 @@ class Cursor(MutableModel):
     lags: dict[str, Lag] = Field(default_factory=dict)
     issues_to: datetime | None = None
     issue_confirmed: int = 0
-    timers_to: datetime | None = None
     alert_settings: str | None = None  # a hash of those that the open incidents were last routed with
     reviewed_at: datetime | None = None
     digest_slot: str | None = None

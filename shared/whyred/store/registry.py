@@ -177,9 +177,6 @@ GREEN_MISSES = Partition(
 QUARANTINES = Partition("quarantines#REPO", "[issue]", None, "A `DISABLED` or `UNSTABLE` issue")
 QUARANTINE_WATCHES = Partition("quarantine-watches#REPO", "[issue]", None, "The open quarantines, in brief")
 QUARANTINE_FILINGS = Partition("quarantine-filings#REPO", "CAUSE", 14, "Issues that whyred is about to file")
-QUARANTINE_OBSERVATIONS = Partition(
-    "quarantine-observations#REPO#issue", "TIME#job", INCIDENT_DAYS, "Its tests' passes and failures"
-)
 QUARANTINE_OUTCOMES = Partition(
     "quarantine-outcomes#REPO", "TIME#job", RESULT_DAYS, "The quarantined tests that a job passed and failed"
 )
