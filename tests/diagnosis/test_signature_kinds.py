@@ -136,11 +136,12 @@ def test_a_program_that_only_saw_another_fail_is_generic():
             "TypeError: no zone",
         ),
         ("1 failing (3.2s)\n\n1) Door opens\nno handle found\nExpected:\n  at a.js:1:1", "no handle found"),
+        ("▶ fare\n  ✖ pays (1.1ms)\n    Error: no zone\n✖ fare (2.0ms)\nℹ fail 1", "Error: no zone"),
     ],
-    ids=["rspec", "testify", "bun", "webdriverio"],
+    ids=["rspec", "testify", "bun", "webdriverio", "node"],
 )
 def test_a_tests_message_is_its_own_error_and_says_something(log, message):
-    failure = first_failure(log)
+    (failure,) = diagnose([f"{log}\n".encode()]).failures
 
     assert failure.message == message
     assert message.endswith(failure.line)

@@ -59,6 +59,7 @@ def test_a_token_is_known_by_its_form(vendor):
         "Server=db;Uid=shop;Pwd=<>;Encrypt=true",
         "Endpoint=sb://bus.example/;SharedAccessKey=<>",
         "<passphrase><></passphrase>",
+        '<Password type="plain"><></Password>',
         "&lt;password&gt;<>&lt;/password&gt;",
         '<add key="ClearTextPassword" value="<>" />',
         "GET /maps?zoom=3&key=<>&size=2",
@@ -85,10 +86,17 @@ def test_a_secret_is_known_by_its_label_or_place(line, alphabet):
         assert redact(line.replace("<>", made_up(32, alphabet, seed))) == line.replace("<>", "[redacted]")
 
 
+@pytest.mark.parametrize("line", ["UPLOADER=<>", "key: <>", "sonar.login=<>", "auth=('ci', '<>')"])
+def test_under_a_weak_label_a_secret_goes_and_a_hash_stays(line):
+    assert redact(line.replace("<>", made_up(32))) == line.replace("<>", "[redacted]")
+    assert "[redacted]" not in redact(line.replace("<>", made_up(32, HEX)))
+
+
 @pytest.mark.parametrize(
     ("line", "password"),
     [
         ("mysql://shop:<>@db/shop", "k3/Vq+9z/w=="),
+        ("mongodb://ann.lee:<>@db/shop", f"12/{made_up(24)}"),
         ("redis://:<>@cache:6379", "p@ss!word"),
         ('password = "<>"', "two words; 1 sign"),
         ("<password><></password>", "swordfish"),
@@ -105,6 +113,7 @@ def test_a_password_need_not_look_random(line, password):
     [
         f"CACHE_KEY={made_up(40, HEX)}",
         f"Cache not found for input keys: Linux-pip-{made_up(64, HEX)}",
+        f"Cache restored from key: Linux-pip-{made_up(40, HEX)}",
         f"cache-primary-key: node-{made_up(64, HEX)}",
         f"GPG_KEY_ID={made_up(40, HEX.upper())}",
         f"TOKENIZER_SHA256={made_up(64, HEX)}",

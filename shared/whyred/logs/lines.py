@@ -104,7 +104,7 @@ def count_lines(data: bytes) -> int:
 
 
 def _shorten_lines(data: bytes, line_count: int) -> bytes:
-    """Only a line's start is read, or its last state. Progress bars can be most of a log's bytes."""
+    """Cut the middle out of very long lines, such as progress bars, which can be most of a log's bytes."""
     if len(data) < 2 * _END_BYTES + _USUAL_BYTES * line_count:
         return data
     return b"\n".join(
@@ -140,7 +140,7 @@ class Lines:
         return self._count
 
     def __getitem__(self, index: int) -> LogLine:
-        """Blank beyond either end, so that looking around a line needs no bounds."""
+        """Return a blank line beyond either end, so that looking around a line needs no bounds."""
         line = self._read.get(index)
         if line is None:
             if not 0 <= index < self._count:
@@ -149,7 +149,7 @@ class Lines:
         return line
 
     def raw(self, start: int = 0) -> bytes:
-        """The bytes of the lines from `start` on, after a newline."""
+        """Return the bytes of the lines from `start` on, after a newline."""
         return b"".join([b"\n", *self._raw[start:]]) if start else self._data
 
     def cued(self, cue: Pattern, start: int, stop: int) -> dict[int, LogLine]:
@@ -178,7 +178,7 @@ class Lines:
         return self._numbers[passage] + index - self._firsts[passage]
 
     def filled(self, start: int, stop: int) -> Iterator[tuple[int, LogLine]]:
-        """The lines that are not blank, from `start` up or down to just before `stop`."""
+        """Yield the lines that are not blank, from `start` up or down to just before `stop`."""
         indexes = range(start, min(stop, self._count)) if start <= stop else range(start, max(stop, -1), -1)
         for index in indexes:
             if (line := self[index]).body:

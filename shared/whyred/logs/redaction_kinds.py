@@ -56,12 +56,14 @@ _VAGUE_NAME = (
     rf"(?:(?i:{_SECRET_WORD}|{_SECRET_KEY}|[_.?&-]key)|[a-z]Key)(?:[_.-]?[A-Z0-9]\w*|[_-][\w-]+|s)?"
     r"|(?i:[_-](?:pat|pw|salt|creds?)|\bauth|\bpwd|dockerconfigjson|session_?id)"
 )
+# Under these, only a value of random capitals, small letters and digits is taken for a secret.
+_WEAK_NAME = r"[A-Z][A-Z0-9_]{2,}|\b(?i:key|pass|passcode|pw|login|session|secrets|license)|_assertion"
 _QUOTE = r"""(?:\\*["'`]|&quot;|&apos;|&#3[49];)"""
 _OPENING_QUOTE = rf"(?:[bur]?{_QUOTE})?"
 _IS = rf"(?:{_QUOTE}?\]?[ \t]*(?:=>|:=|[:=]|%3D)[ \t]*{_OPENING_QUOTE})"
-_NEXT_ARGUMENT = rf"(?: +{_OPENING_QUOTE}|{_QUOTE}(?:, *| ){_OPENING_QUOTE})"  # in a shell, or in a list
+_NEXT_ARGUMENT = rf"(?:[ \t]+{_OPENING_QUOTE}|{_QUOTE}(?:, *| ){_OPENING_QUOTE})"  # in a shell, or in a list
 _VALUE_ATTRIBUTE = rf"{_QUOTE},? *{_QUOTE}?(?i:value){_IS}"  # <add key="ApiKey" value="...">
-_ELEMENT = r"(?:>|&gt;)(?:<!\[CDATA\[)?"
+_ELEMENT = r"""(?: [\w:]+="[^"\n]*")*(?:>|&gt;)(?:<!\[CDATA\[)?"""
 _SETTER = rf"\([bur]?{_QUOTE}"
 _VALUE = r"""[^\s"'`,;&<>(){}\[\]\\\x1b]"""
 _PASSWORD = r"""([^\s"'$*\[<\\\x1b-][^\s"'<\\\x1b]{2,})"""
@@ -87,7 +89,7 @@ _CODE_OR_PATH = re.compile(
 _NAME_OF_A_TEST = re.compile(rb"(?:\b|::)(?:test_\w*|Test[A-Z]\w*(?:/\w*)?|test[A-Z]\w*)\W*$")
 _HARMLESS_NAME = re.compile(
     rb"(?i)(?:cache|stash|primary|restore|public|pub|host|partition|sort|foreign|object|s3|idempotency|project|page)"
-    rb"[_.-]?(?:key|token)|(?:id|file|path|dir|ur[il]|name|arn|sha\d*|hash|digest|fingerprint|prefix|type)s?\W*$"
+    rb"[_.-]?(?:key|token)|(?:id|file|path|dir|ur[il]|name|arn|sha\d*|hash|digest|fingerprint|prefix|type|sum)s?\W*$"
 )
 _LAST_NAME = re.compile(rb"[\w.-]*(?=\W*(?:(?i:value|[bur]|quot|gt|CDATA)\W+)*$)")
 _HASH_OR_REFERENCE = re.compile(rb"^(?:sha\d+[:-]|[$/:])|://|\b[a-z]{4,}-[a-z0-9.]+[-/]")
@@ -124,11 +126,15 @@ def _is_random_and_not_harmless(before: bytes, value: bytes, after: bytes) -> bo
     return not _HASH_OR_REFERENCE.search(value) and _is_random(value)
 
 
+def _is_mixed_and_not_harmless(before: bytes, value: bytes, after: bytes) -> bool:
+    return _is_mixed(value) and _is_random_and_not_harmless(before, value, after)
+
+
 def _is_unknown_vendors_token(before: bytes, value: bytes, after: bytes) -> bool:
-    body = value.rpartition(b"_")[2]
-    is_mixed = body not in (body.lower(), body.upper())  # a hash is written in one case
     return (
-        is_mixed and not value.startswith(b"test") and after[:1] not in b"_(" and _is_random(body, words=0.35)
+        not value.startswith(b"test")
+        and after[:1] not in (b"_", b"(")
+        and _is_mixed(value.rpartition(b"_")[2])
     )
 
 
@@ -136,6 +142,8 @@ def _is_password_in_address(before: bytes, value: bytes, after: bytes) -> bool:
     """Not a port and a path (`host:8443/@shop`), nor an image's tag and digest."""
     if b"/" not in value:
         return not after.startswith(b"@sha256:")
+    if any(len(part) >= 16 and _is_mixed(part) for part in value.split(b"/")) and value[-1:] != b"/":
+        return True
     return b"." not in before.rpartition(b"://")[2] and not _PORT_AND_PATH.fullmatch(value)
 
 
@@ -145,6 +153,12 @@ def _is_no_switch(before: bytes, value: bytes, after: bytes) -> bool:
 
 def _is_no_port(before: bytes, value: bytes, after: bytes) -> bool:
     return not re.fullmatch(rb"\d{1,5}(?::\d+)?", value)
+
+
+def _is_mixed(value: bytes) -> bool:
+    """Whether it is random in both letter cases. A hash is written in one."""
+    rarer_case = min(sum(byte in letters for byte in value) for letters in (range(65, 91), range(97, 123)))
+    return rarer_case * 6 >= len(value) and _is_random(value, words=0.35)
 
 
 def _is_random(value: bytes, words: float = 0.6) -> bool:
@@ -181,7 +195,7 @@ KNOWN_BY_CONTEXT = (
         lambda before, value, _: b":" in before or b"=" in before or _is_random(value),
     ),
     CredentialKind(
-        rf"(?:\bBearer +{_OPENING_QUOTE}|(?i:authorization){_IS})([\w.~+/=-]{{16,}})", _is_no_code
+        rf"(?:\bBearer:? +{_OPENING_QUOTE}|(?i:authorization){_IS})([\w.~+/=-]{{16,}})", _is_no_code
     ),
     CredentialKind(r"(?i:cookie): *[\w.-]+=([^\s;]{12,})", _is_no_code),
     # By their place in a command.
@@ -207,5 +221,10 @@ KNOWN_BY_CONTEXT = (
     CredentialKind(
         rf"(?:{_SECRET_NAME}|_KEY|--[\w-]*key)(?: is:?)?{_NEXT_ARGUMENT}([\w+/=.~-]{{20,}})",
         _is_random_and_not_harmless,
+    ),
+    CredentialKind(
+        rf"(?:(?:{_WEAK_NAME})(?:{_IS}|{_QUOTE}?: *\[{_QUOTE})|auth=\({_QUOTE}[^\s,]+, *{_QUOTE})"
+        r"([\w+/=-]{24,})",
+        _is_mixed_and_not_harmless,
     ),
 )

@@ -23,15 +23,19 @@ _AFTER_GITHUB_HEADER = (b"[36;1m", b"with:", b"env:", b"shell:", b"##[endgroup]"
 
 
 class Marker(NamedTuple):
-    """`script` opens an echoed script, `command` is a script of one line, `error` may end the step,
-    `failed` and `passed` do end it, and `cleanup` starts what the service does afterwards."""
+    """Text by which a CI service marks a line, and its meaning:
+
+    - `script` begins a step, and the step's script follows. `command` begins a step and is its script.
+    - `failed` and `passed` end a step. `error` reports an error, which may or may not end it.
+    - `cleanup` begins what the service does after the job's own steps.
+    """
 
     meaning: str
     text: bytes
 
 
 class Service(NamedTuple):
-    signs: tuple[bytes, ...]
+    signs: tuple[bytes, ...]  # the start of this service's logs holds one
     needles: tuple[Pattern, ...]  # every marker's line holds one; RE2 skips quickly to a literal
     markers: tuple[Marker, ...]  # the first that a line holds counts
 
@@ -234,7 +238,7 @@ def _marked_lines(block: bytes, service: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _opens_script(block: bytes, line_start: int, line_end: int) -> bool:
-    """Scripts open groups called "Run ..." too. After the runner's come the script or the inputs."""
+    """Tell the runner's "Run ..." group from a script's own: the script or the inputs follow it."""
     following = block[line_end : block.find(b"\n", line_end) + 1]
     title = block[line_start:line_end].partition(b"##[group]Run ")[2].strip()
     return not following or title in following or any(sign in following for sign in _AFTER_GITHUB_HEADER)

@@ -1,4 +1,4 @@
-"""What the readers of test reports share."""
+"""What the readers of test runners' output share."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -90,7 +90,7 @@ class RunnerOutput:
         return self._by_rule.get(rule_id, [])
 
     def section_end(self, at: int) -> int:
-        """Where the next test's report starts, or the run ends."""
+        """Return where the next test's report starts, or the run ends."""
         position = bisect_right(self._borders, at)
         return self._borders[position] if position < len(self._borders) else len(self.lines)
 
@@ -103,7 +103,7 @@ class RunnerOutput:
         return None if below is None or self.lines[below].body.startswith(_NEXT_TEST) else below
 
     def cause_below(self, at: int) -> int | None:
-        """The first failed assertion, or report of a sanitizer, in a test's own output."""
+        """Find the first failed assertion, or report of a sanitizer, in a test's own output."""
         position = bisect_right(self._causes, at)
         below = self._causes[position : position + 1]
         return below[0] if below and below[0] < min(self.section_end(at), at + _MAX_OUTPUT_LINES) else None

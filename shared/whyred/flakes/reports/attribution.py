@@ -1,4 +1,4 @@
-"""Which job uploaded an artifact. GitHub says only which run did, and a guess would blame the wrong job."""
+"""Finds the job that uploaded an artifact. GitHub names only the run."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ class Job(NamedTuple):
 
 
 def uploads_in(log: Iterable[bytes]) -> set[str]:
-    """The names of the artifacts that a job's log says it uploaded."""
+    """Return the names of the artifacts that a job's log says it uploaded."""
     names, tail = set(), b""
     for chunk in log:
         text = tail + chunk
@@ -32,7 +32,7 @@ def uploads_in(log: Iterable[bytes]) -> set[str]:
 
 
 def named_owner(artifact: str, jobs: Sequence[Job]) -> int | None:
-    """The id of the one job that the artifact's name points to, among all that ran."""
+    """Return the id of the job that the artifact's name points to, or None unless there is exactly one."""
     if len(jobs) == 1:
         return jobs[0].id
     words = _words(artifact)

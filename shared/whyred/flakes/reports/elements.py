@@ -17,7 +17,7 @@ from whyred.logs.decoding import as_utf8
 MAX_DEPTH = 100
 MAX_TAG = 8 << 20  # characters; the parser holds a whole tag in memory
 MAX_NAMES = 1000  # of tags and attributes; the parser remembers every one
-MAX_TEXT = 20_000  # characters kept of an element's text
+MAX_TEXT = 10_000  # of a long text, between this many characters and twice as many are kept
 MAX_ATTRIBUTES = 64  # of one tag
 _TOO_MANY_ATTRIBUTES = f"it holds a tag with more than {MAX_ATTRIBUTES} attributes"
 _MAX_VALUE = 2000

@@ -34,7 +34,7 @@ class _Names:
 
 
 def with_report(diagnosis: Diagnosis, report: Report) -> Diagnosis:
-    """A test that the log names keeps the log's failure, so that runs with and without reports agree."""
+    """Add the report's failures. A test that the log names keeps the log's, so that all runs agree."""
     explained = _Names(failure.test for failure in diagnosis.failures if failure.test)
     listed, retried = _Names(diagnosis.tests), _Names(f.test for f in diagnosis.recovered if f.test)
     # A report that was written before a re-run in the same job still lists the failure.
@@ -107,7 +107,7 @@ def _leaves(cases: dict[str, FailedCase]) -> list[FailedCase]:
 
 
 def _is_echo(failure: Failure, added: list[Failure]) -> bool:
-    """The log's line only says that tests failed, or repeats an error that a report has a test for."""
+    """Whether the log's line only says that tests failed, or repeats the error of a reported test."""
     if failure.test or not added:
         return False
     if failure.generic:

@@ -10,7 +10,7 @@ from whyred.flakes.reports.errors import error_of
 MAX_CASES = 200_000
 MAX_ELEMENTS = 1_000_000
 MAX_NAME_CHARACTERS = 24_000_000  # of all tests together
-_WITH_DETAIL = 500  # later failures keep only the start of their text
+_WITH_DETAIL = 250  # later failures keep only the start of their text
 _SHORT_DETAIL = 200
 
 

@@ -67,9 +67,11 @@ def read_playwright(report: RunnerOutput) -> Iterator[FailedTest]:
 
 def read_node_and_bun(report: RunnerOutput) -> Iterator[FailedTest]:
     """node:test prints an error under its test's name. Bun prints it above."""
+    suites = {report.lines[at].body.removeprefix("▶ ") for at in report.containing("▶ ")}
     for hit in report.hits("node-test"):
         fields, is_bun = hit.fields(), hit.line.body.startswith(_BUN_FAILED)
-        if fields["test"].startswith(" "):  # gotestsum marks a package so
+        # node:test marks a suite like a test, and gotestsum a package.
+        if fields["test"] in suites or fields["test"].startswith(" "):
             continue
         message_at = _bun_error_above(report, hit.at) if is_bun else report.message_below(hit.at)
         test = report.failed(fields["test"], hit, message_at)

@@ -1,4 +1,4 @@
-"""pytest and unittest."""
+"""Reads the failed tests of pytest and unittest."""
 
 import re
 from collections import defaultdict, deque
@@ -120,7 +120,7 @@ def _read_captured_exception(report: RunnerOutput, test: FailedTest, captured: i
 
 
 def _last_exception(errors: list[Hit]) -> int:
-    """The first line of the last run of `E` lines, which is what pytest's own summary and XML quote."""
+    """Find the first of the last group of `E` lines, which pytest's own summary and XML quote."""
     first = len(errors) - 1
     while first and errors[first - 1].at == errors[first].at - 1:
         first -= 1
@@ -175,7 +175,7 @@ def read_unittest(report: RunnerOutput) -> Iterator[FailedTest]:
 
 
 def exception_of(report: RunnerOutput, opening: int, end: int) -> int | None:
-    """The line that ends the traceback opened at `opening`, or ends the last one chained to it."""
+    """Find the line that ends the traceback opened at `opening`, or ends the last one chained to it."""
     lines, found, inside = report.lines, None, True
     indent = lines[opening].indent
     for at, line in lines.filled(opening + 1, min(end, opening + _MAX_TRACEBACK_LINES)):
@@ -189,7 +189,7 @@ def exception_of(report: RunnerOutput, opening: int, end: int) -> int | None:
 
 
 def _child_exception(report: RunnerOutput, starts: list[int], before: int) -> int | None:
-    """A parent that reports a child's exit code hides the error that the child printed while the test ran."""
+    """Find the error that a child process printed while the test ran, which only saw its exit code."""
     for at in starts:
         for index, line in report.lines.filled(at, min(before, at + 60)) if at < before else ():
             if _TRACEBACK in line.body:
@@ -208,7 +208,7 @@ def _test_starts(report: RunnerOutput) -> dict[str, list[int]]:
 
 
 def last_frame(report: RunnerOutput, message_at: int) -> tuple[str | None, int | None]:
-    """The innermost frame above an exception that is the project's own code."""
+    """Find the innermost frame above an exception that is the project's own code."""
     for _, line in report.lines.filled(message_at - 1, message_at - 40):
         if line.body.startswith(_TRACEBACK):
             break
