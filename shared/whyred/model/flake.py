@@ -86,6 +86,7 @@ class QuarantinedTest(Model):
     passes: int = 0  # in a row, since it last failed
     rate: float | None = None  # how often it failed when it was quarantined; None: not measured
     families: tuple[str, ...] = ()  # of the jobs in which it is known to fail, as "<workflow> / <job>"
+    suite: str | None = None  # its package, file or class: a quiet runner reports only that as passed
     checkpoint: Checkpoint | None = None
 
 

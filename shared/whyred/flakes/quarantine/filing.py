@@ -45,6 +45,7 @@ def entry_for(flake: Flake) -> QuarantinedTest | None:
         signatures=(cause.signature,),
         reasons=(reason_of(cause),),
         rate=flake.rate or None,
+        suite=cause.suite,
         families=tuple(sorted({shard_of(job).family for job in jobs})),
     )
 

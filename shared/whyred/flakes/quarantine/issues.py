@@ -85,4 +85,4 @@ def _tests(before: Quarantine | None, title: str, subject: Subject | None) -> tu
     if subject in (subject_of(before.title), ("test", earlier[0].test)) or title == before.title:
         return earlier
     # The test was renamed or moved. Its known errors go with it, so that a new one still fails.
-    return (earlier[0].model_copy(update={"test": subject.name, **_UNCOUNTED}), *earlier[1:])
+    return (earlier[0].model_copy(update={"test": subject.name, "suite": None, **_UNCOUNTED}), *earlier[1:])

@@ -39,7 +39,7 @@ def matches(entry: ListedTest, error: str, *, assertion: str = "", signature: st
     }:
         return True
     # One first line may stand for several assertions, so reasons count only where signatures cannot decide.
-    if assertion and entry.signatures and not any(map(is_outdated, entry.signatures)):
+    if (assertion or signature) and entry.signatures and not any(map(is_outdated, entry.signatures)):
         return False
     if any(plain == test_failure_signature(entry.test, reason) for reason in entry.reasons):
         return True

@@ -23,6 +23,7 @@ class ListedTest:
     platforms: tuple[str, ...] = ()  # none: all
     signatures: tuple[str, ...] = ()  # with no reasons either: every failure is excused
     reasons: tuple[str, ...] = ()
+    suite: str = ""  # if this passes whole, so has the test
 
 
 def is_address(source: str) -> bool:
@@ -76,7 +77,8 @@ def _own_entry(value: object) -> ListedTest:
     platforms, signatures, reasons = (
         _strings(value.get(key, []), test) for key in ("platforms", "signatures", "reasons")
     )
-    return ListedTest(test, str(value.get("url", "")), tuple(map(canonical, platforms)), signatures, reasons)
+    url, suite = (str(value.get(key) or "") for key in ("url", "suite"))
+    return ListedTest(test, url, tuple(map(canonical, platforms)), signatures, reasons, suite)
 
 
 def _pytorch_entry(test: str, value: object) -> ListedTest:

@@ -1,6 +1,8 @@
 """Whether two spellings name one test: an issue, a log, a report and pytest each have their own."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -59,3 +61,18 @@ def covers(listed: str, ran: str) -> bool:
 
 def is_same_test(one: str, other: str) -> bool:
     return covers(one, other) and covers(other, one)
+
+
+class NameIndex:
+    """Many tests' names, searchable by a name that covers them."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = defaultdict(list)
+        for name in names:
+            for key in {parse_name(name).test, flattened(name)}:
+                self._names[key].append(name)
+
+    def covered_by(self, listed: str) -> list[str]:
+        keys = dict.fromkeys((parse_name(listed).test, flattened(listed)))
+        found = (name for key in keys for name in self._names.get(key, ()) if covers(listed, name))
+        return list(dict.fromkeys(found))

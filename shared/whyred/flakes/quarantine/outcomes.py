@@ -1,4 +1,4 @@
-"""The lines in which the pytest plugin tells whyred how quarantined tests did.
+"""The lines in which the gate and the pytest plugin tell whyred how quarantined tests did.
 
 They quote no error, so that an excused failure is never taken for the reason why a job failed.
 """
@@ -16,7 +16,7 @@ _LONGEST_LINE = 1 << 16
 
 
 def excused_tests(chunks: Iterable[bytes]) -> set[str]:
-    """The tests whose failure the plugin excused in a log."""
+    """Return the tests whose failure a log shows to have been excused."""
     found: set[bytes] = set()
     rest = b""
     for chunk in chunks:

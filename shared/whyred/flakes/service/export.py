@@ -35,6 +35,7 @@ def _own_form(quarantines: list[Quarantine], now: datetime) -> dict[str, Any]:
                 "signatures": list(test.signatures),
                 "reasons": list(test.reasons),
                 "passes": test.passes,
+                **({"suite": test.suite} if test.suite else {}),
             }
             for quarantine in quarantines
             for test in quarantine.tests

@@ -110,7 +110,9 @@ class GreenJobs:
             if log is None:
                 return None
             diagnosis = Diagnosis(recovered=tuple(recovered_tests(log)))
-            return _Reading(diagnosis, passed_tests(log), excused_tests(log), uploads_in(log))
+            return _Reading(
+                diagnosis, passed_tests(log, with_suites=True), excused_tests(log), uploads_in(log)
+            )
 
     def _add_reports(self, reading: _Reading, result: Result) -> bool:
         """Add what the job's test reports say. Return whether it uploaded any."""

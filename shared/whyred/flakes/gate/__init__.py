@@ -1,0 +1,1 @@
+"""Decides whether a failed test command may pass because all its failures are quarantined."""

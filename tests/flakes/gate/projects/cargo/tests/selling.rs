@@ -1,0 +1,6 @@
+#[test]
+fn sells() {
+    if shop::trouble("crash") {
+        std::process::abort();
+    }
+}

@@ -1,0 +1,5 @@
+//go:build broken
+
+package cart
+
+var total int = "none"
