@@ -1,11 +1,15 @@
 """How well whyred tells flakes from breakages, on a seeded history that goes through the real handlers.
 
-    python -m benchmarks.flake_simulation [--seeds 1 2 3] [--pushes 150] [--rerun-share 0.5] [--explain]
+    python -m benchmarks.flake_simulation [--seeds 1 2 3] [--pushes 150] [--rerun-share 0.5]
+                                          [--confirm] [--explain]
 
-Exits with 1 if precision or recall is under 0.95, or a real breakage was excused.
+With `--confirm`, whyred re-runs lone failures on main in place of people, and those re-runs are answered.
+Exits with 1 if precision or recall is under 0.95, a real breakage was excused, or too many incidents were
+about flakes.
 """
 
 import argparse
+import json
 import re
 import sys
 import tempfile
@@ -17,6 +21,7 @@ from random import Random
 from tests.support.failures import pytest_assertion
 from tests.support.history import CI, History, Result, failed
 from tests.support.pipeline import DEFAULT_CONFIG, pipeline
+from whyred.experiments.reruns import Reason
 from whyred.experiments.service.reruns import reruns as reruns_of
 
 JOBS = ("unit (ubuntu)", "unit (macos)", "api (ubuntu)", "ui (windows)", "cli (ubuntu)", "db (ubuntu)")
@@ -24,8 +29,13 @@ FLAKES = 16
 LOWEST_RATE, HIGHEST_RATE = 0.01, 0.30
 STABLE_TESTS = 150
 TARGET = 0.95
+MOST_NEEDLESS, MOST_NEEDLESS_WHEN_CONFIRMING = 21 / 750, 5 / 750  # incidents for each push to main
 FLAKY_ERROR, REAL_ERROR = "TimeoutError: no answer in time", "AssertionError: the total is wrong"
 CONFIG = DEFAULT_CONFIG + "[limits]\nreruns_per_day = 1000\nflaky_issues_per_day = 1000\n"
+CONFIGS = {  # by whether whyred confirms failures
+    False: CONFIG.replace("[experiments]", "[experiments]\nconfirm = false\nbisect = false"),
+    True: CONFIG.replace("[experiments]", "[experiments]\nbisect = false\nruns_per_day = 1000"),
+}
 
 
 @dataclass(frozen=True)
@@ -42,12 +52,15 @@ class Simulation:
     rng: Random
     history: History
     rerun_share: float
+    confirms: bool
     flakes: list[Test]
     stable: list[Test]
     broken: dict[Test, int] = field(default_factory=dict)  # on main -> pushes until its fix
     pulls: dict[int, tuple[str | None, set[Test]]] = field(default_factory=dict)  # fork, and what it breaks
     flaked: dict[str, list[str]] = field(default_factory=dict)  # test -> where, once for each failure
     really_failed: set[tuple[int, int]] = field(default_factory=set)  # run id and attempt
+    jobs_by_errors: dict[frozenset, int] = field(default_factory=dict)  # a recorded job that failed so
+    red_on_main: list[tuple[dict, set[Test]]] = field(default_factory=list)  # a job, and what was broken
     breakages: int = 0
     last_pull: int = 0
 
@@ -77,55 +90,87 @@ class Simulation:
 
     def _run(self, broken: set[Test], pull: dict | None) -> None:
         place = f"pull {pull['number']} by {pull['user']['login']}" if pull else "main"
-        results = {job: self._job(job, broken, place) for job in JOBS}
-        attempt = self.history.run(CI, results, pull=pull)
+        errors = {job: self._errors(job, broken, self.rng) for job in JOBS}
+        attempt = self.history.run(CI, self._results(errors, place), pull=pull)
         for number in (1, 2, 3):
-            red = [job for job, result in results.items() if result.conclusion == "failure"]
+            red = [job for job in errors if errors[job]]
+            self.jobs_by_errors |= {
+                frozenset(errors[job].items()): attempt["jobs"][job]["id"] for job in errors
+            }
             if any(job.startswith(test.suite) for job in red for test in broken):
                 self.really_failed.add((attempt["workflow_run"]["id"], number))
             self.history.wait(self.rng.uniform(16, 25))
+            if self.confirms and not pull:
+                self.red_on_main += [(attempt["jobs"][job], broken) for job in red]
+                break
             if not red or number == 3 or self.rng.random() >= self.rerun_share:
                 break
-            results = {job: self._job(job, broken, f"{place}, attempt {number + 1}") for job in red}
-            attempt = self.history.rerun(attempt, results)
+            errors = {job: self._errors(job, broken, self.rng) for job in red}
+            attempt = self.history.rerun(attempt, self._results(errors, f"{place}, attempt {number + 1}"))
 
-    def _job(self, job: str, broken: set[Test], place: str) -> Result:
+    def _errors(self, job: str, broken: set[Test], rng: Random) -> dict[Test, str]:
         errors = {test: REAL_ERROR for test in sorted(broken, key=repr) if job.startswith(test.suite)}
         for test in self.flakes:
-            if job.startswith(test.suite) and test not in errors and self.rng.random() < test.rate:
+            if job.startswith(test.suite) and test not in errors and rng.random() < test.rate:
                 errors[test] = FLAKY_ERROR
+        return errors
+
+    def _results(self, errors: dict[str, dict[Test, str]], place: str) -> dict[str, Result]:
+        results = {}
+        for job, own in errors.items():
+            for test in (test for test, error in own.items() if error == FLAKY_ERROR):
                 self.flaked.setdefault(test.name, []).append(f"{place}, {job}, {self.history.now:%d %H:%M}")
-        failures = [pytest_assertion(test.suite, test.name, error) for test, error in errors.items()]
-        return failed(*failures) if failures else Result()
+            failures = [pytest_assertion(test.suite, test.name, error) for test, error in own.items()]
+            results[job] = failed(*failures) if failures else Result()
+        return results
+
+    def answer_reruns(self) -> None:
+        """Throw the dice twice more for each red job on main.
+
+        A trial copies a recorded job. If none failed in just the way thrown, the job fails as it did before.
+        """
+        rows = []
+        for job, broken in self.red_on_main:
+            for _ in range(2):
+                errors = frozenset(self._errors(job["name"], broken, self.rng).items())
+                like = self.jobs_by_errors.get(errors, job["id"])
+                rows.append({"workflow_id": CI.id, "job": job["name"], "sha": job["head_sha"], "like": like})
+        self.history.files["trials.jsonl"] = "".join(f"{json.dumps(row)}\n" for row in rows)
 
 
-def simulate(seed: int, pushes: int, rerun_share: float) -> Simulation:
+def simulate(seed: int, pushes: int, rerun_share: float, confirms: bool) -> Simulation:
     rng, suites = Random(seed), sorted({job.split()[0] for job in JOBS})
     rates = [LOWEST_RATE * (HIGHEST_RATE / LOWEST_RATE) ** (n / (FLAKES - 1)) for n in range(FLAKES)]
     simulation = Simulation(
         rng,
         History(seed, disorder=True, authors=tuple(f"dev-{n}" for n in range(20))),
         rerun_share,
+        confirms,
         flakes=[Test(f"test_racy_{n}", rng.choice(suites), rate) for n, rate in enumerate(rates)],
         stable=[Test(f"test_sound_{n}", rng.choice(suites)) for n in range(STABLE_TESTS)],
     )
     for _ in range(pushes):
         simulation.push_to_main()
         simulation.push_to_a_pull()
+    simulation.answer_reruns()
     return simulation
 
 
 def score(simulation: Simulation, explain: bool) -> Counter[str]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        pipeline(simulation.history, Path(folder), config=CONFIG, reconcile=False) as run,
+        pipeline(
+            simulation.history, Path(folder), config=CONFIGS[simulation.confirms], reconcile=False
+        ) as run,
     ):
         report, store = run.run().report(), run.workspace().store
         called = [flake.cause for flake in store.flakes().query()]
-        reruns = [key.split("#") for key, entry in reruns_of(store).items().items() if entry.started]
+        started = [entry for entry in reruns_of(store).query() if entry.started]
+        needless = [each for each in store.incidents().query() if each.cause.message == FLAKY_ERROR]
         causes = [cause for summary in store.summaries().query() for cause in summary.causes]
         excusable = [cause.cause for cause in causes if cause.verdict in ("flaky", "infra")]
     found = {cause.test.rpartition("::")[2] for cause in called if cause.message == FLAKY_ERROR}
+    reruns = [(entry.run_id, entry.attempt) for entry in started if entry.reason is Reason.EXCUSED]
     due = {test for test, failures in simulation.flaked.items() if len(failures) >= 3}
     # A verdict that was revised later still misled someone, so every text that GitHub was sent counts.
     texts = [(write["body"] or {}) for write in report["github"]]
@@ -135,7 +180,7 @@ def score(simulation: Simulation, explain: bool) -> Counter[str]:
         "issues": sum(
             REAL_ERROR in text["body"] for text in texts if text.get("title", "").startswith("DISABLED")
         ),
-        "re-runs": sum((int(run_id), int(attempt)) in simulation.really_failed for run_id, attempt in reruns),
+        "re-runs": sum(attempt in simulation.really_failed for attempt in reruns),
     }
     if explain:
         for test in sorted(due - found):
@@ -143,6 +188,10 @@ def score(simulation: Simulation, explain: bool) -> Counter[str]:
         for cause in called:
             if cause.message != FLAKY_ERROR:
                 print(f"  wrongly flaky: {cause.test}: {cause.message}")
+        for incident in needless:
+            test, began = incident.cause.test.rpartition("::")[2], f"{incident.first_bad.at:%d %H:%M}"
+            before = [place for place in simulation.flaked[test] if place[-8:] <= began]
+            print(f"  incident about {test} at {began}, by {incident.confirmed_by}: {'; '.join(before[-4:])}")
         print(f"  real breakages excused in {excuses}")
     return Counter(
         called=len(called),
@@ -152,6 +201,7 @@ def score(simulation: Simulation, explain: bool) -> Counter[str]:
         breakages=simulation.breakages,
         excused=sum(excuses.values()),
         reruns=len(reruns),
+        confirming=len(started) - len(reruns),
         false_incidents=sum(FLAKY_ERROR in (incident["line"] or "") for incident in report["incidents"]),
     )
 
@@ -166,7 +216,8 @@ def summarise(label: str, counts: Counter[str]) -> bool:
         f"{label}: precision {precision:.3f} ({counts['right']}/{counts['called']}), "
         f"recall {recall:.3f} ({counts['recalled']}/{counts['due']}), "
         f"{counts['excused']} excuses for {counts['breakages']} real breakages, "
-        f"{counts['reruns']} automatic re-runs, {counts['false_incidents']} incidents about flakes",
+        f"{counts['reruns']} re-runs of flakes and {counts['confirming']} to confirm, "
+        f"{counts['false_incidents']} incidents about flakes",
         flush=True,
     )
     return min(precision, recall) >= TARGET and not counts["excused"]
@@ -179,13 +230,16 @@ def main() -> int:
     parser.add_argument(
         "--rerun-share", type=float, default=0.5, help="of red attempts that a person re-runs"
     )
+    parser.add_argument("--confirm", action="store_true", help="let whyred re-run lone failures on main")
     parser.add_argument("--explain", action="store_true", help="list each mistake")
     options, total = parser.parse_args(), Counter[str]()
     for seed in options.seeds:
-        counts = score(simulate(seed, options.pushes, options.rerun_share), options.explain)
+        counts = score(simulate(seed, options.pushes, options.rerun_share, options.confirm), options.explain)
         summarise(f"seed {seed}", counts)
         total += counts
-    return 0 if summarise("all", total) else 1
+    allowed = MOST_NEEDLESS_WHEN_CONFIRMING if options.confirm else MOST_NEEDLESS
+    is_quiet = total["false_incidents"] <= round(allowed * options.pushes * len(options.seeds))
+    return 0 if summarise("all", total) and is_quiet else 1
 
 
 if __name__ == "__main__":
