@@ -209,7 +209,7 @@ def test_the_buttons_under_an_answer_do_what_they_say(services, reader, rounding
         block for block in ask(services, f"incident {rounding.id}")["blocks"] if block["type"] == "actions"
     )
     buttons = {button["action_id"]: button["value"] for button in row["elements"]}
-    pressed = ("take", "snooze", "rerun", "confirm", "clear", "flaky", "close")
+    pressed = ("take", "snooze", "rerun", "confirm", "clear", "flaky", "quarantine", "close")
     notices = [notice for name in pressed for notice in press(services, name, buttons[name], url)]
     handling = reader.store.handling().get(rounding.id)
     assert {handling.taken_by, handling.snoozed_by, handling.closed_by} == {f"<@{USER}>"}

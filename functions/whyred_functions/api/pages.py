@@ -79,10 +79,12 @@ def incident_page(call: Call, asked: catalog.AskIncident) -> Response:
     incident = story.incident
     offered = offered_actions(incident, incident.handling, incident.facts, call.reader.config)
     context: dict[str, Any] = {
-        "offers": {offer.button: offer for offer in offered},
+        "offers": {offer.button: offer for offer in offered if story.is_followed or offer.button != "reopen"},
         "buttons": BUTTONS,
         "neighbours": [
-            each for each in incidents.open_incidents(call.reader, incident.branch) if each.id != incident.id
+            each
+            for each in incidents.open_incidents(call.reader, incident.branch)
+            if story.is_followed and each.id != incident.id and each.kind == incident.kind
         ],
     }
     return _page("incident", call, asked, answer=story, branch=incident.branch, **context)
@@ -108,7 +110,15 @@ def flakes_page(call: Call, asked: catalog.AskFlakes) -> Response:
 @ROUTES.add(f"{REPOSITORY_PAGES}/flakes/{{key}}")
 def flake_page(call: Call, asked: catalog.AskFlake) -> Response:
     answer = asked.answer(call.reader)
-    return _page("flake", call, asked, answer=answer, chart=charts.flake_sightings(answer))
+    can_quarantine = call.reader.config.github.flaky_issues
+    return _page(
+        "flake",
+        call,
+        asked,
+        answer=answer,
+        chart=charts.flake_sightings(answer),
+        can_quarantine=can_quarantine,
+    )
 
 
 @ROUTES.add(f"{REPOSITORY_PAGES}/trends")

@@ -243,6 +243,18 @@ class MarkFlaky(Action):
         return Done(corrections.mark(context, test, by, flaky=self.flaky), context.repository)
 
 
+class QuarantineTest(Action):
+    """Quarantine a test, so that its known errors no longer fail a job."""
+
+    verb, route, arguments = "quarantine", "tests", {"test": "TEST"}
+    takes_words = True
+    test: str
+
+    def perform(self, services: Services, readers: Sequence[Reader], by: str) -> Done:
+        context, test = actions.open_test(services, readers, self.test)
+        return Done(actions.quarantine(context, test, by), context.repository)
+
+
 ACTIONS: dict[str, type[Action]] = {
     action.verb: action
     for action in (*IncidentAction.__subclasses__(), *Action.__subclasses__())

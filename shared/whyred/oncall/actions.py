@@ -11,6 +11,7 @@ from uuid import uuid4
 from whyred.alerts.service.announcing import announce
 from whyred.errors import BadInput, WhyredError
 from whyred.experiments.service.requests import request_revert, start_bisection, stop_bisection
+from whyred.flakes.service.requests import request_quarantine
 from whyred.logs.redaction import plain_text
 from whyred.messages.notices import RerunRequested
 from whyred.messages.outbox import Outbox
@@ -151,6 +152,12 @@ def revert(context: ActionContext, incident: Incident, by: str) -> Line:
     """Ask for a draft pull request that reverts the culprit, whether whyred or a person named it."""
     seen = corrected(incident, context.store.handling().get(incident.id) or Handling())
     return [request_revert(seen, person_name(by), context.config.experiments, context.store, context.outbox)]
+
+
+def quarantine(context: ActionContext, test: KnownTest, by: str) -> Line:
+    if not any(cause.test for cause in test.causes):
+        raise WhyredError("Only a test can be quarantined, and this failure names none")
+    return [request_quarantine(test.name, person_name(by), context.config, context.store, context.outbox)]
 
 
 def _noting(context: ActionContext, by: str, text: str) -> Change:

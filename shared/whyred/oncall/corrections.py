@@ -6,6 +6,7 @@ Each function returns what it did in words, or raises `WhyredError` with the rea
 
 from whyred import wording
 from whyred.errors import BadInput, WhyredError
+from whyred.flakes.service.requests import apply_ruling
 from whyred.model.handling import (
     AnyCorrection,
     Assigned,
@@ -137,6 +138,7 @@ def mark(context: ActionContext, test: KnownTest, by: str, *, flaky: bool) -> Li
         return FlakeRulings(name=test.name, causes=test.causes, rulings=rulings[-MOST_RULINGS:])
 
     context.store.flake_rulings().update(test.name, add)
+    apply_ruling(test.name, context.config, context.store, context.outbox)
     return [Text(test.name, code=True), f" is marked as {'flaky' if flaky else 'not flaky'}."]
 
 
@@ -152,6 +154,7 @@ def unmark(context: ActionContext, test: KnownTest, by: str) -> Line:
         return stored.model_copy(update={"rulings": rulings})
 
     context.store.flake_rulings().update(test.name, take_back)
+    apply_ruling(test.name, context.config, context.store, context.outbox)
     return ["The last mark of ", Text(test.name, code=True), " is undone."]
 
 

@@ -236,7 +236,7 @@ def _why_no_suspect(incident: Incident, named: CulpritNamed | None) -> str | Non
         return "No commit is to blame"
     if began_without_a_change(incident):
         return NO_CODE_CHANGED
-    if found is None:
+    if found is None or found.pending:
         return None
     if found.bisection and found.bisection.state is BisectionState.OUTSIDE_CHANGE:
         return "No commit is to blame: the last good commit now fails too"
@@ -246,4 +246,6 @@ def _why_no_suspect(incident: Incident, named: CulpritNamed | None) -> str | Non
         return "The commits could not all be read from GitHub yet"
     if incident.last_good is None:
         return "No earlier pass is known, and no commit looks related"
+    if found.commits == 1:
+        return "The only commit in range shows no link to the error"
     return "No commit looks related"

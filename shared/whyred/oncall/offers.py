@@ -74,3 +74,5 @@ def _about_the_cause(incident: Incident, facts: IncidentFacts, config: Config) -
         yield Offer("revert", "Prepare a revert")
     if incident.cause.test:
         yield Offer("flaky", "It is flaky")
+    if incident.cause.test and config.github.flaky_issues:
+        yield Offer("quarantine", "Quarantine")

@@ -51,13 +51,18 @@ def timeline_of(incident: Incident, handling: Handling, facts: IncidentFacts) ->
 def _results(incident: Incident, facts: IncidentFacts) -> Iterator[Event]:
     """Yield them in the order of commits. An older commit's job may finish later, so times are held back."""
     events: list[Event] = []
-    for number, episode in enumerate(facts.episodes):
+    if incident.relapses and not incident.earlier:  # stored before episodes were kept
+        events.append(Event(at=incident.began.at, kind="first_bad", sha=incident.began.sha))
+    for episode in facts.episodes:
+        is_relapse = bool(events)
         is_newest = episode is facts.episodes[-1]
         good = incident.last_good
         if is_newest and good and not (events and events[-1].sha == good.sha):
             events.append(Event(at=good.at, kind="last_good", sha=good.sha))
         events.append(
-            Event(at=episode.began_at, kind="relapsed" if number else "first_bad", sha=episode.first_bad_sha)
+            Event(
+                at=episode.began_at, kind="relapsed" if is_relapse else "first_bad", sha=episode.first_bad_sha
+            )
         )
         if is_newest and incident.last_seen.at > episode.began_at:
             events.append(Event(at=incident.last_seen.at, kind="last_seen", sha=incident.last_seen.sha))

@@ -132,7 +132,6 @@ def flake_page(answer: FlakeHistory) -> Page:
     yield Title([f"{flake.name} is flaky"], Tone.WARN)
     rate = f"{flake.failures:,} of the last {plural(flake.runs, 'run')}, {percent(flake.rate)}"
     lost = wording.duration(flake.minutes_lost * 60)
-    marked = next((ruling for ruling in reversed(answer.rulings) if ruling.in_force), None)
     yield Facts(
         [
             ("Error", [Text(flake.cause.message or flake.cause.line or wording.NO_CAUSE, code=True)]),
@@ -143,10 +142,10 @@ def flake_page(answer: FlakeHistory) -> Page:
                 else [],
             ),
             ("Cost", [f"{lost} of runner time, {plural(flake.pulls_hit, 'pull request')}"]),
-            ("Jobs", [phrases.names(flake.jobs)]),
+            ("Jobs", [phrases.names(flake.jobs)] if flake.jobs else []),
             ("Platforms", [phrases.names(flake.platforms)] if flake.platforms else []),
             ("Quarantine", [_issue(flake)] if flake.quarantine_issue else ["none"]),
-            ("Marked", ["as flaky by ", Person(marked.by)] if marked else []),
+            ("Marked", ["as flaky by ", Person(flake.marked_by)] if flake.marked_by else []),
             ("Key", [Text(flake.key, code=True)]),
         ]
     )

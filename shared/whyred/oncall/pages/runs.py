@@ -1,3 +1,5 @@
+"""Pages about what failed in a run, on a pull request or on a commit."""
+
 from collections.abc import Sequence
 
 from whyred import wording
@@ -20,6 +22,7 @@ from whyred.oncall.pages.elements import (
 from whyred.oncall.questions.results import Tally
 from whyred.oncall.questions.runs import CommitAnswer, PullAnswer, RunAnswer
 from whyred.verdicts.across_runs import distinct_causes
+from whyred.verdicts.comment_text import may_be_own
 from whyred.wording import plural
 
 _VERDICTS = {
@@ -66,7 +69,7 @@ def run_page(answer: RunAnswer) -> Page:
 
 def pull_page(answer: PullAnswer) -> Page:
     causes = [cause for _, cause in distinct_causes(answer.summaries)]
-    own = sum(cause.verdict in (Verdict.NEW, Verdict.UNKNOWN) for cause in causes)
+    own = sum(map(may_be_own, causes))
     if own:
         tone, state = Tone.BAD, f"has {plural(own, 'failure')} to look at"
         state += (

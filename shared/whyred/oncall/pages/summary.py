@@ -1,3 +1,5 @@
+"""The hand-over page, which is also the digest."""
+
 from datetime import timedelta
 
 from whyred import wording

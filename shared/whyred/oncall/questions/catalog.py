@@ -14,6 +14,7 @@ from whyred.oncall.pages import history as history_pages
 from whyred.oncall.pages import incidents as incident_pages
 from whyred.oncall.pages import runs as run_pages
 from whyred.oncall.pages.elements import Page
+from whyred.oncall.pages.experiments import experiments_page
 from whyred.oncall.pages.runners import runners_page
 from whyred.oncall.pages.status import status_page
 from whyred.oncall.pages.summary import summary_page
@@ -29,6 +30,7 @@ from whyred.oncall.questions import (
     summary,
     trends,
 )
+from whyred.oncall.questions.experiments import MOST_EXPERIMENTS, ExperimentList, list_experiments
 from whyred.oncall.questions.names import parse_since
 from whyred.oncall.questions.reader import Reader
 from whyred.oncall.questions.rule_offer import RuleOffer, rule_offer
@@ -278,6 +280,19 @@ class AskRunners(Question):
 
     def page(self, answer: RunnersAnswer) -> Page:
         return runners_page(answer)
+
+
+class AskExperiments(Question):
+    """List the re-runs, bisections and reverts that whyred started, declined or only planned."""
+
+    verb, route = "experiments", "experiments"
+    limit: Limit = Field(50, le=MOST_EXPERIMENTS)
+
+    def answer(self, reader: Reader) -> ExperimentList:
+        return list_experiments(reader, self.limit)
+
+    def page(self, answer: ExperimentList) -> Page:
+        return experiments_page(answer)
 
 
 class AskScorecard(Question):

@@ -6,14 +6,18 @@ from datetime import datetime
 from whyred.errors import BadInput
 from whyred.flakes.quarantine.names import covers
 from whyred.flakes.quarantine.silencing import in_force
+from whyred.flakes.service.rates import with_current_rates
 from whyred.model.flake import Flake, Quarantine, Sighting
-from whyred.model.handling import FlakeRuling, FlakeRulings
+from whyred.model.handling import FlakeRulings
 from whyred.oncall.questions.names import Ambiguous, NothingNamed, choose, matching, typed
 from whyred.oncall.questions.reader import Answer, Reader
 
 MOST_FLAKES = 2000
 MOST_SIGHTINGS = 200
 MOST_MARKED = 200
+_MOST_RECOUNTED = (
+    100  # of one page; each rate takes a few reads, so the rest show theirs as of their last failure
+)
 MOST_QUARANTINES = 1000
 
 
@@ -32,7 +36,6 @@ class FlakeList(Answer):
 class FlakeHistory(Answer):
     flake: RankedFlake
     sightings: tuple[Sighting, ...]  # newest first
-    rulings: tuple[FlakeRuling, ...] = ()  # what people said about it, oldest first
     others: tuple[RankedFlake, ...]  # other ways in which the same test flakes
 
 
@@ -59,9 +62,7 @@ def flake_history(reader: Reader, text: str) -> FlakeHistory:
     alike = [other for other in flakes if _name_of(other) == _name_of(found) and other is not found]
     flake, *others = _with_quarantines(reader, [found, *alike])
     sightings = reader.store.sightings(flake.key).query(descending=True, limit=MOST_SIGHTINGS)
-    ruled = reader.store.flake_rulings().get(flake.cause.test or flake.key)
     return FlakeHistory(
-        rulings=ruled.rulings if ruled else (),
         repository=reader.repository,
         freshness=reader.freshness,
         flake=flake,
@@ -111,7 +112,8 @@ def _name_of(flake: Flake) -> str:
 
 def _with_quarantines(reader: Reader, flakes: Sequence[Flake]) -> list[RankedFlake]:
     quarantines = quarantines_in_force(reader) if flakes else []
-    return [_ranked(flake, quarantines) for flake in flakes]
+    current = [*with_current_rates(flakes[:_MOST_RECOUNTED], reader.store), *flakes[_MOST_RECOUNTED:]]
+    return [_ranked(flake, quarantines) for flake in current]
 
 
 def _ranked(flake: Flake, quarantines: Sequence[Quarantine]) -> RankedFlake:

@@ -71,6 +71,7 @@ class IncidentStory(Answer):
     timeline: tuple[Event, ...]  # oldest first
     commits: dict[str, Commit]  # those that the timeline names, by SHA
     failure: Failure | None  # in the log of `incident.sample`, with line numbers, while that is kept
+    is_followed: bool  # it is open or ended lately, so it can still be merged, split or reopened
     picked: LinePicked | None  # the line that a person picked, in place of `failure`
     ruling: FlakeRuling | None  # what a person said about its test being flaky
     causes: tuple[KeyedCause, ...]  # the first few, if it has several and is still followed
@@ -181,6 +182,8 @@ def incident_story(reader: Reader, text: str) -> IncidentStory:
         timeline=timeline,
         commits={commit.sha: commit for commit in commits.values()},
         failure=diagnosis.failure(incident.cause.signature) if diagnosis and not picked else None,
+        is_followed=not incident.ending
+        or reader.store.live_incidents(incident.branch).get(incident.id) is not None,
         picked=picked,
         ruling=ruled.current if ruled else None,
         causes=tuple(causes_of(reader, incident)) if len(incident.keys) > 1 else (),

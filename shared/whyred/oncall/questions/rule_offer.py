@@ -76,9 +76,7 @@ def rule_for(line: str, category: Category) -> RuleSettings:
     # Splitting on a group puts the fixed parts at even places.
     parts = _HASH_OR_NUMBER.split(_longest_part_outside_the_checkout(line)[:_LONGEST_PATTERN])
     pattern = "".join(
-        (r"\d+" if part.isdecimal() and len(part) < 7 else "[0-9a-f]+")
-        if place % 2
-        else _SPECIAL.sub(r"\\\g<0>", part)
+        (r"\d+" if part.isdecimal() else "[0-9a-f]+") if place % 2 else _SPECIAL.sub(r"\\\g<0>", part)
         for place, part in enumerate(parts)
     )
     words = [word for word in words_of(without_workspace(line)) if word.isascii() and word.isalpha()]

@@ -133,8 +133,10 @@ def settled_blame(incident: Incident, handling: Handling) -> SettledBlame | None
 
 
 def was_corrected(incident: Incident, handling: Handling) -> bool:
-    settled = settled_blame(incident, handling)
-    overruled = settled is not None and settled.known_by == "person" and not settled.is_right
+    """Naming the commit that whyred was showing only confirms it."""
+    found, named = incident.investigation, named_culprit(incident, handling)
+    shown = found.suspects[0].sha if found and found.blame else None
+    overruled = named is not None and (named.culprit.sha if named.culprit else None) != shown
     others = (each for each in handling.corrections if not isinstance(each, CulpritNamed | Assigned))
     return overruled or any(each.in_force for each in others)
 
