@@ -65,7 +65,7 @@ def test_decisions(summary, facts, reason):
 )
 def test_an_open_infrastructure_incident_is_an_outage(key, minutes_ago, ending, outage):
     seen = SimpleNamespace(at=START - timedelta(minutes=minutes_ago))
-    incident = SimpleNamespace(cause=MIRROR, keys=(key,), ending=ending, last_seen=seen)
+    incident = SimpleNamespace(kind="break", cause=MIRROR, keys=(key,), ending=ending, last_seen=seen)
     assert is_outage(summary_of("infra"), [incident], [], START) is outage
 
 
@@ -93,6 +93,7 @@ def ask(workspace, attempt=1, by=None):
         workspace.config,
         workspace.store,
         workspace.ci,
+        workspace.forge,
     )
     return reruns(workspace.store).get(padded(RUN_ID, 1))
 

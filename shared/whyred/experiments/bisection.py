@@ -163,5 +163,5 @@ def _cleared(suspect: Suspect) -> Suspect:
 
 
 def _proven(suspect: Suspect) -> Suspect:
-    reasons = ("makes the job fail: its parent passes", *(suspect.reasons or suspect.hints)[:2])
+    reasons = ("is the first commit on which the job fails", *(suspect.reasons or suspect.hints)[:2])
     return suspect.model_copy(update={"reasons": reasons, "hints": (), "strong": True, "proven": True})

@@ -23,10 +23,11 @@ def revert_body(incident: Incident, suspect: Suspect, pull: int, by: str, reposi
             for trial in found.bisection.trials
             if trial.run_id
         ]
+    error = "\n".join(filter(None, (incident.cause.test, incident.cause.line)))
     paragraphs = [
         f"Reverts #{pull}, as {markdown.text(by, 100)} asked for incident `{incident.id}`.",
         f"{log} fails on {markdown.code(incident.branch)} since {incident.first_bad.sha}:",
-        markdown.code_block(incident.cause.line or incident.step or "The log shows no cause."),
+        markdown.code_block(error or "The log shows no cause."),
         f"**{suspect.blame.label if suspect.blame else 'Named by a person'}:** {suspect.sha}",
         "\n".join(evidence),
         "whyred opened this draft, and will not merge it.",

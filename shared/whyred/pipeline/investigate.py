@@ -7,7 +7,8 @@ holds up the branch's writer. It hands its findings to that writer, which stores
 from datetime import timedelta
 
 from whyred.blame.service.handover import Findings, findings, subject_of, wake_investigator
-from whyred.blame.service.investigation import investigate
+from whyred.blame.service.investigation import investigate, with_first_pull
+from whyred.blame.service.sources import Sources
 from whyred.experiments.bisection import with_bisection
 from whyred.experiments.service.bisections import Bisector
 from whyred.experiments.service.records import requests
@@ -15,7 +16,7 @@ from whyred.experiments.service.reverts import prepare_revert
 from whyred.experiments.service.trials import TrialRunner
 from whyred.experiments.trials import incident_of_branch, is_watched_job
 from whyred.messages.investigations import Investigated
-from whyred.model.blame import Investigation, RevertReport, RevertState
+from whyred.model.blame import Blame, Investigation, RevertReport, RevertState
 from whyred.model.experiments import Requests
 from whyred.model.incident import Incident
 from whyred.model.run import Run
@@ -24,6 +25,7 @@ from whyred.pipeline.workspace import Workspace
 from whyred.store.partitions import padded
 
 _RETRY_SECONDS = (30, 120, 300, 900, 900)  # after these, only a change of the incident brings another try
+_TRIES_BEFORE_BISECTING = 3
 _REVERT_RETRY_SECONDS = 60
 
 
@@ -42,7 +44,7 @@ def investigate_incident(incident_id: str, workspace: Workspace) -> None:
         if shown is None or not (shown.bisection or shown.revert):
             stored = _hand_over(incident, found, stored, workspace)
             incident = incident.model_copy(update={"investigation": found.shown})
-    shown = _with_experiments(incident, found.evidence, workspace)
+    shown = _with_experiments(incident, found, workspace)
     _hand_over(incident, found.model_copy(update={"shown": shown}), stored, workspace)
 
 
@@ -73,16 +75,21 @@ def _with_evidence(incident: Incident, stored: Findings | None, workspace: Works
     return found.model_copy(update={"failed_tries": tries + 1, "retry_at": retry_at})
 
 
-def _with_experiments(incident: Incident, evidence: Investigation, workspace: Workspace) -> Investigation:
+def _with_experiments(incident: Incident, found: Findings, workspace: Workspace) -> Investigation:
     store, outbox, settings = workspace.store, workspace.outbox, workspace.config.experiments
-    asked, shown = requests(store).get(incident.id) or Requests(), evidence
+    asked, evidence = requests(store).get(incident.id) or Requests(), found.evidence
+    shown = evidence
     incident = incident.model_copy(update={"investigation": evidence})
     handling = store.handling().get(incident.id)
     if run := store.runs().get(padded(incident.sample.run_id)):
         runner = TrialRunner(incident, run, store, workspace.ci, workspace.forge, outbox)
-        is_open_question = not (handling and named_culprit(incident, handling))
-        if bisection := Bisector(runner, evidence, settings).advance(asked, may_start=is_open_question):
+        # The evidence says which commit to try first, so it is worth a short wait.
+        is_ready = evidence.complete or found.failed_tries >= _TRIES_BEFORE_BISECTING
+        may_start = is_ready and not (handling and named_culprit(incident, handling))
+        if bisection := Bisector(runner, evidence, settings).advance(asked, may_start=may_start):
             shown = with_bisection(evidence, bisection)
+        if shown.blame == Blame.PROVEN:
+            shown = with_first_pull(shown, Sources(store, workspace.forge, workspace.logs))
     incident = incident.model_copy(update={"investigation": shown})
     incident = corrected(incident, handling) if handling else incident
     if revert := prepare_revert(incident, asked, workspace.repository, store, workspace.forge):

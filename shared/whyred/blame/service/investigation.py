@@ -15,7 +15,7 @@ from whyred.blame.suspects import rank_suspects
 from whyred.category import Category
 from whyred.incidents.families import shard_of
 from whyred.logs.service.job_logs import JobLogs
-from whyred.model.blame import Investigation, Suspect
+from whyred.model.blame import Investigation
 from whyred.model.incident import Incident
 from whyred.model.result import JobRef
 from whyred.ports.forge import Forge
@@ -73,25 +73,29 @@ def investigate(incident: Incident, store: Store, forge: Forge, logs: JobLogs) -
     location = FailureLocation()
     if is_in_code:
         location = locate_failure(cause, command, replace(paths, suspect_files=ranking.files))
-    suspects = (*(_with_pull(first, sources) for first in ranking.suspects[:1]), *ranking.suspects[1:])
-    owners = _owners(location, ranking.files, sha, sources)
-    return Investigation(
+    found = Investigation(
         subject=subject_of(incident),
-        complete=not (sources.has_failed or sources.has_more),
-        pending=sources.has_more,
-        suspects=suspects,
+        suspects=ranking.suspects,
         commits=size,
         untested=tuple(commit.sha for commit in reversed(commits[1:])) if incident.last_good else (),
         changes=changes,
-        owners=owners,
+        owners=_owners(location, ranking.files, sha, sources),
         file=location.file,
         directory=location.directory,
         reproduce=in_directory(command, location),
     )
+    found = with_first_pull(found, sources)
+    is_complete = not (sources.has_failed or sources.has_more)
+    return found.model_copy(update={"complete": is_complete, "pending": sources.has_more})
 
 
-def _with_pull(suspect: Suspect, sources: Sources) -> Suspect:
-    return suspect if suspect.pull else suspect.model_copy(update={"pull": sources.merged_pull(suspect.sha)})
+def with_first_pull(found: Investigation, sources: Sources) -> Investigation:
+    """Add the first suspect's pull request, if its title does not name one."""
+    if not found.suspects or found.suspects[0].pull:
+        return found
+    first, *others = found.suspects
+    first = first.model_copy(update={"pull": sources.merged_pull(first.sha)})
+    return found.model_copy(update={"suspects": (first, *others)})
 
 
 def _other_changes(
