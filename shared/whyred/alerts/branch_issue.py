@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 from whyred import markdown, wording
 from whyred.model.base import Model
 from whyred.model.family import Streak
 from whyred.model.handling import Handling
-from whyred.model.incident import Incident
+from whyred.model.incident import Incident, IncidentKind
 from whyred.model.repository import Repository
 from whyred.oncall.facts import incident_facts
 from whyred.wording import plural, short
@@ -16,6 +17,7 @@ _BEGIN, _END = "<!-- whyred:begin -->", "<!-- whyred:end -->"
 _TITLE = re.compile(r"There are \d+ Recurrently Failing Jobs on ")
 _JOBS_PER_CAUSE = 40
 _JOBS_PER_COMMENTED_CAUSE = 15
+_EXPLAINED_JOBS = 100
 
 
 class Listed(Model):
@@ -34,9 +36,14 @@ def is_issue_title(title: str) -> bool:
     return bool(_TITLE.match(title))
 
 
-def incident_of(streak: Streak, incidents: Iterable[Incident]) -> Incident | None:
-    candidates = [incident for incident in incidents if incident.ending is None]
-    return next((incident for key in streak.keys for incident in candidates if key in incident.keys), None)
+def open_by_key(incidents: Iterable[Incident]) -> dict[str, Incident]:
+    """Return the open breaks by the keys of their causes."""
+    breaks = [each for each in incidents if each.ending is None and each.kind is IncidentKind.BREAK]
+    return {key: incident for incident in reversed(breaks) for key in incident.keys}
+
+
+def incident_of(streak: Streak, by_key: Mapping[str, Incident]) -> Incident | None:
+    return next((by_key[key] for key in streak.keys if key in by_key), None)
 
 
 def cause_of(streak: Streak, incident: Incident | None) -> str:
@@ -46,11 +53,11 @@ def cause_of(streak: Streak, incident: Incident | None) -> str:
     return markdown.code(wording.without_workspace(error), 200) if error else "No visible cause"
 
 
-def issue_section(repository: Repository, streaks: Sequence[Streak], incidents: Sequence[Incident]) -> str:
-    """Between two markers, so that what people write around it is kept."""
+def issue_section(repository: Repository, streaks: Sequence[Streak], by_key: Mapping[str, Incident]) -> str:
+    """Return the list between two markers, so that what people write around it can be kept."""
     groups: dict[str, tuple[Incident | None, list[Streak]]] = {}
     for streak in sorted(streaks, key=lambda streak: (streak.first_bad.seq, streak.family)):
-        incident = incident_of(streak, incidents)
+        incident = incident_of(streak, by_key)
         groups.setdefault(cause_of(streak, incident), (incident, []))[1].append(streak)
     parts = [] if streaks else ["No job is failing recurrently."]
     for cause, (incident, members) in groups.items():
@@ -82,13 +89,24 @@ def change_comment(
     since = {job: f"since {commit_link(repository, entry.since)}" for job, entry in started.items()}
     parts = []
     for verb, jobs, notes in (("started", started, since), ("stopped", stopped, why)):
-        by_cause: dict[str, list[str]] = {}
-        for job, entry in sorted(jobs.items()):
-            by_cause.setdefault(entry.cause, []).append(f"{markdown.code(job)} {notes[job]}")
-        for cause, lines in by_cause.items():
+        for cause, names in _by_cause(jobs).items():
+            lines = [f"{markdown.code(job)} {notes.get(job, '')}".rstrip() for job in names]
             heading = f"**{plural(len(lines), 'job')} {verb} failing:** {cause}"
             parts += [heading, _bullets(lines, _JOBS_PER_COMMENTED_CAUSE)]
     return markdown.clamp("\n\n".join(parts))
+
+
+def jobs_to_explain(stopped: Mapping[str, Listed]) -> list[str]:
+    """Return the first jobs that a comment would list. Finding why one stopped failing costs reads."""
+    shown = (job for names in _by_cause(stopped).values() for job in names[:_JOBS_PER_COMMENTED_CAUSE])
+    return list(islice(shown, _EXPLAINED_JOBS))
+
+
+def _by_cause(jobs: Mapping[str, Listed]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for job, entry in sorted(jobs.items()):
+        names.setdefault(entry.cause, []).append(job)
+    return names
 
 
 def commit_link(repository: Repository, sha: str) -> str:

@@ -66,7 +66,7 @@ class _IssueKeeper:
         self.troubles = {trouble.family_key: trouble for trouble in store.troubles(branch).query()}
         head = store.branches().get(branch)
         streaks = shown_streaks(list(self.troubles.values()), head, config.thresholds) if head else []
-        incidents = store.live_incidents(branch).query()
+        incidents = branch_issue.open_by_key(store.live_incidents(branch).query())
         keys = {streak.family: key for key, trouble in self.troubles.items() for streak in trouble.streaks}
         self.failing = {
             streak.family: Listed(
@@ -122,10 +122,12 @@ class _IssueKeeper:
             if now < (due := (issue.changed_at or now) + BATCH_FOR):
                 set_timer(self.store, due, self.notice)
                 return issue
-        families = self.store.families(self.branch)
-        gone = {job: families.get(entry.family_key) for job, entry in stopped.items()}
-        why = {job: self._why_stopped(entry, gone[job]) for job, entry in stopped.items()}
-        successors = {family.renamed_to for family in gone.values() if family}
+        families = self.store.families(self.branch).get_many(entry.family_key for entry in stopped.values())
+        why = {
+            job: self._why_stopped(stopped[job], families.get(stopped[job].family_key))
+            for job in branch_issue.jobs_to_explain(stopped)
+        }
+        successors = {family.renamed_to for family in families.values()}
         started = {job: entry for job, entry in started.items() if entry.family_key not in successors}
         return self._record(
             issue,
