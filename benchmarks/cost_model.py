@@ -24,7 +24,7 @@ BOTOCORE_SECONDS = 0.001
 ONE_CORE_MB = 1769
 PLATFORM_LOG_BYTES = 350  # Lambda's START, END and REPORT lines, unless the template turns them off
 IDLE_POLLERS = 5  # for each queue, each asking every 20 seconds
-CUSTOM_METRICS = 8
+CUSTOM_METRICS = 9
 
 
 def seconds_running(function, used):

@@ -178,7 +178,7 @@ Resources:
       FunctionName: !Sub ${AWS::StackName}-api
       Handler: whyred_functions.api.handler.handler
       Role: !GetAtt ApiRole.Arn
-      MemorySize: 1769  # one whole core: Slack allows three seconds, cold start included
+      MemorySize: 1769  # one whole core: Slack wants its acknowledgement in three seconds, cold start included
       Timeout: 30
       FunctionUrlConfig: {AuthType: NONE}  # it checks tokens, sessions and Slack's signature
 

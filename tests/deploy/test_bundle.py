@@ -50,7 +50,7 @@ zoneinfo.ZoneInfo("Europe/Berlin")
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("module", ["whyred_cli", "click", "moto", "rich", "yaml"])
+@pytest.mark.parametrize("module", ["whyred_cli", "click", "moto", "rich", "waitress"])
 def test_the_command_line_stays_out(module):
     assert f"No module named {module!r}" in run_on_bundle("ApiFunction", f"import {module}").stderr
 

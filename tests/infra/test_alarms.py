@@ -8,8 +8,8 @@ import pytest
 from tests.infra.cloudwatch import ALARMS, CloudWatch
 from tests.support.failures import pytest_assertion
 from tests.support.history import START, History, Result, failed
-from tests.support.pipeline import pipeline
-from whyred.ports.storage import QueueName
+from tests.support.pipeline import DEFAULT_CONFIG, pipeline
+from whyred.ports.storage import QueueName, SecretName
 from whyred_cli.host.wiring import FUNCTIONS
 
 ROUNDING = pytest_assertion("ledger", "test_rounding")
@@ -27,8 +27,8 @@ def break_and_fix():
 @pytest.fixture
 def watch(tmp_path, monkeypatch):
     @contextmanager
-    def watched(history=None, silence_hours=72):
-        with pipeline(history or break_and_fix(), tmp_path, strict=False) as run:
+    def watched(history=None, silence_hours=72, **options):
+        with pipeline(history or break_and_fix(), tmp_path, strict=False, **options) as run:
             yield run, CloudWatch(run, monkeypatch, silence_hours=silence_hours)
 
     return watched
@@ -70,6 +70,13 @@ def test_refusals_by_slack_and_github_are_seen(watch):
         run.slack.refusals["#ci"] = "is_archived"
         run.github.permissions["issues"] = "read"
         assert cloudwatch.alarms_raised_in(minutes=70) == {"SlackRefusals", "GitHubRefusals"}
+
+
+def test_a_page_that_cannot_be_sent_is_seen(watch):
+    config = DEFAULT_CONFIG + '[[alerts.routes]]\nto = ["#ci", "pagerduty:on-call"]\n'
+    with watch(config=config) as (run, cloudwatch):
+        run.services.secrets[SecretName.CHANNELS] = {"pagerduty:on-call": "0" * 32}
+        assert cloudwatch.alarms_raised_in(minutes=30) == {"ChannelRefusals"}
 
 
 def test_webhooks_that_lambda_turns_away_are_seen_and_so_is_living_on_reconcile(watch):
