@@ -22,6 +22,7 @@ COMMANDS = {
     **dict.fromkeys(("status", "incidents", "flaky", "log"), "questions"),
     "dashboard": "dashboard",
     "quarantine": "quarantine",
+    "gate": "gate",
     "setup": "setup",
     "config": "config",
     "secrets": "secrets",
