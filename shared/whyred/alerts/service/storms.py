@@ -73,6 +73,8 @@ class Storms:
         has_just_ended = report.incident.ending and name in storm.lines and storm.lines[name].is_open
         others = self._reports(self._open_neighbours(storm, name)) if has_just_ended else []
         self._show(storm_id, storm, storm.with_lines(self._lines([report, *others])))
+        # Not those that are still open: their own notices must see whether they have become the widest.
+        self._note_shown(storm_id, [each for each in others if each.incident.ending])
         return True
 
     def release(self, storm_id: str, incident: Incident) -> None:
@@ -116,11 +118,20 @@ class Storms:
             )
             for id_, each in reports.items()
         }
-        # If this is cut short, their own notices finish the work. Otherwise the hashes tell them not to.
-        self._announcements.put_many(folded)
+        self._announcements.put_many(folded)  # if the rest is cut short, their own notices finish it
         self._show(storm_id, storm, storm.with_lines(self._lines(reports.values())))
+        self._note_shown(storm_id, reports.values())
+
+    def _note_shown(self, storm_id: str, reports: Iterable[IncidentReport]) -> None:
+        """Spare the incidents' own notices from reading the storm."""
+        hashes = {report.incident.id: self.line_hash(report) for report in reports}
+        known = self._announcements.get_many(hashes)
         self._announcements.put_many(
-            {id_: each.changed(storm_line=self.line_hash(reports[id_])) for id_, each in folded.items()}
+            {
+                id_: each.changed(storm_line=hashes[id_])
+                for id_, each in known.items()
+                if each.storm == storm_id
+            }
         )
 
     def _show(self, storm_id: str, before: Storm, storm: Storm) -> None:
