@@ -43,7 +43,7 @@ def incident_message(view: IncidentView, *, tally: bool = True) -> SlackMessage:
 
 def _heading(view: IncidentView) -> str:
     incident = view.incident
-    over = "" if incident.ending is None else "Fixed on " if incident.ending == Ending.FIXED else "Over on "
+    over = "" if incident.ending is None else "Fixed on " if view.facts.fix_sha else "Over on "
     return f"{view.sign} {over}{wording.one_line(incident.branch, 40)}: {view.facts.headline}"
 
 
