@@ -40,6 +40,7 @@ COMMON_WORDS = frozenset(_WORDS.split())
 COMMON_STEMS = frozenset(
     {"__init__", "__main__", "app", "base", "common", "config", "conftest", "core", "helpers", "index", "lib"}
     | {"main", "mod", "setup", "test", "tests", "types", "util", "utils"}
+    | {"cargo", "changelog", "cmakelists", "makefile", "meson", "package", "pom", "readme"}
 )
 # Half of all commits link to these. Each is the label before a host's last dot.
 COMMON_SITES = frozenset(

@@ -47,6 +47,7 @@ class _Passage:
     share: float
     where: str
     text: str
+    folded: str
     names: frozenset[tuple[str, ...]]  # each qualified name that is not the project's own, in its parts
 
 
@@ -90,30 +91,36 @@ def _passage(share: float, where: str, lines: Iterable[str], own: set[str]) -> _
             names.add(_parts(installed[1]))
         elif not _SOURCE_FILE.search(name):
             names.add(_parts(name))
-    return _Passage(share, where, text, frozenset(name for name in names if not own.issuperset(name)))
+    return _Passage(
+        share, where, text, folded(text), frozenset(name for name in names if not own.issuperset(name))
+    )
 
 
 def _link(change: PackageChange, passage: _Passage) -> tuple[int, str]:
     """Return how firmly the passage names the package, and under which name if that is not its own."""
     artifact, text = change.artifact, passage.text
+    keywords, imported = _keywords(change), _import_names(artifact)
+    if not any(word in passage.folded for word in (*_parts(artifact)[-1:], *keywords, *imported)):
+        return 0, ""  # most changes end here
     spelt = re.sub(r"[-_.]+", "[-_.]", re.sub(r"[^\w.@/-]", ".", artifact))
     own_name = rf"(?i)(?<![\w.-]){spelt}(?!\w|-[a-z]|\.\w+[:(]\d)"
     version = rf"(?<![\d.]){re.escape(change.new or '')}(?!\d|\.\d)" if change.new else None
     if version and re.search(rf"{own_name}.{{0,12}}{version}", text):
         return 98, ""
-    keywords = _keywords(change)
     # Packages that are released together share their version.
     for line in text.split("\n") if version and (change.new or "").count(".") > 1 else ():
         if version and re.search(version, line) and any(word in line.lower() for word in keywords):
             return 88, change.new or ""
-    imported = _import_names(artifact)
     if any(name[0] in imported for name in passage.names) and is_distinctive(artifact):
         return 85, ""
     if re.search(own_name, text) and is_distinctive(artifact):
         # A name of one word may as well be a word of the sentence, or the tool that reports.
         is_sure = re.search(r"[-_./]", artifact) and not _TOOLS.search(artifact)
         is_quoted = re.search(rf"[`'\"]{spelt}[`'\"/]|\b{spelt}(?:==|@|>=| v?\d+\.\d)", text, re.IGNORECASE)
-        return 82 if is_sure or is_quoted else 50 if _TOOLS.search(artifact) else 65, ""
+        if is_sure or is_quoted:
+            return 82, ""
+        if artifact.lower() not in COMMON_IN_PACKAGE_NAMES:
+            return 50 if _TOOLS.search(artifact) else 65, ""
     return max((_shared_parts(change, keywords, name) for name in passage.names), default=(0, ""))
 
 

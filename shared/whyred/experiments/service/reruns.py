@@ -30,7 +30,7 @@ _NEWER_RUNS_READ = 200
 _UNSUCCESSFUL = (Outcome.FAILED, Outcome.CANCELLED)
 
 
-def rerun(notice: RerunRequested, config: Config, store: Store, ci: Ci, forge: Forge | None = None) -> None:
+def rerun(notice: RerunRequested, config: Config, store: Store, ci: Ci, forge: Forge) -> None:
     if not (config.github.reruns or config.experiments.workflows):
         return
     _record_outcome(store, notice)
@@ -45,12 +45,7 @@ def rerun(notice: RerunRequested, config: Config, store: Store, ci: Ci, forge: F
         reason = (
             Reason.ALREADY_RERUN if _has_newer_attempt(ci, notice.run_id, notice.attempt) else Reason.ASKED
         )
-    elif (
-        forge
-        and summary
-        and not summary.tolerated
-        and (decided := _decide(summary, config, store, ci, forge))
-    ):
+    elif summary and not summary.tolerated and (decided := _decide(summary, config, store, ci, forge)):
         reason = decided
     else:
         return
