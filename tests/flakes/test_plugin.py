@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.support.flaky import run_pytest
+from whyred.diagnosis.engine import diagnose
 from whyred.errors import BadInput
 from whyred.flakes.quarantine.known_errors import is_known
 from whyred.flakes.quarantine.listing import ListedTest, fetch, parse_list, shown_source
@@ -187,3 +188,18 @@ def test_an_error_that_pytest_cut_short_is_known_by_its_beginning():
     entry = ListedTest("t", reasons=("ConnectionError: the broker clo...",))
     assert is_known(entry, ["ConnectionError: the broker closed the channel"])
     assert not is_known(entry, ["ConnectionError: no route to host"])
+
+
+def test_another_assertion_with_the_same_first_line_is_not_excused(tmp_path):
+    (tmp_path / "test_till.py").write_text(
+        "import os\n"
+        "def test_close():\n"
+        "    waiting, unpaid = map(int, os.environ['LEFT'].split())\n"
+        "    assert waiting == 0\n"
+        "    assert unpaid == 0\n"
+    )
+    (failure,) = diagnose([run_pytest(tmp_path, LEFT="4 0").stdout.encode()]).failures
+    entry = {"test": failure.test, "signatures": [failure.signature], "reasons": [failure.message]}
+    (tmp_path / "till.json").write_text(json.dumps({"version": 1, "tests": [entry]}))
+    runs = [run_pytest(tmp_path, "--whyred-quarantine=till.json", LEFT=left) for left in ("7 0", "0 4")]
+    assert [run.returncode for run in runs] == [0, 1]

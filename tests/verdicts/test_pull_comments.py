@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.failures import DISK_FULL
-from tests.support.flaky import after_each_fault, cause_for, writes
+from tests.support.flaky import after_each_fault, cause_for, flaky_issues, store_flake, writes
 from tests.support.history import CI, START, History, Result, failed
 from tests.support.pipeline import bare_workspace, replay_history
 from whyred.alerts.service.forge_posts import ShownComment
@@ -71,6 +71,19 @@ def test_an_unknown_failure_clears_nobody(run):
     body = comment_on(run, failure(Verdict.FLAKY), failure(Verdict.UNKNOWN, Cause(), step="Build docs"))
     assert "may come from this pull request" in body
     assert "The step `Build docs` failed" in body
+
+
+def test_a_failure_that_the_change_cannot_have_caused_is_not_laid_at_its_door(run):
+    assert "No failure points to this pull request" in comment_on(run, failure(Verdict.UNKNOWN, not_own=True))
+
+
+def test_a_flake_that_failed_the_job_is_not_called_quarantined(run):
+    flake = store_flake(run.workspace())
+    flaky_issues(run.workspace()).show_flake(flake.key)
+    body = comment_on(run, failure(Verdict.FLAKY, flake.cause))
+    assert "Quarantined" not in body
+    assert f"Tracked in #{run.github.issues()[0]['number']}." in body
+    assert "whyred gate" in body
 
 
 def test_a_flood_of_known_failures_fits_and_hides_no_new_one(run):

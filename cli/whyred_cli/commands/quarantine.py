@@ -1,13 +1,12 @@
 """`whyred quarantine`: the tests and jobs that issues have switched off."""
 
-import getpass
 import json
 from pathlib import Path
 from uuid import uuid4
 
 import click
 
-from whyred_cli.asking import Asking, TakesPastedText, asking_options
+from whyred_cli.asking import Asking, TakesPastedText, asking_options, by_option
 from whyred_cli.target import target_options
 
 
@@ -19,23 +18,21 @@ def quarantine_command() -> None:
 @quarantine_command.command(cls=TakesPastedText, short_help="Quarantine a test.")
 @click.argument("test")
 @click.option("--any-error", is_flag=True, help="Excuse every failure, not only the errors seen lately.")
-@click.option(
-    "--by",
-    metavar="NAME",
-    envvar="WHYRED_USER",
-    default=getpass.getuser,
-    help="Who is asking. [env: WHYRED_USER]",
-)
+@by_option
 @asking_options()
 def add(asking: Asking, test: str, any_error: bool, by: str) -> None:
     """Have whyred open the GitHub issue that quarantines TEST. Closing that issue ends the quarantine."""
     from whyred.flakes.service.requests import request_quarantine
+    from whyred.oncall.actions import person_name
     from whyred.pipeline.workspace import Workspace
+    from whyred_cli.host.services import EmbeddedServices
 
     workspace = Workspace(asking.services, asking.reader().repository, f"action-{uuid4()}")
     ports = workspace.config, workspace.store, workspace.outbox
-    message = request_quarantine(test, by, *ports, any_error=any_error)
+    message = request_quarantine(test, person_name(by), *ports, any_error=any_error)
     click.echo(json.dumps({"message": message}) if asking.as_json else message)
+    if isinstance(asking.services, EmbeddedServices):
+        click.echo("On a state directory, the issue is opened by `whyred serve`.", err=True)
 
 
 @quarantine_command.command(short_help="Print the list as JSON.")

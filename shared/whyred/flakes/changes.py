@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from whyred.blame.diffs import Edit, FileChange
+from whyred.blame.diffs import file_kind
 from whyred.flakes.quarantine.names import parse_name
 from whyred.model.base import Model
 from whyred.model.repository import Commit
@@ -51,7 +51,7 @@ def is_only_documentation(change: Change, cause: Cause) -> bool:
     failure = " ".join(filter(None, (cause.test, cause.file, cause.line, cause.message)))
     return (
         change.is_complete
-        and all(Edit(FileChange(path=path)).kind == "docs" for path in change.paths)
+        and all(file_kind(path) == "docs" for path in change.paths)
         and not _READS_DOCUMENTATION.search(failure)
         and not any(PurePosixPath(path).name in failure for path in change.paths)
     )
@@ -88,7 +88,7 @@ def explains_coming_and_going(before: Change | None, after: Change | None, cause
 
 
 def _code_paths(change: Change) -> Iterator[PurePosixPath]:
-    return (PurePosixPath(path) for path in change.paths if Edit(FileChange(path=path)).kind != "docs")
+    return (PurePosixPath(path) for path in change.paths if file_kind(path) != "docs")
 
 
 def _subjects(cause: Cause) -> Iterator[str]:

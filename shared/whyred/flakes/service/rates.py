@@ -9,7 +9,8 @@ from whyred.model.result import Result
 from whyred.store.partitions import Store
 
 _MOST_FAMILIES = 3
-_MOST_RESULTS = 100  # of a family on its branch, and as many on pull requests
+_RUNS = 100  # of a family on its branch, and as many on pull requests
+_MOST_RESULTS = 600  # read to find those runs, if the family has shards
 
 
 class Rates:
@@ -37,8 +38,12 @@ class Rates:
         """Without a branch, return the results on pull requests."""
         if (family, branch) not in self._results:
             timeline = self._store.timeline(branch, family) if branch else self._store.pull_timeline(family)
-            results: list[Result] = [*timeline.query(descending=True, limit=_MOST_RESULTS)]
-            if len(results) == _MOST_RESULTS:  # the oldest run may lack the very shard that failed
+            limit = _RUNS
+            results: list[Result] = [*timeline.query(descending=True, limit=limit)]
+            if len(results) == limit and (shards := limit // len({each.run_id for each in results})) > 1:
+                limit = min(_RUNS * shards, _MOST_RESULTS)
+                results = [*timeline.query(descending=True, limit=limit)]
+            if len(results) == limit:  # the oldest run may lack the very shard that failed
                 results = [each for each in results if each.run_id != results[-1].run_id] or results
             self._results[family, branch] = results
         return self._results[family, branch]
