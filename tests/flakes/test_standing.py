@@ -78,8 +78,20 @@ def test_a_failure_with_a_related_commit_is_no_evidence(changes, is_flaky):
     assert (flake(history_of(".aa.aa.aa.", changes=changes)) is not None) == is_flaky
 
 
-def test_two_passes_on_a_rerun_are_enough():
-    assert [weigh(history_of("", map(rerun, range(n))), 3).flaky_since for n in (1, 2)] == [None, at(1)]
+def test_one_pass_on_a_rerun_quietens_a_test_and_two_excuse_it():
+    once, twice = (weigh(history_of("", map(rerun, range(n))), 3) for n in (1, 2))
+    assert (once.flaky_since, once.excuses_since, twice.excuses_since) == (at(0), None, at(1))
+
+
+@pytest.mark.parametrize(
+    ("hour", "change", "since"),
+    [(1, Change(), at(3)), (1, TESTED, None), (3, Change(), None)],
+    ids=["unrelated", "related", "no pass since"],
+)
+def test_a_failure_on_an_unrelated_pull_request_casts_doubt_on_a_later_one(hour, change, since):
+    earlier = rerun(hour, pull=7, came_with="base...head").model_copy(update={"sign": Sign.PULL})
+    history = history_of("", [earlier], changes={"base...head": change}, spans=spans("....a"))
+    assert weigh(history, 3).suspected_since == since
 
 
 def test_forks_alone_make_no_flake_and_no_suspicion():
@@ -90,7 +102,7 @@ def test_forks_alone_make_no_flake_and_no_suspicion():
 def test_a_flake_that_rests_on_forks_is_listed_but_excuses_nothing():
     history = history_of("", [rerun(1), rerun(2, fork=True)])
     assert (flake(history).needs_forks, flake(history).can_quarantine) == (True, False)
-    assert weigh(history, 3).flaky_since is None
+    assert weigh(history, 3).excuses_since is None
 
 
 @pytest.mark.parametrize("seed", range(20))

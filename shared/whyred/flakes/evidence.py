@@ -194,7 +194,7 @@ def _on_unrelated_pulls(sightings: Sequence[PlacedSighting]) -> list[PlacedSight
     unrelated: list[PlacedSighting] = []
     for sighting in sightings:
         is_vague = sighting.cause.generic or not sighting.cause.signature
-        is_consistent = hits[sighting.pull] > 1 or sighting.repeated or sighting.wide or sighting.inherited
+        is_consistent = hits[sighting.pull] > 1 or sighting.is_consistent
         is_same_author = sighting.author and any(sighting.author == earlier.author for earlier in unrelated)
         if is_vague or is_consistent or is_same_author:
             continue

@@ -14,6 +14,7 @@ from whyred.flakes.evidence import (
     pieces_of_evidence,
 )
 from whyred.model.breakage import Breakage, Breakages, PlacedSighting
+from whyred.model.family import Span
 from whyred.model.flake import Flake, Sign
 from whyred.model.handling import FlakeRuling
 from whyred.model.result import Cause
@@ -28,6 +29,7 @@ class CauseHistory:
     changes: Mapping[str, Change] = field(default_factory=dict)  # for the sightings' ranges, where known
     ruling: FlakeRuling | None = None
     flake: Flake | None = None  # as it was last recorded
+    spans: Sequence[Span] = ()  # on the branch that is being asked about
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class Standing:
     pieces: Sequence[PlacedSighting] = ()  # oldest first
     real_breakages: Sequence[Breakages] = ()  # without the incidents that were the flake itself
     suspected_since: datetime | None = None  # it has come and gone at least once
-    flaky_since: datetime | None = None
+    flaky_since: datetime | None = None  # it is known to come and go, so only more than chance is an incident
+    excuses_since: datetime | None = None  # there is enough evidence to tell a pull request so
     listed_since: datetime | None = None  # it is shown as a flake, though it may excuse nothing yet
 
 
@@ -56,8 +59,9 @@ def weigh(history: CauseHistory, needed: int) -> Standing:
     return Standing(
         pieces=pieces,
         real_breakages=real,
-        suspected_since=_earliest(since, *(each.at for each in occurrences[:1])),
-        flaky_since=since,
+        suspected_since=_earliest(since, *(each.at for each in occurrences), *_passes_after_pulls(trusted, history)),
+        flaky_since=_earliest(since, *(each.at for each in pieces if each.passed_again and each.cause.test)),
+        excuses_since=since,
         listed_since=since or with_forks,
     )
 
@@ -73,7 +77,7 @@ def flake_of(history: CauseHistory, standing: Standing, needed: int) -> Flake | 
         flake = Flake(
             key=history.key, cause=history.cause, jobs=(), pieces=0, last_seen_at=standing.listed_since
         )
-    is_trusted = standing.flaky_since is not None
+    is_trusted = standing.excuses_since is not None
     return flake.model_copy(
         update={
             "flaky_since": standing.listed_since,
@@ -85,7 +89,7 @@ def flake_of(history: CauseHistory, standing: Standing, needed: int) -> Flake | 
 
 
 def _without_commits_to_blame(history: CauseHistory) -> list[PlacedSighting]:
-    """A failure that a commit brought or a revert took away was a real one, however short."""
+    """A failure that a related change brought, or a revert took away, was a real one, however short."""
 
     def is_real(sighting: PlacedSighting) -> bool:
         before, after = (history.changes.get(each or "") for each in (sighting.came_with, sighting.went_with))
@@ -109,6 +113,20 @@ def _incidents_that_went_away(
             at_start = (s for s in on_branches if (s.branch, s.seq) == (known.branch, breakage.first_bad.seq))
             if first := next((each for each in at_start if is_explained(each, only)), None):
                 yield breakage, first
+
+
+def _passes_after_pulls(sightings: Sequence[PlacedSighting], history: CauseHistory) -> Iterator[datetime]:
+    """Yield when the branch passed between a test's failure on an unrelated pull request and its own."""
+    failed_at = [
+        each.at
+        for each in sightings
+        if each.sign is Sign.PULL
+        and each.cause.test
+        and each.came_with in history.changes
+        and not (each.is_consistent or is_explained(each, history.breakages))
+    ]
+    passes = (span.last_good.run_created_at for span in history.spans if span.last_good)
+    return (passed_at for passed_at in passes if failed_at and min(failed_at) < passed_at)
 
 
 def _without(known: Breakages, incidents: Mapping[Breakage, PlacedSighting]) -> Breakages:

@@ -24,8 +24,13 @@ class PlacedSighting(Sighting):
     run_created_at: datetime
     base_passed: bool = False  # no longer set: a pass before an outage began says nothing about it
     in_a_row: int = 1  # runs of the job, on any change, that had shown the cause since it last did not
-    came_with: str | None = None  # on a branch: the commits since the last pass, as `base...head`
-    went_with: str | None = None  # and those from the last failure to the next pass
+    came_with: str | None = None  # the pull request's commits, or the branch's since its last pass
+    went_with: str | None = None  # the branch's from the last failure to the next pass
     repeated: bool = False  # it failed again when the job was re-run
     wide: bool = False  # it failed in as many families of the run as open an incident
     inherited: bool = False  # the commit that it is stacked on fails the same way
+
+    @property
+    def is_consistent(self) -> bool:
+        """Whether it failed too reliably on this change to be a flake."""
+        return self.repeated or self.wide or self.inherited

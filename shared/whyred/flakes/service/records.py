@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cached_property
 
 from whyred.config.schema import Config
-from whyred.flakes.evidence import CAN_VARY, breakages_of, lone_sighting
+from whyred.flakes.evidence import CAN_VARY, breakages_of, is_explained, lone_sighting
 from whyred.flakes.service.changes import ChangeReader
 from whyred.flakes.service.rates import Rates
 from whyred.flakes.service.sightings import RunSightings, record_sighting, retract_sighting
@@ -42,7 +42,7 @@ class FlakeRecords:
         self._sightings: dict[str, list[PlacedSighting]] = {}
         self._breakages: dict[str, dict[str, Breakages]] = {}
         self._causes: dict[str, Cause] = {}
-        self._failing: set[str] = set()
+        self._spans: dict[str, Sequence[Span]] = {}
 
     def load(self, keys: Iterable[str]) -> None:
         """Read many causes' flake records in one call, ahead of the questions about each."""
@@ -64,10 +64,7 @@ class FlakeRecords:
 
     def standing(self, key: str, spans: Sequence[Span] = ()) -> Standing:
         """Return whether the cause is a flake. `spans` are its failures on a branch, if they are at hand."""
-        if spans:
-            self._causes[key] = spans[0].cause
-        if any(span.is_open for span in spans):
-            self._failing.add(key)
+        self._spans[key] = spans or self._spans.get(key, ())
         return weigh(self._history(key), self._config.thresholds.flake_evidence)
 
     def record_run(self, facts: RunFacts) -> set[str]:
@@ -137,22 +134,17 @@ class FlakeRecords:
             self._outbox.to_notify(FlakeChanged(**self._outbox.envelope, key=key))
 
     def _history(self, key: str) -> CauseHistory:
-        flake, sightings = self.flake(key), self.sightings(key)
-        cause = self._causes.get(key) or (sightings[0].cause if sightings else flake.cause if flake else None)
+        flake, sightings, spans = self.flake(key), self.sightings(key), self._spans.get(key, ())
+        described = (*spans[:1], *sightings[:1], *([flake] if flake else []))
+        cause = described[0].cause if described else self._causes.get(key)
         ruling = self._rulings.get(cause.test or key) if cause else None
-        ranges = [each for one in sightings for each in (one.came_with, one.went_with) if each]
-        return CauseHistory(
-            key=key,
-            cause=cause,
-            sightings=sightings,
-            breakages=self.breakages(key) if sightings or ruling else (),
-            # What explains a failure matters only once the cause has come back.
-            changes=self.changes.read(
-                ranges[:_MOST_RANGES], fetch=len(sightings) > 1 or key in self._failing
-            ),
-            ruling=ruling,
-            flake=flake,
-        )
+        breakages = self.breakages(key) if sightings or ruling else []
+        open_questions = [s for s in sightings if not s.fork and not (s.pull and is_explained(s, breakages))]
+        ranges = [each for one in open_questions for each in (one.came_with, one.went_with) if each]
+        # What explains a failure matters only once the cause has come back.
+        has_come_back = len(sightings) > 1 or any(span.is_open for span in spans)
+        changes = self.changes.read(ranges[:_MOST_RANGES], fetch=has_come_back)
+        return CauseHistory(key, cause, sightings, breakages, changes, ruling, flake, spans)
 
     def _breakages_by_branch(self, key: str) -> dict[str, Breakages]:
         if key not in self._breakages:

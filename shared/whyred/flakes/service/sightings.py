@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from whyred.clock import timestamp
+from whyred.flakes.changes import commit_range
 from whyred.flakes.evidence import CAN_VARY, stronger
 from whyred.flakes.passes_between import failures_in_a_row, last_pass_before
 from whyred.incidents.attempts import may_be_consequence, passed_on_rerun
@@ -83,6 +84,7 @@ class RunSightings:
             fork=self._run.fork,
             passed_before=last_pass_before(result, [*on_pulls, *on_base]),
             in_a_row=failures_in_a_row(result, cause, [*on_pulls, *on_base]),
+            came_with=commit_range(pull.base_sha, result.sha) if pull and is_open_question else None,
             seq=facts.seq,
             run_created_at=self._run.created_at,
             repeated=sum(each.name == result.name for each in facts.results_with(cause)) > 1,

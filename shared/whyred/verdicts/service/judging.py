@@ -152,7 +152,8 @@ class RunJudge:
             base = parent.sha
         else:
             return None
-        change = next(iter(self._flakes.changes.read([commit_range(base, run.sha)]).values()), None)
+        commits = commit_range(base, run.sha)
+        change = self._flakes.changes.read([commits]).get(commits)
         self.missed_an_answer |= change is None
         return change
 
