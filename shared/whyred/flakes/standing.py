@@ -59,7 +59,9 @@ def weigh(history: CauseHistory, needed: int) -> Standing:
     return Standing(
         pieces=pieces,
         real_breakages=real,
-        suspected_since=_earliest(since, *(each.at for each in occurrences), *_passes_after_pulls(trusted, history)),
+        suspected_since=_earliest(
+            since, *(each.at for each in occurrences), *_passes_after_pulls(trusted, history)
+        ),
         flaky_since=_earliest(since, *(each.at for each in pieces if each.passed_again and each.cause.test)),
         excuses_since=since,
         listed_since=since or with_forks,

@@ -135,8 +135,8 @@ class FlakeRecords:
 
     def _history(self, key: str) -> CauseHistory:
         flake, sightings, spans = self.flake(key), self.sightings(key), self._spans.get(key, ())
-        described = (*spans[:1], *sightings[:1], *([flake] if flake else []))
-        cause = described[0].cause if described else self._causes.get(key)
+        described = next(iter(spans), None) or next(iter(sightings), None) or flake
+        cause = described.cause if described else self._causes.get(key)
         ruling = self._rulings.get(cause.test or key) if cause else None
         breakages = self.breakages(key) if sightings or ruling else []
         open_questions = [s for s in sightings if not s.fork and not (s.pull and is_explained(s, breakages))]
