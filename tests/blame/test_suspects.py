@@ -24,6 +24,11 @@ def test_evidence_that_fits_two_commits_alike_blames_neither_and_is_kept_as_a_hi
     assert [(each.blame, len(each.hints)) for each in suspects] == [(None, 1), (None, 1)]
 
 
+def test_a_further_hint_accuses_neither_of_two_commits_that_explain_the_error():
+    more = REMOVAL | {"native/codec.cc": patch("a", "b"), "native/codec.h": patch("a", "b")}
+    assert first(MISSING, REMOVAL, more) == ("1", "possibly")
+
+
 def test_a_merge_is_no_rival_of_the_commit_that_it_brings_in():
     assert first(MISSING, diff(REMOVAL | CODE, is_merge=True), REMOVAL) == ("1", "suspect")
 

@@ -118,7 +118,9 @@ def _repeats(merge: _Candidate, first: _Candidate) -> bool:
 
 def _blame_by_evidence(first: _Candidate, rivals: Sequence[_Candidate], *, is_sure: bool) -> Blame | None:
     lead = first.score - max((rival.score for rival in rivals), default=0)
-    if is_sure and first.best >= EXPLAINS and lead >= _LEAD_TO_ACCUSE:
+    # Further hints do not settle it between two commits that explain the error equally well.
+    has_equal = any(rival.best >= first.best for rival in rivals)
+    if is_sure and first.best >= EXPLAINS and lead >= _LEAD_TO_ACCUSE and not has_equal:
         return Blame.SUSPECT
     if first.could_matter and first.best >= HINTS and lead >= _LEAD_TO_HINT:
         return Blame.POSSIBLY
