@@ -190,6 +190,7 @@ MOVED_NAMES = {
     "whyred.blame.suspects": {"Ranking": ":SuspectRanking"},
     "whyred.diagnosis.rule": {"Message": ":MessagePlace"},
     "whyred.flakes.quarantine.listing": {"Entry": ":ListedTest"},
+    "whyred.incidents.renames": {"awaits_heir": ":awaits_successor"},
     "whyred.incidents.service.history": {"History": ":CommitHistory"},
     "whyred.logs.lines": {"Line": ":LogLine"},
     "whyred.logs.steps": {"Step": ":LogStep"},

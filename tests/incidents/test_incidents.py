@@ -33,7 +33,10 @@ def outline(found):
     ("rows", "expected"),
     [
         ([".a.a.a."], []),
-        ([".a", ".a"], []),
+        ([".a", ".a"], [("a", 1, 2, None)]),
+        ([".a.", "..a"], []),
+        ([".!", ".!"], []),
+        ([".A."], [("A", 1, 1, "fixed")]),
         ([".a", ".a", ".a"], [("a", 1, 3, None)]),
         ([".aa", "..a"], [("a", 1, 2, None)]),
         ([".aa.", ".aa"], [("a", 1, 2, None)]),
@@ -204,6 +207,6 @@ def test_a_build_error_may_have_been_behind_the_one_that_it_replaces(row, last_g
     assert [span.last_good.seq for span in state.spans if span.key == "B"] == [last_good]
 
 
-@pytest.mark.parametrize(("row", "count"), [(".abcd", 1), (".aB!d", 0), (".abab", 1), (".a.b.abab", 0)])
+@pytest.mark.parametrize(("row", "count"), [(".abcd", 1), (".a?!d", 0), (".abab", 1), (".a.b.abab", 0)])
 def test_reds_that_never_repeat_are_one_incident_only_if_they_are_new_and_of_one_kind(row, count):
     assert len(incidents(spans(row))) == count

@@ -68,9 +68,10 @@ def listing(*names):
         ),
         (
             ["t (3.11)", "t (3.12)"],
-            ["u (3.12)", "u (3.11)"],
-            {"t (3.11)": "u (3.11)", "t (3.12)": "u (3.12)"},
+            ["unit t (3.12)", "unit t (3.11)"],
+            {"t (3.11)": "unit t (3.11)", "t (3.12)": "unit t (3.12)"},
         ),
+        (["lint (ubuntu, 3.12)"], ["docs (ubuntu, 3.12)"], {}),
         (["test"], ["tests"], {"test": "tests"}),
         (["test-gpu"], ["test-docs"], {}),
         (["bazel", "lint"], ["docs", "lint"], {}),

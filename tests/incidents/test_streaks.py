@@ -32,7 +32,7 @@ def test_run_names_forks_and_rerun_copies_make_no_streak(tmp_path):
     history.rerun(attempt, {"docs": Result()})
     history.run(titled, RED, pull=history.pull_request(4, branch="main", fork="stranger/widgets"))
     report = replay_history(history, tmp_path)
-    assert report["streaks"] == report["incidents"] == []
+    assert report["streaks"] == []
     assert {job for run in report["runs"] for cause in run["causes"] for job in cause["jobs"]} == {
         "CI / test",
         "CI / docs",

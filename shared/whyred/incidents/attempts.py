@@ -16,7 +16,7 @@ _GATE_SECONDS = 60
 
 
 def standing_results(results: Sequence[Result], attempt: int) -> list[Result]:
-    """Each job's newest result up to an attempt: a partial re-run keeps the others'."""
+    """Return each job's newest result up to an attempt. A partial re-run leaves the other jobs' standing."""
     so_far = [result for result in results if result.attempt <= attempt]
     newest = {result.name: result.attempt for result in sorted(so_far, key=lambda result: result.attempt)}
     standing = (result for result in so_far if result.attempt == newest[result.name])
@@ -33,21 +33,28 @@ def may_be_consequence(result: Result) -> bool:
 
 
 def consequences(standing: Sequence[Result], attempt: Attempt | None) -> list[Result]:
-    """Until the attempt has finished, the failure that they follow from may still be on its way."""
+    """Return the failures that only follow from another job's.
+
+    Until the attempt has finished, every doubtful one counts, since the other failure may still come.
+    """
     doubtful = [result for result in standing if may_be_consequence(result)]
     names = {result.name for result in doubtful}
     return doubtful if attempt is None or _another_stopped(names, standing, attempt) else []
 
 
 def is_tolerated(result: Result, attempt: Attempt | None) -> bool:
-    """It has `continue-on-error`, since its run passed. A job that hangs wastes a runner even so."""
+    """Whether a failed job has `continue-on-error`. A hang is never tolerated, since it wastes a runner."""
     return attempt is not None and attempt.conclusion == "success" and not _has_hung(result)
 
 
 def allowed_failures(
     standing: Sequence[Result], attempt: Attempt | None, usual: Collection[int]
 ) -> list[Result]:
-    """`usual` are the jobs that were allowed to fail last time: they still are, unless the run says no."""
+    """Return the failures that did not fail the run.
+
+    `usual` has the ids of the jobs that were allowed to fail last time. They still are, unless the run
+    failed and no other job explains that.
+    """
     failed = [result for result in standing if result.outcome is Outcome.FAILED]
     names = {result.name for result in failed if result.job_id in usual}
     is_explained = attempt is None or not attempt.has_failed or _another_stopped(names, standing, attempt)

@@ -1,14 +1,18 @@
-"""Gives commits their places on a branch. Places come from parents, never from dates or arrival."""
+"""Gives commits their places on a branch.
 
-from collections.abc import Mapping, Sequence
+Places come from parents, never from commit dates. The order of pushes is used only when GitHub keeps failing.
+"""
 
-from whyred.model.repository import Branch, Commit, PlacedCommit
+from collections.abc import Container, Iterable, Mapping, Sequence
+from datetime import datetime
+
+from whyred.model.repository import Branch, Commit, PlacedCommit, WaitingCommit
 
 _MOST_DROPPED_RANGES = 200
 
 
 def rewound(branch: Branch, head: str, seq: int) -> Branch:
-    """Without the commits after `seq`."""
+    """Return the branch without the commits after `seq`."""
     if seq >= branch.head_seq:
         return branch
     ranges = (*branch.dropped, (seq + 1, branch.head_seq))
@@ -18,7 +22,7 @@ def rewound(branch: Branch, head: str, seq: int) -> Branch:
 def extended(
     branch: Branch, commits: Sequence[Commit], earlier_seqs: Mapping[str, int]
 ) -> tuple[Branch, list[PlacedCommit]]:
-    """A commit that comes back after a force push takes its old place, where its results are."""
+    """Append commits. One that comes back after a force push takes its old place, where its results are."""
     head_seq, last_seq, dropped = branch.head_seq, branch.last_seq, branch.dropped
     placed = []
     for commit in commits:
@@ -35,13 +39,37 @@ def extended(
 
 
 def first_parents(head: str, parents: Mapping[str, str | None]) -> list[str]:
-    """Oldest first, as far back as `parents` reaches."""
+    """Return the head and its first parents, oldest first, as far back as `parents` reaches."""
     line: list[str] = []
     sha: str | None = head
     while sha is not None and sha in parents and len(line) < len(parents):
         line.append(sha)
         sha = parents[sha]
     return line[::-1]
+
+
+def guessed_order(
+    waiting: Iterable[WaitingCommit], known: Container[str], head_pushed_at: datetime | None
+) -> list[Commit]:
+    """Return the commits to append when GitHub cannot say, in the order in which they were pushed.
+
+    `known` has the commits that were placed or dropped before. A commit that only a run has named is left
+    out if that run is older than the head's, since it may be a re-run from any time in the past.
+    """
+    left = {each.sha: each for each in sorted(waiting, key=lambda each: (each.at, each.sha))}
+    line: dict[str, Commit] = {}
+    while left:
+        pushes = [left.pop(next(iter(left)))]
+        while (before := pushes[-1].before) is not None and before in left:  # webhooks overtake each other
+            pushes.append(left.pop(before))
+        for push in reversed(pushes):
+            if not push.commits and head_pushed_at and push.at < head_pushed_at:
+                continue
+            if push.before and not push.forced:  # its own push may have been lost
+                line.setdefault(push.before, Commit(sha=push.before))
+            line |= {commit.sha: commit for commit in push.commits}
+            line.setdefault(push.sha, Commit(sha=push.sha))
+    return [commit for commit in line.values() if commit.sha not in known]
 
 
 def _joined(ranges: Sequence[tuple[int, int]]) -> tuple[tuple[int, int], ...]:

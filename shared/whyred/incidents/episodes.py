@@ -1,17 +1,17 @@
-"""One cause's spans, across families, as episodes with a beginning and an end."""
+"""Joins one cause's spans in all families into episodes, each with a beginning and an end."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from whyred.config.schema import Thresholds
 from whyred.flakes.quarantine.silencing import silenced_since
-from whyred.incidents.opening import chance_of, decisive_spans
+from whyred.incidents.opening import chance_of, confirm_spans, soonest
 from whyred.model.family import Point, Span
 from whyred.model.flake import Quarantine
-from whyred.model.incident import Affected, Ending, Episode, Progress
+from whyred.model.incident import Affected, CauseState, Confirmation, Ending, Episode, Progress
 
 _FAILURES_PAST_A_QUARANTINE = 8
-_CHANCE_PAST_A_QUARANTINE = 0.00001  # what so many come to at one in four; a rarer flake needs fewer
+_CHANCE_PAST_A_QUARANTINE = 0.00001  # the chance of that many at a rate of a quarter
 
 
 def derive_episodes(
@@ -20,10 +20,11 @@ def derive_episodes(
     now: datetime,
     *,
     flaky_since: datetime | None = None,
+    suspected_since: datetime | None = None,
     wide_breaks: Collection[int] = (),
     quarantines: Sequence[Quarantine] = (),
 ) -> list[Episode]:
-    """Oldest first."""
+    """Return the episodes that are confirmed, oldest first."""
     stale = timedelta(days=thresholds.stale_days)
     by_people = [quarantine for quarantine in quarantines if not quarantine.by_whyred]
     silenced: dict[str, datetime] = {}
@@ -36,21 +37,23 @@ def derive_episodes(
             vouched_for.add(span.id)
         elif since:
             silenced[span.id] = since
-    # What starts while it is quarantined is nobody's news.
+    # A failure that begins while its test is quarantined is not announced.
     heard = sorted(
         (span for span in spans if span.id not in silenced or span.first.at < silenced[span.id]),
         key=lambda span: (span.first.moment, span.id),
     )
-    decisive = {span.id for span in decisive_spans(heard, thresholds, flaky_since, wide_breaks)}
-    groups = _grouped([span for span in heard if span.id in decisive], stale)
+    confirmed = confirm_spans(
+        heard, thresholds, wide_breaks, flaky_since=flaky_since, suspected_since=suspected_since
+    )
+    groups = _grouped([span for span in heard if span.id in confirmed], stale)
     bounds = [_Bounds(group) for group in groups]
     for span in heard:
-        if span.id not in decisive:
+        if span.id not in confirmed:
             fitting = [group for group, known in zip(groups, bounds, strict=True) if known.admit(span, stale)]
             if fitting:
                 fitting[-1].append(span)
     return [
-        _episode(group, silenced, stale, now)
+        _episode(group, confirmed, silenced, stale, now)
         for group in groups
         if any(span.id not in vouched_for for span in group)
         or sum(span.count for span in group) >= _FAILURES_PAST_A_QUARANTINE
@@ -59,7 +62,7 @@ def derive_episodes(
 
 
 def relapse_chains(episodes: Sequence[Episode], thresholds: Thresholds) -> list[list[Episode]]:
-    """Each chain is one incident: an episode and its relapses."""
+    """Return the episodes in chains of an episode and its relapses. Each chain is one incident."""
     chains: list[list[Episode]] = []
     for episode in episodes:
         ended_at = chains[-1][-1].ended_at if chains else None
@@ -74,13 +77,37 @@ def relapse_chains(episodes: Sequence[Episode], thresholds: Thresholds) -> list[
 
 
 def is_over_for_good(episode: Episode, thresholds: Thresholds, now: datetime) -> bool:
-    """Too old to relapse, with a day to spare for results that come late."""
+    """Whether it is too old to relapse, with a day to spare for results that come late."""
     keep = timedelta(hours=thresholds.relapse_hours + 24)
     return episode.ended_at is not None and now - episode.ended_at > keep
 
 
+def still_live(
+    episodes: Sequence[Episode], before: CauseState | None, thresholds: Thresholds, now: datetime
+) -> tuple[Episode, ...]:
+    """Return the episodes to keep. An ending that is learned very late is kept once, so that it is told."""
+    was_open = before is not None and any(episode.ending is None for episode in before.episodes)
+    chains = relapse_chains(episodes, thresholds)
+    return tuple(
+        episode
+        for chain in chains
+        if (was_open and chain is chains[-1]) or not is_over_for_good(chain[-1], thresholds, now)
+        for episode in chain
+    )
+
+
+def may_have_aged(cause: CauseState, thresholds: Thresholds, now: datetime) -> bool:
+    """Whether time alone can have changed the cause: by making it stale, or too old to keep."""
+    stale = timedelta(days=thresholds.stale_days)
+    return any(
+        is_over_for_good(chain[-1], thresholds, now)
+        or any(episode.ending is None and now - episode.last_seen.at > stale for episode in chain)
+        for chain in relapse_chains(cause.episodes, thresholds)
+    )
+
+
 class _Bounds:
-    """Where an episode's decisive spans put its beginning and its last sighting."""
+    """Where an episode's confirmed spans put its beginning and its last sighting."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
         self.first = spans[0].first
@@ -119,7 +146,7 @@ def _grouped(spans: Sequence[Span], stale: timedelta) -> list[list[Span]]:
 
 
 def _starts_anew(span: Span, last: Point, cleared: Point | None, stale: timedelta) -> bool:
-    """Only if the cause was gone in between: from a family that had it, and from this one."""
+    """Whether the cause was gone in between, both from a family that had it and from this one."""
     if span.first.at - last.at > stale:
         return True
     was_gone = cleared is not None and cleared.moment < span.first.moment
@@ -127,7 +154,11 @@ def _starts_anew(span: Span, last: Point, cleared: Point | None, stale: timedelt
 
 
 def _episode(
-    spans: Sequence[Span], silenced: dict[str, datetime], stale: timedelta, now: datetime
+    spans: Sequence[Span],
+    confirmed: Mapping[str, Confirmation],
+    silenced: dict[str, datetime],
+    stale: timedelta,
+    now: datetime,
 ) -> Episode:
     first = min(spans, key=lambda span: (span.first.moment, span.rank, span.id))
     last = max(spans, key=lambda span: (span.last.moment, span.id))
@@ -137,8 +168,9 @@ def _episode(
     fixed = _first_pass_after(last.last, (span.cleared for span in newest.values()))
     good = _last_good(spans, first.first)
     ending, ended_at = _ending(list(newest.values()), silenced)
-    if ending is None and now - last.last.at > stale:
-        ending, ended_at = Ending.STALE, last.last.at + stale
+    last_sign = max([last.last.at, *(span.reopened_at for span in spans if span.reopened_at)])
+    if ending is None and now - last_sign > stale:
+        ending, ended_at = Ending.STALE, last_sign + stale
     return Episode(
         key=first.key,
         cause=first.cause,
@@ -163,6 +195,7 @@ def _episode(
         test_count=max(span.test_count for span in spans),
         ending=ending,
         ended_at=ended_at,
+        confirmed_by=soonest({confirmed[span.id] for span in spans if span.id in confirmed}),
     )
 
 
@@ -172,7 +205,7 @@ def _ending(spans: Sequence[Span], silenced: dict[str, datetime]) -> tuple[Endin
         own = [(Ending.DISABLED, silenced[span.id])] if span.id in silenced else []
         own += [(Ending.FIXED, span.cleared.at)] if span.cleared else []
         own += [(Ending.REMOVED, span.removed_at)] if span.removed_at else []
-        if not own:
+        if not (own := [end for end in own if span.may_end_at(end[1])]):
             return None, None
         ends.append(min(own, key=lambda end: end[1]))
     kinds = {kind for kind, _ in ends}
@@ -191,7 +224,7 @@ def _progress(span: Span, fixed: Point | None) -> Progress:
 
 
 def _last_good(spans: Sequence[Span], first_bad: Point) -> Span | None:
-    """The span with the newest pass before the break. A family that passed on it says nothing of it."""
+    """Return the span with the newest pass before the break. A pass on the bad commit does not count."""
     before = [
         (span.last_good, span) for span in spans if span.last_good and first_bad.is_after(span.last_good)
     ]

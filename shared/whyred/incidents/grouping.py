@@ -1,25 +1,23 @@
-"""Groups causes that broke together into incidents, and keeps each incident's identity."""
+"""Makes incidents of the causes that broke together, and keeps each incident's identity."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
-from itertools import combinations
+from itertools import pairwise
 
 from whyred.config.schema import Thresholds
 from whyred.hashing import short_hash
+from whyred.incidents.causes_together import Chain, broken_together
+from whyred.incidents.corrections import Regrouping, regrouped
 from whyred.incidents.episodes import relapse_chains
-from whyred.incidents.likeness import fail_alike
-from whyred.incidents.opening import can_be_part_of_wide_break
 from whyred.model.family import SAME_PUSH, Point
 from whyred.model.handling import Handling
-from whyred.model.incident import Affected, CauseState, Ending, Episode, Incident, Progress
+from whyred.model.incident import Affected, CauseState, Ending, Episode, Incident, PastEpisode, Progress
 from whyred.model.repository import Branch
 
 _MOST_TESTS = 20
-_CROWD = 4  # causes
+_MOST_EARLIER = 20  # episodes
 _WORST_FIRST = list(Progress)
-
-Chain = Sequence[Episode]
 
 
 def derive_incidents(
@@ -29,21 +27,19 @@ def derive_incidents(
     thresholds: Thresholds,
     wide_breaks: Collection[int],
     now: datetime,
+    *,
+    regroupings: Sequence[Regrouping] = (),
+    repository_key: str | None = None,
 ) -> list[Incident]:
-    """As if none had been seen before: `match_known` and `continued` connect them with those that have."""
-    by_commit: dict[int, list[Chain]] = defaultdict(list)
-    for cause in sorted(causes, key=lambda cause: cause.key):
-        for chain in relapse_chains(cause.episodes, thresholds):
-            by_commit[chain[0].first_bad.seq].append(chain)
-    return [
-        _incident(repository, branch, group, now)
-        for seq, chains in sorted(by_commit.items())
-        for group in _broken_together(chains, is_wide=seq in wide_breaks)
-    ]
+    """Derive them as if none had been seen before. `match_known` and `continued` then connect the two."""
+    chains = (chain for cause in causes for chain in relapse_chains(cause.episodes, thresholds))
+    groups = regrouped(broken_together(chains, wide_breaks), regroupings)
+    merged_in = {key for each in regroupings if each.into for key in each.keys}
+    return [_incident(repository, branch, group, merged_in, now, repository_key) for group in groups]
 
 
 def match_known(derived: Sequence[Incident], known: Sequence[Incident]) -> list[Incident | None]:
-    """For each derived incident, the known one that it is. When two merge, the older one lives on."""
+    """Return the known incident that each derived one is. When two become one, the older id lives on."""
     by_key = defaultdict(list)
     for index, incident in enumerate(derived):
         for key in incident.keys:
@@ -67,7 +63,7 @@ def match_known(derived: Sequence[Incident], known: Sequence[Incident]) -> list[
 
 
 def continued(new: Incident, old: Incident | None, handling: Handling | None, branch: Branch) -> Incident:
-    """The derived incident, with what only its past and people can add."""
+    """Return the derived incident with what only its past and people can add."""
     closed_at = handling.closed_at if handling else None
     if closed_at and new.first_bad.at <= closed_at and not (new.ended_at and new.ended_at <= closed_at):
         new = new.model_copy(update={"ending": Ending.CLOSED, "ended_at": closed_at})
@@ -83,6 +79,7 @@ def continued(new: Incident, old: Incident | None, handling: Handling | None, br
             "opened_at": old.opened_at,
             "relapses": old.relapses + _has_relapsed(new, old),
             "investigation": old.investigation,
+            "earlier": _with_suspects(new.earlier, old),
             "excerpt": old.excerpt if same_failure else (),
             "reproduce": old.reproduce if same_failure else None,
         }
@@ -90,24 +87,37 @@ def continued(new: Incident, old: Incident | None, handling: Handling | None, br
 
 
 def without_basis(old: Incident, branch: Branch, thresholds: Thresholds, now: datetime) -> Incident:
-    """A known incident that the results no longer give."""
+    """End a known incident that the results no longer give."""
     if old.ending is Ending.WITHDRAWN:
-        return old
+        return old.model_copy(update={"merged_into": None})
     stale_at = old.last_seen.at + timedelta(days=thresholds.stale_days)
     ending = Ending.STALE if now > stale_at and old.ending in (None, Ending.STALE) else Ending.WITHDRAWN
     dropped = ending is Ending.WITHDRAWN and not branch.holds(old.first_bad.seq)
     return old.model_copy(update={"ending": ending, "ended_at": min(now, stale_at), "dropped": dropped})
 
 
+def merged_away(old: Incident, into: str, at: datetime) -> Incident:
+    return old.model_copy(update={"ending": Ending.WITHDRAWN, "ended_at": at, "merged_into": into})
+
+
 def incident_id(*parts: object) -> str:
     return short_hash("\n".join(map(str, parts)), 8)
 
 
+def _with_suspects(earlier: Iterable[PastEpisode], old: Incident) -> tuple[PastEpisode, ...]:
+    """Keep whom each episode blamed, since the incident's investigation moves on to the relapse."""
+    blamed = {episode.first_bad_sha: episode.suspect for episode in old.earlier}
+    if found := old.investigation:
+        first = found.suspects[0] if found.blame else None
+        blamed[old.first_bad.sha] = (found.bisection and found.bisection.guess) or first
+    return tuple(each.model_copy(update={"suspect": blamed.get(each.first_bad_sha)}) for each in earlier)
+
+
 def _has_relapsed(new: Incident, old: Incident) -> bool:
-    """News, as opposed to late results that correct what was said."""
-    if new.ending is not None:
+    """Whether it broke again, as opposed to late results that correct what was said."""
+    if new.ending is not None or old.merged_into:
         return False
-    # Not before a result shows it: a force push often brings the fix back in another commit.
+    # Wait until a result shows it, since a force push often brings the fix back in another commit.
     if new.lost_fix and old.last_seen.seq < new.lost_fix.seq < new.last_seen.seq:
         return True
     if old.ending is None:  # fixed where it had run, while a slower job had yet to confirm it
@@ -121,48 +131,16 @@ def _has_relapsed(new: Incident, old: Incident) -> bool:
     return new.first_bad.moment > old.last_seen.moment
 
 
-def _broken_together(chains: Sequence[Chain], *, is_wide: bool) -> list[list[Chain]]:
-    alike: dict[object, list[Chain]] = defaultdict(list)
-    for chain in chains:
-        first = chain[0]
-        if is_wide and can_be_part_of_wide_break(first.cause):
-            alike["wide"].append(chain)
-        else:
-            alike[first.cause.category, _families(first), first.sample.run_id].append(chain)
-    groups = list(alike.values())
-    leaders = list(range(len(groups)))
-    for left, right in combinations(range(len(groups)), 2):
-        if leaders[left] != leaders[right] and _belong_together(groups[left], groups[right]):
-            old, new = leaders[right], leaders[left]
-            leaders = [new if leader == old else leader for leader in leaders]
-    merged: dict[int, list[Chain]] = defaultdict(list)
-    for leader, group in zip(leaders, groups, strict=True):
-        merged[leader] += group
-    return list(merged.values())
-
-
-def _belong_together(some: Sequence[Chain], others: Sequence[Chain]) -> bool:
-    one, other = some[0][0], others[0][0]
-    if one.cause.category != other.cause.category:
-        return False
-    if one.first_bad.is_after(other.first_bad) or other.first_bad.is_after(one.first_bad):
-        return False
-    fewer, more = sorted((_families(one), _families(other)), key=len)
-    # In a crowd, some tests fail only on some platforms. So do some of a checker's findings.
-    is_crowd = len(some) + len(others) >= _CROWD or any(chain[0].cause.further for chain in (*some, *others))
-    if fewer == more or (fewer < more and is_crowd):
-        return True
-    in_one_step = one.sample.run_id == other.sample.run_id and one.step == other.step
-    return in_one_step and fail_alike(one.sample.job, one.cause, other.sample.job, other.cause)
-
-
-def _families(episode: Episode) -> frozenset[str]:
-    return frozenset(affected.family for affected in episode.affected)
-
-
-def _incident(repository: str, branch: str, chains: Sequence[Chain], now: datetime) -> Incident:
+def _incident(
+    repository: str,
+    branch: str,
+    chains: Sequence[Chain],
+    merged_in: Collection[str],
+    now: datetime,
+    repository_key: str | None,
+) -> Incident:
     latest = [chain[-1] for chain in chains]
-    lead = min(latest, key=_prominence)
+    *earlier, lead = min(chains, key=lambda chain: _prominence(chain, merged_in))
     # After a relapse, the causes that stayed fixed are no part of what is broken now.
     current = [
         episode for episode in latest if not (episode.ending and lead.first_bad.is_after(episode.last_seen))
@@ -171,33 +149,61 @@ def _incident(repository: str, branch: str, chains: Sequence[Chain], now: dateti
     tests = sorted({episode.cause.test for episode in current if episode.cause.test})
     ends = [(episode.ended_at, episode.ending) for episode in current if episode.ending and episode.ended_at]
     ended_at, ending = max(ends) if len(ends) == len(current) else (None, None)
-    fixes = [episode.fixed for episode in current if episode.fixed]
+    fix = max((episode for episode in current if episode.fixed), key=_fix_moment, default=lead)
+    is_reverted = ending is Ending.FIXED and fix.reverted
     fields = dict(lead) | {
+        "reverted": is_reverted,
+        "reverted_sha": fix.reverted_sha if is_reverted else None,
         "jobs": tuple(sorted({job for chain in chains for episode in chain for job in episode.jobs})),
         "workflows": tuple(sorted({workflow for episode in current for workflow in episode.workflows})),
         "affected": _worst_of_each_family(current),
         "last_seen": max((episode.last_seen for episode in current), key=_moment),
-        "fixed": max(fixes, key=_moment) if len(fixes) == len(current) else None,
+        "fixed": fix.fixed if all(episode.fixed for episode in current) else None,
         "test_count": max(len(tests), lead.test_count if len(current) > 1 else 0),
         "ending": ending,
         "ended_at": ended_at,
     }
     return Incident(
         **fields,
-        id=incident_id(repository.lower(), branch, lead.key, began.sha, began.run_created_at),
+        id=incident_id(
+            repository_key or repository.lower(), branch, lead.key, began.sha, began.run_created_at
+        ),
         repository=repository,
         branch=branch,
         keys=tuple(sorted({episode.key for episode in latest})),
         began=began,
         tests=tuple(tests[:_MOST_TESTS]),
         opened_at=now,
+        earlier=tuple(_past(each, later) for each, later in pairwise([*earlier, lead]))[-_MOST_EARLIER:],
     )
 
 
-def _prominence(episode: Episode) -> tuple[bool, bool, int, int, int, str]:
+def _past(episode: Episode, relapse: Episode) -> PastEpisode:
+    """A slow job may not have confirmed the fix before the relapse, so that the episode has no ending."""
+    ended_at = episode.ended_at or (episode.fixed.at if episode.fixed else relapse.first_bad.at)
+    return PastEpisode(
+        first_bad_sha=episode.first_bad.sha,
+        began_at=episode.first_bad.at,
+        ending=episode.ending or Ending.FIXED,
+        ended_at=max(episode.first_bad.at, min(ended_at, relapse.first_bad.at)),
+        fixed_sha=episode.fixed_sha,
+        reverted=episode.reverted,
+        reverted_sha=episode.reverted_sha,
+    )
+
+
+def _prominence(chain: Chain, merged_in: Collection[str]) -> tuple[bool, bool, bool, int, int, int, int, str]:
+    """The least heads the incident: a cause that still shows, the newest relapse, the first, the widest."""
+    episode, seq = chain[-1], chain[-1].first_bad.seq
     is_over = episode.ending is not None
     is_unseen = not is_over and all(each.progress is Progress.HIDDEN for each in episode.affected)
-    return is_over, is_unseen, -episode.first_bad.seq, -len(episode.jobs), episode.rank, episode.key
+    relapsed_at = seq if len(chain) > 1 else -1
+    standing = is_over, is_unseen, episode.key in merged_in
+    return *standing, -relapsed_at, seq, -len(episode.jobs), episode.rank, episode.key
+
+
+def _fix_moment(episode: Episode) -> tuple[int, datetime, int]:
+    return (episode.fixed or episode.last_seen).moment
 
 
 def _moment(point: Point) -> tuple[int, datetime, int]:

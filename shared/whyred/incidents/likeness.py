@@ -1,4 +1,4 @@
-"""Sibling matrix legs whose lines differ only in the leg's own name or configuration."""
+"""Recognises one failure in two legs of a matrix, where each leg's line holds its own name."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from whyred.model.result import Cause, Result
 
 
 def fail_alike(job: str, cause: Cause, other_job: str, other: Cause) -> bool:
-    """Looser than a signature: good for showing two failures as one, not for deciding a verdict."""
+    """This is looser than a signature. It may show two failures as one, but must not decide a verdict."""
     (stem, leg), (other_stem, other_leg) = split_leg(job), split_leg(other_job)
     if stem != other_stem or leg == other_leg or not cause.line or not other.line:
         return False
@@ -36,7 +36,7 @@ def fail_in_every_leg(showing: Iterable[Result], run: Iterable[Result], fewest: 
 
 
 def _names_leg(word: str, twin: str, leg: set[str], strictly: bool) -> bool:
-    """A configuration's name may differ in more than the leg; a test's may not, or it is another test."""
+    """Whether the leg explains how the words differ. A test's name may differ in nothing but the leg."""
     own = _tokens(word) - _tokens(twin)
     if strictly:
         return own <= leg

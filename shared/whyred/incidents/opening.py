@@ -1,52 +1,69 @@
-"""Which spans of a cause are enough to open an incident."""
+"""Decides which spans of a cause are enough to open an incident, and what confirmed each."""
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from whyred.category import Category
 from whyred.config.schema import Thresholds
-from whyred.incidents.workflow_file import WORKFLOW_FILE_SIGNATURE
 from whyred.model.family import Span
+from whyred.model.incident import Confirmation
 from whyred.model.result import Cause
 
 _CHANCE = 0.001  # a known flake opens an incident once its failures in a row are rarer than this
 _CHANCE_ACROSS_FAMILIES = 0.0001  # many families give chance many tries
 _MOST_IN_A_ROW = 5  # however often it flakes, this many are a broken branch
+# The same code gives a compiler, a linter or a parser of configuration the same answer every time.
+_NEVER_FLAKY = (Category.BUILD, Category.LINT, Category.CONFIG)
+_SOONEST_FIRST = (
+    Confirmation.KIND,
+    Confirmation.SCHEDULE,
+    Confirmation.SIBLING,
+    Confirmation.FAMILIES,
+    Confirmation.WIDE,
+    Confirmation.TIME,
+    Confirmation.RERUN,
+    Confirmation.REPEAT,
+    Confirmation.CHANCE,
+)
 
 
-def decisive_spans(
-    spans: Sequence[Span], thresholds: Thresholds, flaky_since: datetime | None, wide_breaks: Collection[int]
-) -> list[Span]:
-    def is_flake(span: Span) -> bool:
-        """An unknown cause excuses nothing, however often it has come and gone."""
-        is_known = flaky_since is not None and flaky_since <= span.first.run_created_at
-        return is_known and span.cause.signature is not None
+def confirm_spans(
+    spans: Sequence[Span],
+    thresholds: Thresholds,
+    wide_breaks: Collection[int],
+    *,
+    flaky_since: datetime | None = None,
+    suspected_since: datetime | None = None,
+) -> dict[str, Confirmation]:
+    """Return what confirmed each span, by its id. A span that is left out may be a flake or a blip.
 
-    by_commit = defaultdict(list)
+    From `suspected_since` on, the cause is known to have come and gone, so one run cannot confirm it.
+    From `flaky_since` on, it must fail more often than its rate explains.
+    """
+    flaky = {span.id for span in spans if _began_since(span, flaky_since)}
+    doubted = flaky | {span.id for span in spans if _began_since(span, suspected_since)}
+    reasons: dict[str, list[Confirmation]] = defaultdict(list)
     for span in spans:
-        by_commit[span.first.seq].append(span)
-    lasting = [span for span in spans if span.last.seq > span.first.seq]
-    decisive = {
-        span.id: span
-        for span in spans
-        if (_beyond_chance(span, thresholds) if is_flake(span) else _alone(span, thresholds, wide_breaks))
-    }
-    for seq, starting in by_commit.items():
-        together = starting + [span for span in lasting if span.first.seq < seq <= span.last.seq]
-        is_wide = len({span.family_key for span in together}) >= thresholds.incident_families
-        # Blips come one at a time: infrastructure that fails in several families at once is an outage.
-        if any(is_flake(span) and span.cause.category is not Category.INFRA for span in starting):
-            is_enough = is_wide or sum(span.count >= thresholds.incident_in_a_row for span in together) > 1
-            is_wide = is_enough and chance_of(together) < _CHANCE_ACROSS_FAMILIES
-        if is_wide:
-            decisive |= {span.id: span for span in together}
-    return list(decisive.values())
+        if span.id not in flaky:
+            reasons[span.id] += _on_its_own(span, thresholds, wide_breaks, is_doubted=span.id in doubted)
+        elif _is_beyond_chance(span, thresholds):
+            reasons[span.id].append(Confirmation.CHANCE)
+    for span in _in_sibling_jobs([span for span in spans if span.id not in doubted]):
+        reasons[span.id].append(Confirmation.SIBLING)
+    for span in _in_many_families(spans, flaky, thresholds):
+        reasons[span.id].append(Confirmation.FAMILIES)
+    return {span_id: soonest(found) for span_id, found in reasons.items() if found}
+
+
+def soonest(reasons: Collection[Confirmation]) -> Confirmation:
+    """Return the one that is usually known first, so that the order of deliveries does not decide."""
+    return min(reasons, key=_SOONEST_FIRST.index)
 
 
 def chance_of(spans: Sequence[Span]) -> float:
-    """That a flake would fail so often, at its rate in each family."""
+    """Return the chance that a flake would fail so often, at its rate in each family."""
     return math.prod(_rate(span) ** span.count for span in spans)
 
 
@@ -58,20 +75,69 @@ def can_be_part_of_wide_break(cause: Cause) -> bool:
     return cause.signature is not None and cause.category not in (Category.INFRA, Category.TIMEOUT)
 
 
+def _began_since(span: Span, moment: datetime | None) -> bool:
+    """A failure with no signature is never a known one, however often its job has failed and passed."""
+    return moment is not None and moment <= span.first.run_created_at and span.cause.signature is not None
+
+
+def _on_its_own(
+    span: Span, thresholds: Thresholds, wide_breaks: Collection[int], *, is_doubted: bool
+) -> Iterator[Confirmation]:
+    cause = span.cause
+    if span.count >= thresholds.incident_in_a_row:
+        is_one_run = span.count > 1 and span.first.run_place == span.last.run_place
+        yield Confirmation.RERUN if is_one_run else Confirmation.REPEAT
+    if span.first.seq in wide_breaks and can_be_part_of_wide_break(cause):
+        yield Confirmation.WIDE
+    if cause.category is Category.INFRA:
+        return
+    if span.scheduled:
+        yield Confirmation.SCHEDULE
+    if not is_doubted and cause.category in _NEVER_FLAKY and _is_specific(cause):
+        yield Confirmation.KIND
+    if not is_doubted and span.unanswered:
+        yield Confirmation.TIME
+
+
+def _is_specific(cause: Cause) -> bool:
+    return bool(cause.signature and cause.line) and not cause.generic and not cause.consequence
+
+
+def _in_sibling_jobs(spans: Sequence[Span]) -> Iterator[Span]:
+    """Yield the spans whose first failure has the same cause as another job of its run."""
+    by_run = defaultdict(list)
+    for span in spans:
+        if span.cause.category is not Category.INFRA and _is_specific(span.cause):
+            by_run[span.sample.run_id].append(span)
+    for together in by_run.values():
+        has_failed_shards = together[0].count == 1 and len(together[0].jobs) > 1
+        if has_failed_shards or len({span.family_key for span in together}) > 1:
+            yield from together
+
+
+def _in_many_families(
+    spans: Sequence[Span], flaky: Collection[str], thresholds: Thresholds
+) -> Iterator[Span]:
+    by_commit = defaultdict(list)
+    for span in spans:
+        by_commit[span.first.seq].append(span)
+    lasting = [span for span in spans if span.last.seq > span.first.seq]
+    for seq, starting in by_commit.items():
+        together = starting + [span for span in lasting if span.first.seq < seq <= span.last.seq]
+        is_enough = len({span.family_key for span in together}) >= thresholds.incident_families
+        # Blips come one at a time: infrastructure that fails in several families at once is an outage.
+        if any(span.id in flaky and span.cause.category is not Category.INFRA for span in starting):
+            repeating = sum(span.count >= thresholds.incident_in_a_row for span in together)
+            is_enough = (is_enough or repeating > 1) and chance_of(together) < _CHANCE_ACROSS_FAMILIES
+        if is_enough:
+            yield from together
+
+
 def _rate(span: Span) -> float:
-    """Of this cause in this family before the span, drawn towards a quarter while there are few runs."""
+    """Return the cause's rate in this family before the span, drawn towards a quarter while runs are few."""
     return (span.earlier_failures + 1) / (span.earlier_runs + 4)
 
 
-def _beyond_chance(span: Span, thresholds: Thresholds) -> bool:
+def _is_beyond_chance(span: Span, thresholds: Thresholds) -> bool:
     unlikely = 0 if span.cause.category is Category.INFRA else unlikely_in_a_row(_rate(span))
     return span.count >= max(thresholds.incident_in_a_row + 1, unlikely)
-
-
-def _alone(span: Span, thresholds: Thresholds, wide_breaks: Collection[int]) -> bool:
-    return (
-        span.count >= thresholds.incident_in_a_row
-        or (span.scheduled and span.cause.category is not Category.INFRA)
-        or span.key.startswith(WORKFLOW_FILE_SIGNATURE)  # GitHub's parser is not flaky
-        or (span.first.seq in wide_breaks and can_be_part_of_wide_break(span.cause))
-    )

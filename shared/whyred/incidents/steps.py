@@ -1,4 +1,4 @@
-"""What became of a step that once failed, in another result of its job."""
+"""Finds a step that once failed in another result of its job, and says how it ended there."""
 
 import re
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def fate_of(step: str | None, steps_then: Sequence[Step], result: Result) -> Fat
 
 
 def _renamed(step: str, then: Sequence[Step], now: Sequence[Step]) -> list[Step]:
-    """The new steps that stand where it stood, or that are called much the same."""
+    """Return the new steps that stand where the old one stood, or that have a similar name."""
     names = [old.name for old in then]
     if step not in names:
         return []

@@ -9,7 +9,7 @@ WORKFLOW_FILE_SIGNATURE = "workflow-file-"
 
 
 def workflow_file_result(attempt: Attempt) -> Result | None:
-    """None if the attempt does not show whether the file was accepted."""
+    """Return None if the attempt does not show whether the file was accepted."""
     run = attempt.run
     if attempt.conclusion != "success" and not (attempt.has_failed and attempt.jobs is not None):
         return None

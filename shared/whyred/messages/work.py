@@ -31,3 +31,4 @@ class SettleDue(Message):
     scope: Scope
     # Look again although no result arrived: time passed, a person acted, or another scope changed.
     review: bool = False
+    routine: bool = False  # only time has passed, so the review leaves out what time cannot have changed

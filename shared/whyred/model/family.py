@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from whyred.model.base import Model
 from whyred.model.result import Cause, JobRef, Step
 
-Order = tuple[int, int, int]
+Order = tuple[int, int, int]  # the commit's `seq`, the run's number and the attempt
+RunPlace = tuple[int, int]  # the commit's `seq` and the run's number
 # Workflows that one push starts are created seconds apart; that is no order between them.
 SAME_PUSH = timedelta(minutes=5)
 
@@ -22,12 +23,16 @@ class Point(Model):
 
     @property
     def order(self) -> Order:
-        """Among one workflow's results."""
+        """Sorts one workflow's results."""
         return self.seq, self.run_number, self.attempt
 
     @property
+    def run_place(self) -> RunPlace:
+        return self.seq, self.run_number
+
+    @property
     def moment(self) -> tuple[int, datetime, int]:
-        """Among all workflows' results."""
+        """Sorts the results of different workflows."""
         return self.seq, self.run_created_at, self.attempt
 
     def is_after(self, other: "Point") -> bool:
@@ -68,6 +73,8 @@ class Span(Model):
     untested: str | None = None  # the job is green, but the step was "removed", "skipped" or "ignored"
     cleared: Point | None = None
     removed_at: datetime | None = None  # the family left its workflow
+    unanswered: bool = False  # time passed after a sighting, and no later result was on its way
+    reopened_at: datetime | None = None  # a person reopened its incident, so no earlier ending counts
 
     @property
     def id(self) -> str:
@@ -77,9 +84,12 @@ class Span(Model):
     def is_open(self) -> bool:
         return self.cleared is None and self.removed_at is None
 
+    def may_end_at(self, moment: datetime) -> bool:
+        return self.reopened_at is None or moment > self.reopened_at
+
 
 class Streak(Model):
-    """Reds in a row. It takes `thresholds.streak` of them to be shown."""
+    """A family's failures in a row. It takes `thresholds.streak` of them to be shown."""
 
     family: str
     branch: str
@@ -95,7 +105,7 @@ class Streak(Model):
 
 
 class Family(Model):
-    """The small item that every result reads."""
+    """A job with its shards. Every result reads this item, so it is kept small."""
 
     key: str
     name: str
@@ -104,18 +114,55 @@ class Family(Model):
     troubled: bool = False  # it is red, or a cause has not been cleared
     last_trouble: Order | None = None  # a pass beyond this changes nothing unless `troubled`
     formerly: tuple[str, ...] = ()  # keys it had under earlier names, oldest first
-    renamed_to: str | None = None
+    renamed_to: str | None = None  # the family that goes on with its results, after a rename or as shards
     removed_at: datetime | None = None  # when the first run without it was created
+    job: str | None = None  # the name of one of its jobs
+    shards: tuple[str, ...] = ()  # keys of the families that turned out to be its other shards
+
+    @property
+    def job_name(self) -> str:
+        return self.job or self.name.partition(" / ")[2]
 
     @property
     def lineage(self) -> tuple[str, ...]:
-        """Every key that it has had, oldest first."""
-        return *self.formerly, self.key
+        """Every key that its results are stored under, beginning with the oldest."""
+        return tuple(dict.fromkeys((*self.formerly, self.key, *self.shards)))
 
 
 class FamilyState(Model):
     spans: tuple[Span, ...] = ()
     streaks: tuple[Streak, ...] = ()  # one, unless what looked like shards are separate jobs
+    counted: tuple[Order, ...] = ()  # the failures in the window that the streaks and open spans include
+
+
+class ResultKey(Model):
+    """Where a result is in the timelines of its branch."""
+
+    family_key: str
+    timeline_key: str
+    job_id: int
+
+
+class ResultNote(Model):
+    """What was learned about a stored result. The fields are `PlacedResult`'s, and None changes nothing."""
+
+    result: ResultKey
+    ignored: tuple[str, ...] | None = None
+    is_assumed: bool = False  # the log could not be read, so `ignored` replaces no earlier answer
+    unanswered: bool | None = None
+    shards: int | None = None
+    excused: bool | None = None
+    allowed: bool | None = None
+
+
+class LoneFailure(Model):
+    """A first failure that nothing has confirmed yet."""
+
+    result: ResultKey
+    job_name: str
+    workflow_id: int
+    point: Point
+    seconds: int  # how long the job ran
 
 
 class Trouble(Model):
@@ -128,6 +175,7 @@ class Trouble(Model):
     last: Point
     born_red: Point | None = None  # its first result, if it has never passed
     streaks: tuple[Streak, ...] = ()
+    uncounted: ResultKey | None = None  # its newest pass, if it takes a job list to count the shards
 
 
 class Start(Model):

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from whyred.category import Category
 from whyred.model.base import Model
-from whyred.model.blame import Investigation
+from whyred.model.blame import Investigation, Suspect
 from whyred.model.family import Point
 from whyred.model.result import Cause, JobRef
 
@@ -41,7 +41,7 @@ class Ending(StrEnum):
 
 
 class Progress(StrEnum):
-    """Worst first."""
+    """How one family stands with a cause, from worst to best."""
 
     FAILING = "failing"
     UNTESTED = "untested"  # green, but it no longer runs the step, or ignores its failure
@@ -83,6 +83,15 @@ class Episode(Model):
     ended_at: datetime | None = None
     dropped: bool = False  # it was withdrawn because a force push took out its first bad commit
     confirmed_by: Confirmation | None = None
+    reverted: bool = False  # it was fixed by a revert
+    reverted_sha: str | None = None  # the commit that was reverted, where that is known
+
+    @property
+    def fixed_sha(self) -> str | None:
+        """The commit that fixed it. An outage has none: it ends by itself, on whichever commit runs next."""
+        if self.fixed is None or self.cause.category is Category.INFRA:
+            return None
+        return None if self.fixed.sha == self.last_seen.sha else self.fixed.sha
 
 
 class PastEpisode(Model):
@@ -95,6 +104,7 @@ class PastEpisode(Model):
     fixed_sha: str | None = None
     reverted_sha: str | None = None  # the commit that its fix reverted, where that is known
     reverted: bool = False
+    suspect: Suspect | None = None  # whom whyred blamed for it, by the evidence alone
 
 
 class CauseState(Model):
@@ -105,7 +115,7 @@ class CauseState(Model):
 
 
 class Incident(Episode):
-    """Its episode's fields are those of its widest cause, with the jobs of all its causes."""
+    """Causes that broke together. The episode's fields describe the widest one, with the jobs of all."""
 
     id: str
     repository: str
@@ -121,16 +131,12 @@ class Incident(Episode):
     opened_at: datetime
     kind: IncidentKind = IncidentKind.BREAK
     subject: str = ""  # the runner's name or the pool's labels, if it is about one
-    reverted: bool = False  # it was fixed by a revert
-    reverted_sha: str | None = None  # the commit that was reverted, where that is known
     earlier: tuple[PastEpisode, ...] = ()  # oldest first; the episode's own fields describe the newest
     merged_into: str | None = None  # a person merged it into this incident, so it is withdrawn
 
     @property
     def fixed_sha(self) -> str | None:
-        """The commit that fixed it. An outage ends by itself, on whichever commit runs next."""
-        is_outage = self.kind is not IncidentKind.BREAK or self.cause.category is Category.INFRA
-        return None if is_outage or self.fixed is None else self.fixed.sha
+        return super().fixed_sha if self.kind is IncidentKind.BREAK else None
 
 
 class IncidentRef(Model):

@@ -63,6 +63,17 @@ class PlacedCommit(Commit):
     dropped_seq: int | None = None  # taken again if a force push is undone
 
 
+class WaitingCommit(Model):
+    """A commit that a push or a run has named, while GitHub does not say where it belongs."""
+
+    sha: str
+    at: datetime  # when it was pushed, as far as that is known
+    waiting_since: datetime
+    before: str | None = None  # the branch's head before its push
+    commits: tuple[Commit, ...] = ()  # of its push, oldest first
+    forced: bool = False
+
+
 class Branch(Model):
     name: str
     head: str

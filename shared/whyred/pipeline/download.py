@@ -20,12 +20,14 @@ from whyred.messages.deliveries import (
     RunUpdated,
 )
 from whyred.messages.investigations import Investigated, InvestigationDue
+from whyred.messages.lookups import GreenLogsWanted, JobListWanted, LoneFailuresDue, Lookup, ResultsNoted
 from whyred.messages.verdicts import PullsDue
 from whyred.messages.work import AttemptFinished, EvidenceStored, ResultFound, SettleDue
 from whyred.model.diagnosis import Evidence
 from whyred.model.repository import Served
 from whyred.model.result import Outcome, Result
 from whyred.model.run import Run, Scope
+from whyred.pipeline.lookups import look_up
 from whyred.pipeline.workspace import Workspace, with_key
 from whyred.ports.services import Services
 from whyred.store.partitions import served_repositories
@@ -40,6 +42,8 @@ DownloadMessage = Annotated[
     | SettleDue
     | InvestigationDue
     | Investigated
+    | Lookup
+    | ResultsNoted
     | PullsDue,
     Field(discriminator="kind"),
 ]
@@ -65,7 +69,9 @@ def download(message: DownloadMessage, services: Services) -> None:
             outbox.to_track(message, Scope(kind="issue", name=str(message.issue.number)))
         case PullsDue():
             review_pulls(message, workspace.store, outbox)
-        case SettleDue() | InvestigationDue() | Investigated():
+        case GreenLogsWanted() | JobListWanted() | LoneFailuresDue():
+            look_up(message, workspace)
+        case SettleDue() | ResultsNoted() | InvestigationDue() | Investigated():
             # These came this way only to be delayed, which a FIFO queue cannot do.
             outbox.to_track(message, message.scope)
 

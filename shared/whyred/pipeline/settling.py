@@ -1,88 +1,129 @@
 """Derives a scope's state from what was marked.
 
-Each stage writes what it derived, and what it compares with is written last. So after a crash the same
-differences are found again, and their notices are sent again.
+Each step works on its marks for a few seconds, and marks the next step's work. What is left goes to another
+invocation, behind the messages that came meanwhile. So a large break holds up no unrelated alert.
 """
 
-from whyred.flakes.service.records import refresh_flake
-from whyred.incidents.service.causes import settle_causes
+from whyred.flakes.service.records import FlakeRecords
+from whyred.incidents.service.causes import CauseSettler
+from whyred.incidents.service.directory import FamilyDirectory
 from whyred.incidents.service.excuses import settle_excuses
-from whyred.incidents.service.families import FamilyChanges
-from whyred.incidents.service.incidents import settle_incidents
-from whyred.incidents.service.marks import Marks
-from whyred.incidents.service.renames import follow_rosters
+from whyred.incidents.service.families import FamilySettler, settle_widths
+from whyred.incidents.service.history import CommitHistory
+from whyred.incidents.service.incidents import announce_again, settle_incidents
+from whyred.incidents.service.marks import Mark, Marks, while_time_lasts
+from whyred.incidents.service.recording import place_held
+from whyred.incidents.service.renames import follow_job_changes
+from whyred.incidents.service.reviews import mark_for_review
 from whyred.messages.notices import BranchChanged
-from whyred.messages.sending import send_notice
 from whyred.model.repository import Branch
 from whyred.model.run import Scope
 from whyred.pipeline.workspace import Workspace
-from whyred.verdicts.service.pulls import current_runs, review_pulls_stacked_on, settle_pull
+from whyred.verdicts.service.pulls import current_runs, settle_pull
 from whyred.verdicts.service.runs import RunFacts
 from whyred.verdicts.service.summaries import settle_summaries
 
 
-def settle(scope: Scope, workspace: Workspace, *, review: bool) -> None:
-    store, config, outbox = workspace.store, workspace.config, workspace.outbox
-    marks = Marks(scope, store, outbox)
-    if not marks.load() and not review:
+def settle(scope: Scope, workspace: Workspace, *, review: bool, routine: bool = False) -> None:
+    marks = Marks(scope, workspace.store, workspace.outbox)
+    marks.load()
+    if not marks and not review:
         return
-    run_ids = {int(name) for name in marks.names("run")}
+    flakes = FlakeRecords(workspace.store, workspace.config, workspace.forge, workspace.outbox)
+    if scope.kind == "branch":
+        _settle_branch(scope.name, workspace, flakes, marks, review=review, routine=routine)
+    else:
+        _settle_runs(scope, workspace, flakes, marks, review=review)
+    marks.hand_on()
+
+
+def _settle_runs(
+    scope: Scope, workspace: Workspace, flakes: FlakeRecords, marks: Marks, *, review: bool
+) -> None:
+    """Settle a pull request, or a run that belongs to no pull request and no watched branch."""
+    store, config, outbox = workspace.store, workspace.config, workspace.outbox
+    marked = marks.of("run")
+    run_ids = {int(mark.name) for mark in marked}
     if review and scope.kind == "pull":
         run_ids |= {run.id for run in current_runs(int(scope.name), store)}
-    runs = [
-        facts
-        for run_id in sorted(run_ids)
-        if (facts := RunFacts.load(run_id, store, workspace.repository.default_branch, config.thresholds))
-    ]
-    sighted: set[str] = set()
-    for facts in runs:
-        sighted |= (keys := facts.record_sightings())
-        if facts.run.pull:
-            review_pulls_stacked_on(facts.run, keys, store, outbox)
-    if scope.kind == "branch" and (branch := workspace.store.branches().get(scope.name)):
-        _settle_branch(branch, runs, sighted, workspace, marks, review=review)
-    else:
-        for key in sorted(sighted):
-            refresh_flake(key, store, config, outbox, asker=scope)
-        for facts in runs:
-            settle_summaries(facts, workspace.forge, workspace.config, workspace.outbox)
-        if scope.kind == "pull":
-            settle_pull(int(scope.name), store, config, outbox)
-    marks.erase()
+    left = sorted(run_ids)
+    for [run_id] in while_time_lasts(list(left), 1, store.now):
+        if facts := _load(run_id, workspace):
+            flakes.refresh(flakes.record_run(facts))
+            settle_summaries(facts, workspace.forge, config, outbox, flakes)
+        left.remove(run_id)
+    if scope.kind == "pull":
+        settle_pull(int(scope.name), store, config, outbox)
+    marks.add("run", *left)
+    marks.erase([mark for mark in marked if int(mark.name) not in left])
 
 
 def _settle_branch(
-    branch: Branch,
-    runs: list[RunFacts],
-    sighted: set[str],
-    workspace: Workspace,
-    marks: Marks,
-    *,
-    review: bool,
+    name: str, workspace: Workspace, flakes: FlakeRecords, marks: Marks, *, review: bool, routine: bool
 ) -> None:
     store, config, outbox = workspace.store, workspace.config, workspace.outbox
-    for facts in runs:
-        settle_excuses(facts, marks)
-    families = FamilyChanges(branch, store, config, workspace.logs)
-    for key in marks.names("family"):
-        families.derive(key)
-    follow_rosters(
-        families, {int(name) for name in marks.names("workflow")}, marks, store, workspace.ci, review=review
-    )
-    changed = families.write_spans()
-    causes = settle_causes(families.branch, changed, sighted, store, config, outbox, review=review)
-    # Before the incidents, whose messages tell of the first failure's run.
-    failed_runs = {
-        facts.run.id
-        for facts in runs
-        if settle_summaries(facts, workspace.forge, workspace.config, workspace.outbox)
-    }
-    is_due = causes or review or failed_runs
-    if is_due and settle_incidents(
-        families.branch, store, config, outbox, workspace.forge, workspace.logs, retell_runs=failed_runs
-    ):
-        for facts in runs:  # their causes can now name the new incident
-            settle_summaries(facts, workspace.forge, workspace.config, workspace.outbox)
-    if (families.write_troubles() or causes or review) and workspace.config.github.branch_issues:
-        send_notice(workspace.services.queue, BranchChanged(**workspace.envelope, branch=branch.name))
-    families.write_states()
+    if marks.of("history") and CommitHistory(name, store, workspace.forge, marks).place_waiting():
+        marks.erase(marks.of("history"))
+    place_held(name, store, marks)
+    runs = _read_runs(workspace, flakes, marks)
+    if branch := store.branches().get(name):
+        directory = FamilyDirectory(name, store, workspace.settings)
+        if review:
+            mark_for_review(branch, directory, store, config.thresholds, workspace.ci, marks, routine=routine)
+        _derive(branch, directory, workspace, flakes, marks)
+    else:
+        for batch in marks.take("cause", 25):
+            flakes.refresh(mark.name for mark in batch)
+    _summarise(runs, name, workspace, flakes, marks)
+    if changed := marks.of("streaks"):
+        if config.github.branch_issues:
+            outbox.to_notify(BranchChanged(**outbox.envelope, branch=name))
+        marks.erase(changed)
+
+
+def _read_runs(workspace: Workspace, flakes: FlakeRecords, marks: Marks) -> dict[Mark, RunFacts | None]:
+    """Record what only a whole run shows. The marks stay until the runs are summarised."""
+    runs = {}
+    for [mark] in while_time_lasts(marks.of("run"), 1, workspace.now):
+        runs[mark] = facts = _load(int(mark.name), workspace)
+        if facts:
+            marks.add("cause", *flakes.record_run(facts))
+            settle_excuses(facts, workspace.outbox, marks)
+    return runs
+
+
+def _derive(
+    branch: Branch, directory: FamilyDirectory, workspace: Workspace, flakes: FlakeRecords, marks: Marks
+) -> None:
+    """From results to spans, from spans to episodes, and from episodes to incidents."""
+    store, config, outbox = workspace.store, workspace.config, workspace.outbox
+    families = FamilySettler(branch, store, config, outbox, workspace.logs, flakes, marks)
+    families.settle(directory)
+    if not marks.of("family"):  # a rename can only be judged once both names have their results
+        follow_job_changes(branch, directory, store, outbox, marks)
+        families.settle(directory)
+    branch = settle_widths(branch, store, config, marks)
+    causes = CauseSettler(branch, directory, store, config, flakes, marks)
+    causes.settle("cause")
+    if not marks.of("cause"):
+        causes.settle("review")
+    settle_incidents(branch, store, config, outbox, marks)
+
+
+def _summarise(
+    runs: dict[Mark, RunFacts | None], branch: str, workspace: Workspace, flakes: FlakeRecords, marks: Marks
+) -> None:
+    """This comes after the incidents, since a run's causes name them."""
+    store, config, outbox = workspace.store, workspace.config, workspace.outbox
+    done, failed = [], set()
+    for [(mark, facts)] in while_time_lasts(list(runs.items()), 1, store.now):
+        if facts and settle_summaries(facts, workspace.forge, config, outbox, flakes):
+            failed.add(facts.run.id)
+        done.append(mark)
+    announce_again(failed, branch, store, config, outbox)
+    marks.erase(done)
+
+
+def _load(run_id: int, workspace: Workspace) -> RunFacts | None:
+    default_branch = workspace.repository.default_branch
+    return RunFacts.load(run_id, workspace.store, default_branch, workspace.config.thresholds)

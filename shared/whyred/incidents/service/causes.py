@@ -1,135 +1,125 @@
-"""Derives the episodes and flake evidence of the causes whose spans changed."""
+"""Derives the episodes and the flake evidence of the marked causes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 
 from whyred.config.schema import Config
-from whyred.flakes.evidence import breakages_of, lone_sighting
-from whyred.flakes.service.records import known_flaky_since, record_sighting, refresh_flake
-from whyred.incidents.episodes import derive_episodes, is_over_for_good, relapse_chains
-from whyred.incidents.service.families import SpanChange
-from whyred.messages.outbox import Outbox
-from whyred.model.breakage import Breakages
-from whyred.model.flake import Quarantine, Sign
+from whyred.flakes.service.records import FlakeRecords
+from whyred.incidents.corrections import Reopening, spans_to_reopen
+from whyred.incidents.episodes import derive_episodes, still_live
+from whyred.incidents.reverts import find_revert, is_revert
+from whyred.incidents.service.directory import FamilyDirectory
+from whyred.incidents.service.incidents import read_live_incidents
+from whyred.incidents.service.marks import Mark, MarkKind, Marks
+from whyred.incidents.timeline import family_key_of
+from whyred.model.family import FamilyState, Span
+from whyred.model.flake import Quarantine
 from whyred.model.incident import CauseState, Episode
-from whyred.model.repository import Branch
-from whyred.model.run import Scope
+from whyred.model.repository import Branch, PlacedCommit
 from whyred.store.partitions import Store, padded
-from whyred.verdicts.service.pulls import review_pulls_that_saw
 
-_MOST_SPANS = 3000
-_MOST_BREAKAGES = 30
-
-
-def settle_causes(
-    branch: Branch,
-    changed: Mapping[str, Sequence[SpanChange]],
-    sighted: Collection[str],
-    store: Store,
-    config: Config,
-    outbox: Outbox,
-    *,
-    review: bool,
-) -> bool:
-    """Says whether any cause was looked at."""
-    causes = _Causes(branch, store, config, outbox)
-    keys = {*changed, *sighted}
-    if review:
-        keys |= {state.key for state in causes.states.query()} | causes.open_keys()
-    for key in sorted(keys):
-        causes.settle(key, changed.get(key, ()))
-    return bool(keys)
+_AT_A_TIME = 25  # causes
+_MOST_SPANS = 10_000
+_MOST_COMMITS = 100  # searched for a revert, and for what it reverts
 
 
-class _Causes:
-    def __init__(self, branch: Branch, store: Store, config: Config, outbox: Outbox) -> None:
-        self._branch, self._store, self._config, self._outbox = branch, store, config, outbox
-        self._thresholds = config.thresholds
-        self.states = self._store.cause_states(branch.name)
+class CauseSettler:
+    def __init__(
+        self,
+        branch: Branch,
+        directory: FamilyDirectory,
+        store: Store,
+        config: Config,
+        flakes: FlakeRecords,
+        marks: Marks,
+    ) -> None:
+        self._branch, self._directory, self._store = branch, directory, store
+        self._thresholds, self._flakes, self._marks = config.thresholds, flakes, marks
+        self._states = store.cause_states(branch.name)
+        self._ranges: dict[tuple[int, int], list[PlacedCommit]] = {}
 
-    def open_keys(self) -> set[str]:
-        """Also those that a quarantine kept from having an episode, in case it has been lifted."""
-        troubles = self._store.troubles(self._branch.name).query()
-        return {key for trouble in troubles for streak in trouble.streaks for key in streak.keys}
+    def settle(self, kind: MarkKind) -> None:
+        for batch in self._marks.take(kind, _AT_A_TIME):
+            keys = [mark.name for mark in batch]
+            stored = self._states.get_many(keys)
+            self._flakes.load(keys)
+            derived = {mark.name: self._derive(mark, stored.get(mark.name)) for mark in batch}
+            if changed := {key: state for key, state in derived.items() if state != stored.get(key)}:
+                self._marks.add("incidents", self._branch.name)
+                self._states.write_many({key: state for key, state in changed.items() if state}, changed)
 
-    def settle(self, key: str, changes: Sequence[SpanChange]) -> None:
-        for change in changes:
-            self._record_lone_failure(key, change)
-        stored = self.states.get(key)
-        spans = self._store.spans(self._branch.name, key).query(
-            first=f"{(oldest := self._oldest_seq(stored, changes)):010}", descending=True, limit=_MOST_SPANS
-        )
+    def _derive(self, mark: Mark, stored: CauseState | None) -> CauseState | None:
+        key, name, now = mark.name, self._branch.name, self._store.now()
+        oldest = self._oldest_seq(mark, stored)
+        found = self._store.spans(name, key).query(first=f"{oldest:010}", descending=True, limit=_MOST_SPANS)
+        spans = [span for span in found if self._branch.holds(span.first.seq)]
+        if mark.kind == "review" and (reopening := self._reopenings.get(key)):
+            spans = self._reopened(key, spans, reopening)
+        standing = self._flakes.standing(key, spans)
         derive = partial(
             derive_episodes,
-            [span for span in spans if self._branch.holds(span.first.seq)],
+            spans,
             self._thresholds,
-            self._store.now(),
-            # Strangers write a fork's logs, and must not be able to quieten a branch.
-            flaky_since=known_flaky_since(key, self._store, self._config, with_forks=False),
+            now,
+            flaky_since=standing.flaky_since,
+            suspected_since=standing.suspected_since,
             wide_breaks=self._branch.wide_breaks,
         )
         # Most causes never become an incident, and for them the quarantines need not be read.
         if (episodes := derive()) and self._quarantines:
             episodes = derive(quarantines=self._quarantines)
-        self._write_breakages(key, episodes, oldest)
-        refresh_flake(
-            key,
-            self._store,
-            self._config,
-            self._outbox,
-            asker=Scope(kind="branch", name=self._branch.name),
-        )
-        if moved := [span for change in changes if _changes_verdicts(change) for span in change.spans]:
-            since = min((span.last_good or span.first for span in moved), key=lambda point: point.moment)
-            review_pulls_that_saw(key, self._store, self._outbox, since=since)
-        live = self._still_live(episodes, stored)
-        if live and (state := CauseState(key=key, episodes=live)) != stored:
-            self.states.put(key, state)
-        elif stored and not live:
-            self.states.delete(key)
+        episodes = [self._with_revert(episode) for episode in episodes]
+        self._flakes.record_episodes(key, name, episodes, oldest)
+        if mark.verdicts_since:
+            self._flakes.review_pulls(key, since=mark.verdicts_since)
+        live = still_live(episodes, stored, self._thresholds, now)
+        return CauseState(key=key, episodes=live) if live else None
 
     @cached_property
     def _quarantines(self) -> list[Quarantine]:
         return self._store.quarantines().query()
 
-    def _oldest_seq(self, stored: CauseState | None, changes: Sequence[SpanChange]) -> int:
-        """Far enough back for all that is live or changed, so the read does not grow with the history."""
-        seqs = [span.first.seq for change in changes for span in change.spans]
-        troubles = () if seqs or stored else self._store.troubles(self._branch.name).query()
-        seqs += [streak.first_bad.seq for trouble in troubles for streak in trouble.streaks]
+    @cached_property
+    def _reopenings(self) -> dict[str, Reopening]:
+        return read_live_incidents(self._branch.name, self._store).corrections.reopenings()
+
+    def _oldest_seq(self, mark: Mark, stored: CauseState | None) -> int:
+        """Go back far enough for all that is live or changed, so that the read does not grow with history."""
+        seqs = [self._branch.head_seq, *([] if mark.oldest_seq is None else [mark.oldest_seq])]
         seqs += [episode.first_bad.seq for episode in stored.episodes] if stored else []
-        return max(0, min([self._branch.head_seq, *seqs]) - self._thresholds.window_commits)
+        return max(0, min(seqs) - self._thresholds.window_commits)
 
-    def _still_live(self, episodes: Sequence[Episode], stored: CauseState | None) -> tuple[Episode, ...]:
-        """An ending is kept for at least one settling, however late it is learned, so that it is told."""
-        was_open = stored is not None and any(episode.ending is None for episode in stored.episodes)
-        chains = relapse_chains(episodes, self._thresholds)
-        return tuple(
-            episode
-            for chain in chains
-            if (was_open and chain is chains[-1])
-            or not is_over_for_good(chain[-1], self._thresholds, self._store.now())
-            for episode in chain
-        )
+    def _with_revert(self, episode: Episode) -> Episode:
+        if episode.fixed is None or episode.fixed_sha is None:
+            return episode
+        fixing = self._commits(episode.last_seen.seq, episode.fixed.seq)
+        if not any(map(is_revert, fixing)):
+            return episode
+        good = episode.last_good.seq if episode.last_good else episode.first_bad.seq - 1
+        if revert := find_revert(fixing, self._commits(good, episode.first_bad.seq)):
+            return episode.model_copy(update={"reverted": True, "reverted_sha": revert.sha})
+        return episode
 
-    def _record_lone_failure(self, key: str, change: SpanChange) -> None:
-        name = self._branch.name
-        if sighting := change.after and lone_sighting(change.after, name):
-            record_sighting(key, sighting, self._store)
-        elif retracted := change.before and lone_sighting(change.before, name):
-            sightings, run = self._store.sightings(key), padded(retracted.job.run_id)
-            if (known := sightings.get(run)) and (known.sign, known.job) == (Sign.LONE, retracted.job):
-                sightings.delete(run)
+    def _commits(self, after: int, up_to: int) -> list[PlacedCommit]:
+        if after < up_to and (after, up_to) not in self._ranges:
+            self._ranges[after, up_to] = self._store.history(self._branch.name).query(
+                first=padded(after + 1), last=padded(up_to), descending=True, limit=_MOST_COMMITS
+            )
+        return self._ranges.get((after, up_to), [])
 
-    def _write_breakages(self, key: str, episodes: Sequence[Episode], oldest_seq: int) -> None:
-        collection, name = self._store.breakages(key), self._branch.name
-        stored = collection.get(name) or Breakages(branch=name)
-        older = [breakage for breakage in stored.breakages if breakage.first_bad.seq < oldest_seq]
-        current = Breakages(branch=name, breakages=(*older, *breakages_of(episodes))[-_MOST_BREAKAGES:])
-        if current != stored:
-            collection.put(name, current)
-
-
-def _changes_verdicts(change: SpanChange) -> bool:
-    before, after = change.before, change.after
-    return not before or not after or (before.cleared, before.lapsed) != (after.cleared, after.lapsed)
+    def _reopened(self, key: str, spans: Sequence[Span], reopening: Reopening) -> list[Span]:
+        """Put the spans back in their families' states, so that a later pass can end them again."""
+        changed = {span.id: span for span in spans_to_reopen(spans, reopening)}
+        self._directory.load([family_key_of(span.family_key) for span in changed.values()])
+        owners = {span.id: self._directory.owner(family_key_of(span.family_key)) for span in changed.values()}
+        keys = {span_id: owner.key for span_id, owner in owners.items() if owner}
+        stored = self._store.family_states(self._branch.name)
+        states = stored.get_many(keys.values())
+        for span_id, owner in keys.items():
+            state = states.get(owner, FamilyState())
+            others = (span for span in state.spans if (span.key, span.id) != (key, span_id))
+            states[owner] = state.model_copy(update={"spans": (*others, changed[span_id])})
+        self._marks.add("family", *states)
+        stored.write_many(states)
+        self._store.spans(self._branch.name, key).write_many(changed)
+        return [changed.get(span.id, span) for span in spans]

@@ -1,173 +1,154 @@
-"""Derives the marked families of a branch, and writes how they changed."""
+"""Derives the marked families of a branch, stores their spans, and marks the causes that changed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
-from functools import partial
 
 from whyred.config.schema import Config
-from whyred.incidents.family_state import derive_family, precedes, window_start
-from whyred.incidents.service.fixes import Fixes
+from whyred.flakes.service.records import FlakeRecords
+from whyred.incidents.family_state import FamilyChange, SpanChange, derive_family, window_start
+from whyred.incidents.service.directory import FamilyDirectory
+from whyred.incidents.service.fixes import FixChecks
+from whyred.incidents.service.lone_failures import start_waiting
+from whyred.incidents.service.marks import Mark, Marks
 from whyred.incidents.service.timelines import read_window
-from whyred.incidents.timeline import point_of
 from whyred.incidents.wide_breaks import Width, judge_width, starts_by_commit, with_width
 from whyred.logs.service.job_logs import JobLogs
-from whyred.model.family import Family, FamilyState, Span, Trouble
+from whyred.messages.outbox import Outbox
+from whyred.model.family import Family, FamilyState, Start
 from whyred.model.repository import Branch
-from whyred.model.result import Outcome, PlacedResult
 from whyred.store.partitions import Store
 
-
-@dataclass(frozen=True)
-class SpanChange:
-    before: Span | None
-    after: Span | None
-
-    @property
-    def spans(self) -> list[Span]:
-        return [span for span in (self.before, self.after) if span]
+_AT_A_TIME = 20  # families
 
 
-@dataclass(frozen=True)
-class Derived:
-    family: Family
-    results: list[PlacedResult]
-    before: FamilyState
-    after: FamilyState
+class FamilySettler:
+    def __init__(
+        self,
+        branch: Branch,
+        store: Store,
+        config: Config,
+        outbox: Outbox,
+        logs: JobLogs,
+        flakes: FlakeRecords,
+        marks: Marks,
+    ) -> None:
+        self._branch, self._store, self._config, self._outbox = branch, store, config, outbox
+        self._logs, self._flakes, self._marks = logs, flakes, marks
+        self._fixes = FixChecks(branch.name, store, outbox)
+        self._states = store.family_states(branch.name)
 
-    def trouble(self) -> Trouble | None:
-        if not self.results or not (self.after.streaks or any(span.is_open for span in self.after.spans)):
-            return None
-        has_passed = any(result.outcome is Outcome.PASSED for result in self.results)
-        return Trouble(
-            family_key=self.family.key,
-            workflow_id=self.family.workflow_id,
-            events=tuple(sorted({result.event for result in self.results})),
-            job_name=self.results[-1].name,
-            last=point_of(self.results[-1]),
-            born_red=None if has_passed else point_of(self.results[0]),
-            streaks=self.after.streaks,
-        )
+    def settle(self, directory: FamilyDirectory) -> None:
+        settled: set[Family] = set()  # the marks of all its shards lead to one family
+        for batch in self._marks.take("family", _AT_A_TIME):
+            keys = [mark.name for mark in batch]
+            directory.load(keys)
+            for key in keys:
+                directory.join_shards(key)
+            families = [family for family in directory.owners(keys) if family not in settled]
+            states = self._states.get_many(key for family in families for key in family.lineage)
+            derived = [self._derive(family, states, directory) for family in families]
+            # A family whose fix has yet to be checked is marked again by the answer.
+            self._write([change for change in derived if not self._fixes.ask(change)], states, directory)
+            settled |= set(directory.owners(keys))
 
-    def span_changes(self) -> Iterator[SpanChange]:
-        before = {(span.key, span.id): span for span in self.before.spans}
-        for span in self.after.spans:
-            if (old := before.pop((span.key, span.id), None)) != span:
-                yield SpanChange(old, span)
-        start = window_start(self.results)
-        # The others have only left the window, and remain true.
-        yield from (SpanChange(old, None) for old in before.values() if not precedes(old.first, start))
-
-
-class FamilyChanges:
-    def __init__(self, branch: Branch, store: Store, config: Config, logs: JobLogs) -> None:
-        self.branch, self._store, self._config, self._logs = branch, store, config, logs
-        self._stored_branch, self._fixes = branch, Fixes(branch.name, store, config, logs)
-        self.derived: dict[str, Derived] = {}
-
-    def derive(self, key: str, *, again: bool = False) -> None:
-        """Under the family's newest name, with the results and state of its earlier ones."""
-        family = self.owner(key)
-        if family is None or (family.key in self.derived and not again):
-            return
-        states = self._store.family_states(self.branch.name)
-        known = [state for name in family.lineage if (state := states.get(name))]
+    def _derive(
+        self, family: Family, states: Mapping[str, FamilyState], directory: FamilyDirectory
+    ) -> FamilyChange:
+        """Derive it under its newest name, with the results and the state of all its names."""
+        known, thresholds = [states[key] for key in family.lineage if key in states], self._config.thresholds
         before = FamilyState(
             spans=tuple(span for state in known for span in state.spans),
             streaks=tuple(streak for state in known for streak in state.streaks),
+            counted=tuple(sorted({order for state in known for order in state.counted})),
         )
-        results = read_window(family, self.branch, self._store, self._config, self._logs)
-        derive = partial(
-            derive_family,
+        results = read_window(family, self._branch, self._store, thresholds, self._logs)
+        after = derive_family(
             family.lineage[0],
-            before=before,
-            branch=self.branch,
-            stale=timedelta(days=self._config.thresholds.stale_days),
+            results,
+            before,
+            self._branch,
+            stale=timedelta(days=thresholds.stale_days),
             removed_at=family.removed_at,
+            rules=directory.rules,
         )
-        after = derive(results)
-        while checked := self._fixes.disproved(results, before, after):
-            results, after = checked, derive(checked)
-        for name in family.formerly:
-            self.derived.pop(name, None)
-        self.derived[family.key] = Derived(family, results, before, after)
+        return FamilyChange(family, results, before, after)
 
-    def owner(self, key: str) -> Family | None:
-        families = self._store.families(self.branch.name)
-        family = families.get(key)
-        while family and family.renamed_to and (successor := families.get(family.renamed_to)):
-            family = successor
-        return family
-
-    def write_spans(self) -> dict[str, list[SpanChange]]:
-        """Returns the changes by cause. A cause with none is listed if its commit became a wide break."""
-        changes: dict[str, list[SpanChange]] = defaultdict(list)
-        for derived in self.derived.values():
-            for change in derived.span_changes():
-                if change.after:
-                    self._store.spans(self.branch.name, change.after.key).put(change.after.id, change.after)
-                    changes[change.after.key].append(change)
-                elif change.before:
-                    self._store.spans(self.branch.name, change.before.key).delete(change.before.id)
-                    changes[change.before.key].append(change)
-        for seq in sorted({seq for derived in self.derived.values() for seq in self._write_starts(derived)}):
-            for key in self._judge_width(seq):
-                changes.setdefault(key, [])
-        return changes
-
-    def write_troubles(self) -> bool:
-        """Says whether any streak changed."""
-        troubles, families = self._store.troubles(self.branch.name), self._store.families(self.branch.name)
-        for key, derived in self.derived.items():
-            trouble = derived.trouble()
-            if trouble:
-                troubles.put(key, trouble)
-            elif derived.family.troubled or derived.before.streaks:
-                troubles.delete(key)
-            for former in derived.family.formerly:
-                if troubles.get(former):
-                    troubles.delete(former)
-            ends = [(span.cleared or span.last).order for span in derived.after.spans]
-            fields = {
-                "troubled": trouble is not None,
-                "last_trouble": max(ends, default=derived.family.last_trouble),
+    def _write(
+        self, changes: Sequence[FamilyChange], states: Mapping[str, FamilyState], directory: FamilyDirectory
+    ) -> None:
+        """The states are what the next try compares with, so they are written last."""
+        name = self._branch.name
+        troubles = {change.family.key: change.trouble(directory.rules) for change in changes}
+        by_cause: dict[str, list[SpanChange]] = defaultdict(list)
+        for span_change in (each for change in changes for each in change.span_changes()):
+            by_cause[span_change.span.key].append(span_change)
+        self._marks.add_all(_marks_for(changes, by_cause))
+        self._marks.add("workflow", *(trouble.workflow_id for trouble in troubles.values() if trouble))
+        for key, own in by_cause.items():
+            puts = {after.id: after for _, after in own if after}
+            self._store.spans(name, key).write_many(puts, [before.id for before, _ in own if before])
+            self._flakes.record_spans(key, name, own)
+        self._write_starts(changes)
+        start_waiting(changes, self._branch, self._store, self._config.thresholds, self._outbox)
+        former = [
+            key for each in changes for key in each.family.lineage if key != each.family.key and key in states
+        ]
+        calm = [each.family.key for each in changes if each.family.troubled or each.before.streaks]
+        self._store.troubles(name).write_many(
+            {key: each for key, each in troubles.items() if each}, [*calm, *former]
+        )
+        for change in changes:
+            directory.put(change.updated_family(troubled=troubles[change.family.key] is not None))
+        directory.save()
+        self._states.write_many(
+            {
+                each.family.key: each.after
+                for each in changes
+                if each.after != states.get(each.family.key, FamilyState())
             }
-            if (family := derived.family.model_copy(update=fields)) != derived.family:
-                families.put(key, family)
-        return any(derived.before.streaks != derived.after.streaks for derived in self.derived.values())
-
-    def write_states(self) -> None:
-        if self.branch != self._stored_branch:
-            self._store.branches().put(self.branch.name, self.branch)
-        states = self._store.family_states(self.branch.name)
-        for key, derived in self.derived.items():
-            if derived.after != derived.before or derived.family.formerly:
-                states.put(key, derived.after)
-            for former in derived.family.formerly:
-                if states.get(former):
-                    states.delete(former)
-
-    def _write_starts(self, derived: Derived) -> Iterator[int]:
-        before, after, start = (
-            starts_by_commit(derived.before.spans),
-            starts_by_commit(derived.after.spans),
-            window_start(derived.results),
         )
-        origin = derived.family.lineage[0]
-        for seq in before.keys() | after.keys():
-            if seq in after and after[seq] != before.get(seq):
-                self._store.starts(self.branch.name, seq).put(origin, after[seq])
-                yield seq
-            elif seq not in after and seq > start[0]:
-                self._store.starts(self.branch.name, seq).delete(origin)
-                yield seq
+        self._states.write_many(deletes=former)
 
-    def _judge_width(self, seq: int) -> set[str]:
-        """The causes that began on a commit, if it has just become or ceased to be a wide break."""
-        starts = self._store.starts(self.branch.name, seq).query()
-        width = judge_width(starts, self._config.thresholds)
-        if (width is Width.WIDE) == (seq in self.branch.wide_breaks):
-            return set()
-        self.branch = with_width(self.branch, seq, width)
-        return {key for start in starts for key in start.keys}
+    def _write_starts(self, changes: Sequence[FamilyChange]) -> None:
+        puts: dict[int, dict[str, Start]] = defaultdict(dict)
+        deletes: dict[int, list[str]] = defaultdict(list)
+        for change in changes:
+            before, after = starts_by_commit(change.before.spans), starts_by_commit(change.after.spans)
+            origin, oldest_seq = change.family.lineage[0], window_start(change.results)[0]
+            for seq in before.keys() | after.keys():
+                if seq in after and after[seq] != before.get(seq):
+                    puts[seq][origin] = after[seq]
+                elif seq not in after and seq > oldest_seq:
+                    deletes[seq].append(origin)
+        seqs = sorted(puts.keys() | deletes.keys())
+        self._marks.add("commit", *seqs)
+        for seq in seqs:
+            self._store.starts(self._branch.name, seq).write_many(puts[seq], deletes[seq])
+
+
+def settle_widths(branch: Branch, store: Store, config: Config, marks: Marks) -> Branch:
+    """Decide which of the marked commits are wide breaks, and return the branch as it is then."""
+    for [mark] in marks.take("commit", 1):
+        seq = int(mark.name)
+        starts = store.starts(branch.name, seq).query()
+        width = judge_width(starts, config.thresholds)
+        if (width is Width.WIDE) != (seq in branch.wide_breaks):
+            keys = {key for start in starts for key in start.keys}
+            marks.add_all(Mark(kind="cause", name=key, oldest_seq=seq) for key in keys)
+            marks.add("incidents", branch.name)
+            branch = with_width(branch, seq, width)
+            store.branches().put(branch.name, branch)
+    return branch
+
+
+def _marks_for(
+    changes: Sequence[FamilyChange], by_cause: Mapping[str, Sequence[SpanChange]]
+) -> Iterator[Mark]:
+    if any(change.before.streaks != change.after.streaks for change in changes):
+        yield Mark(kind="streaks", name="")
+    for key, own in by_cause.items():
+        for change in own:
+            for span in filter(None, change):
+                since = (span.last_good or span.first) if change.changes_verdicts else None
+                yield Mark(kind="cause", name=key, oldest_seq=span.first.seq, verdicts_since=since)

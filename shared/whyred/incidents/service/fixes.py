@@ -1,60 +1,81 @@
-"""Reads the green log that seems to end an incident."""
+"""Has the green log read that seems to end an incident. The writer asks, and `download` reads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from datetime import timedelta
 
 from whyred.config.schema import Config
 from whyred.errors import TryLater
-from whyred.incidents.families import family_key
+from whyred.incidents.family_state import FamilyChange
 from whyred.incidents.fixes import FATAL_CATEGORIES, NoLogNeeded, assumed_ignored, logs_to_read, newly_cleared
-from whyred.incidents.service.timelines import timeline_key
+from whyred.incidents.timeline import key_of
 from whyred.logs.service.job_logs import JobLogs
-from whyred.model.family import FamilyState
+from whyred.messages.lookups import GreenLogsWanted, ResultsNoted
+from whyred.messages.outbox import Outbox
+from whyred.model.family import ResultNote
 from whyred.model.incident import CauseState
-from whyred.model.result import PlacedResult
+from whyred.model.result import Result
 from whyred.store.partitions import Store
 
+_LONGEST_WAIT = timedelta(minutes=2)  # for the logs; then the pass is taken at its word
 
-class Fixes:
-    def __init__(self, branch: str, store: Store, config: Config, logs: JobLogs) -> None:
-        self._branch, self._store, self._config, self._logs = branch, store, config, logs
+
+class FixChecks:
+    def __init__(self, branch: str, store: Store, outbox: Outbox) -> None:
+        self._branch, self._store, self._outbox = branch, store, outbox
         self._causes: dict[str, CauseState | None] = {}
 
-    def disproved(
-        self, results: Sequence[PlacedResult], before: FamilyState, after: FamilyState
-    ) -> list[PlacedResult] | None:
-        """Return the results with the errors that their logs show, if there are any."""
-        read: dict[int, PlacedResult] = {}
-        for span in newly_cleared(before, after):
-            if span.key not in self._causes:
-                self._causes[span.key] = self._store.cause_states(self._branch).get(span.key)
-            wanted = logs_to_read(span, self._causes[span.key], results)
+    def ask(self, change: FamilyChange) -> bool:
+        """Ask for the logs that the change depends on, and return whether there are any."""
+        if not (assumed := tuple({note.result: note for note in self._unread(change)}.values())):
+            return False
+        envelope, branch = self._outbox.envelope, self._branch
+        self._outbox.to_download(
+            GreenLogsWanted(**envelope, branch=branch, assumed=assumed, asked_at=self._store.now())
+        )
+        # This answer comes even if reading the logs never ends.
+        fallback = ResultsNoted(**envelope, branch=branch, notes=assumed)
+        self._outbox.to_download(fallback, delay=_LONGEST_WAIT.seconds)
+        return True
+
+    def _unread(self, change: FamilyChange) -> Iterator[ResultNote]:
+        spans = newly_cleared(change.before, change.after)
+        unknown = {span.key for span in spans} - self._causes.keys()
+        self._causes |= dict.fromkeys(unknown) | self._store.cause_states(self._branch).get_many(unknown)
+        for span in spans:
+            wanted = logs_to_read(span, self._causes[span.key], change.results)
             for result in () if isinstance(wanted, NoLogNeeded) else wanted:
-                if result.job_id not in read:
-                    ignored = self._signatures_in_log(result)
-                    ignored = assumed_ignored(span, results) if ignored is None else ignored
-                    read[result.job_id] = self._noted(result, ignored)
-        if not any(result.ignored for result in read.values()):
-            return None
-        return [read.get(result.job_id, result) for result in results]
+                ignored = assumed_ignored(span, change.results)
+                yield ResultNote(result=key_of(result), ignored=ignored, is_assumed=True)
 
-    def _signatures_in_log(self, result: PlacedResult) -> tuple[str, ...] | None:
-        """Return None if the log cannot be read."""
-        # Imported here, since most cold starts of `track` never diagnose.
-        from whyred.diagnosis.engine import diagnose
 
+def read_green_logs(
+    wanted: GreenLogsWanted, store: Store, config: Config, outbox: Outbox, logs: JobLogs
+) -> None:
+    notes = []
+    for note in wanted.assumed:
+        result = store.timeline(wanted.branch, note.result.family_key).get(note.result.timeline_key)
         try:
-            log = self._logs.green(result.job_id, budget="fixes")
+            ignored = _errors_in_log(result, wanted.branch, store, config, logs) if result else None
         except TryLater:
-            return None
-        if log is None:
-            return None
-        diagnosis = diagnose(log, rules=self._config.diagnosis.compiled(), excerpts=0, every_finding=True)
-        if diagnosis.wants_baseline:  # a line that merely looks like an error
-            return ()
-        return tuple(each.signature for each in diagnosis.failures if each.category in FATAL_CATEGORIES)
+            if store.now() - wanted.asked_at < _LONGEST_WAIT:
+                raise
+            ignored = None
+        notes.append(note if ignored is None else ResultNote(result=note.result, ignored=ignored))
+    outbox.to_track(ResultsNoted(**outbox.envelope, branch=wanted.branch, notes=tuple(notes)), wanted.scope)
 
-    def _noted(self, result: PlacedResult, ignored: tuple[str, ...]) -> PlacedResult:
-        result = result.model_copy(update={"ignored": ignored})
-        timeline = self._store.timeline(self._branch, family_key(result.workflow_id, result.name))
-        timeline.put(timeline_key(result), result)
-        return result
+
+def _errors_in_log(
+    result: Result, branch: str, store: Store, config: Config, logs: JobLogs
+) -> tuple[str, ...] | None:
+    """Return their signatures, or None if there is no log."""
+    # Imported here, since most cold starts never diagnose.
+    from whyred.diagnosis.engine import diagnose
+    from whyred.ingest.signature_upgrade import SignatureUpgrade
+
+    if (log := logs.green(result.job_id, budget="fixes")) is None:
+        return None
+    diagnosis = diagnose(log, rules=config.diagnosis.compiled(), excerpts=0, every_finding=True)
+    if diagnosis.wants_baseline:  # a line that merely looks like an error
+        return ()
+    failures = SignatureUpgrade(store).continued(diagnosis.failures, result, branch)
+    return tuple(failure.signature for failure in failures if failure.category in FATAL_CATEGORIES)

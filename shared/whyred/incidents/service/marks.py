@@ -1,23 +1,58 @@
-"""What a scope's new facts have touched. Marks outlive a crash: they are erased only after settling."""
+"""The work that a scope's new facts have left to do.
 
-from typing import Literal
+A mark is stored before the fact that it stands for takes effect, and erased after the work is done. So work
+survives a crash, and an invocation may stop at any mark and leave the rest to another.
+"""
 
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from typing import Literal, TypeVar
+
+from whyred.clock import Clock
 from whyred.messages.outbox import Outbox
 from whyred.messages.work import SettleDue
 from whyred.model.base import Model
+from whyred.model.family import Point
 from whyred.model.run import Scope
 from whyred.store import registry
 from whyred.store.partitions import Store
 
-# Results that arrive within one such period are settled together, so a burst costs one derivation.
+# Changes that arrive within one such period are settled together, so a burst costs one derivation.
 SETTLE_SECONDS = 30
+_TIME_FOR_A_STEP = timedelta(seconds=3)
 
-Kind = Literal["family", "run", "workflow"]
+MarkKind = Literal[
+    "history",  # commits wait for their order
+    "held",  # a commit has got its place, so its results can be added
+    "run",
+    "family",
+    "workflow",  # its failing families may have been renamed or removed
+    "commit",  # it may have become a wide break, or ceased to be one
+    "cause",
+    "review",  # a cause to look at again when nothing more urgent is left
+    "incidents",
+    "streaks",  # they changed, so the issue that lists them is out of date
+]
+Each = TypeVar("Each")
 
 
 class Mark(Model):
-    kind: Kind
+    kind: MarkKind
     name: str
+    oldest_seq: int | None = None  # of a cause's spans that changed
+    verdicts_since: Point | None = None  # pull requests that built on this may need another verdict
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}#{self.name}"
+
+    def joined(self, other: "Mark | None") -> "Mark":
+        if other is None:
+            return self
+        seqs = [seq for seq in (self.oldest_seq, other.oldest_seq) if seq is not None]
+        points = [point for point in (self.verdicts_since, other.verdicts_since) if point]
+        since = min(points, key=lambda point: point.moment, default=None)
+        return self.model_copy(update={"oldest_seq": min(seqs, default=None), "verdicts_since": since})
 
 
 class Marks:
@@ -26,26 +61,58 @@ class Marks:
         self._stored = store.open(registry.MARKS, Mark, scope)
         self._marks: dict[str, Mark] = {}
 
-    def add(self, kind: Kind, name: object) -> None:
-        key, mark = f"{kind}#{name}", Mark(kind=kind, name=str(name))
-        if key not in self._marks:
-            self._stored.put(key, mark)
-            self._marks[key] = mark
-
-    def load(self) -> bool:
-        self._marks = self._stored.items()
+    def __bool__(self) -> bool:
         return bool(self._marks)
 
-    def names(self, kind: Kind) -> list[str]:
-        return sorted(mark.name for mark in self._marks.values() if mark.kind == kind)
+    def load(self, limit: int | None = None) -> None:
+        self._marks = self._stored.items(limit=limit)
 
-    def erase(self) -> None:
-        for key in self._marks:
-            self._stored.delete(key)
+    def add(self, kind: MarkKind, *names: object) -> None:
+        self.add_all(Mark(kind=kind, name=str(name)) for name in names)
 
-    def schedule_settling(self) -> None:
-        """If anything is marked. The message goes by way of `download`, whose queue can delay it."""
-        if self._marks:
+    def add_all(self, marks: Iterable[Mark]) -> None:
+        changed: dict[str, Mark] = {}
+        for mark in marks:
+            known = changed.get(mark.key) or self._marks.get(mark.key)
+            if (joined := mark.joined(known)) != known:
+                changed[mark.key] = joined
+        self._stored.write_many(changed)
+        self._marks |= changed
+
+    def of(self, kind: MarkKind) -> list[Mark]:
+        return [mark for _, mark in sorted(self._marks.items()) if mark.kind == kind]
+
+    def erase(self, marks: Sequence[Mark]) -> None:
+        self._stored.write_many(deletes=[mark.key for mark in marks])
+        for mark in marks:
+            del self._marks[mark.key]
+
+    def take(self, kind: MarkKind, size: int) -> Iterator[list[Mark]]:
+        """Yield marks in batches while time lasts. A batch is erased when the caller comes back for more."""
+        for batch in while_time_lasts(self.of(kind), size, self._store.now):
+            yield batch
+            self.erase(batch)
+
+    def schedule_settling(self, *, at_once: bool = False) -> None:
+        """Have the marks worked on, if there are any."""
+        if not self._marks:
+            return
+        message = SettleDue(**self._outbox.envelope, scope=self._scope)
+        if at_once:
+            self._outbox.to_track(message, self._scope)
+        else:
             delay = SETTLE_SECONDS - int(self._store.now().timestamp()) % SETTLE_SECONDS
-            message = SettleDue(**self._outbox.envelope, scope=self._scope)
             self._outbox.to_download(message, delay=delay)
+
+    def hand_on(self) -> None:
+        """Leave the remaining work to another invocation, behind the messages that came meanwhile."""
+        self.schedule_settling(at_once=any(mark.kind != "history" for mark in self._marks.values()))
+
+
+def while_time_lasts(work: Sequence[Each], size: int, clock: Clock) -> Iterator[list[Each]]:
+    """Yield batches for a few seconds, and always the first, so that every step makes progress."""
+    until = clock() + _TIME_FOR_A_STEP
+    for start in range(0, len(work), size):
+        if start and clock() >= until:
+            return
+        yield list(work[start : start + size])

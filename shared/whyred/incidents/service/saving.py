@@ -1,6 +1,7 @@
 """Stores an incident of any kind, and announces it."""
 
 from whyred.alerts.service.announcing import announce
+from whyred.blame.service.handover import request_investigation
 from whyred.clock import timestamp
 from whyred.config.schema import Config
 from whyred.messages.outbox import Outbox
@@ -18,7 +19,8 @@ def save_incident(
     store.incidents().put(incident.id, incident)
     if before is None or _reference(incident) != _reference(before):
         store.incident_index().put(f"{timestamp(incident.opened_at)}#{incident.id}", _reference(incident))
-    announce(incident, config, outbox)
+    if not request_investigation(incident, outbox):
+        announce(incident, config, outbox)
     store.live_incidents(incident.branch).put(incident.id, incident)
 
 
@@ -32,7 +34,7 @@ def _reference(incident: Incident) -> IncidentRef:
         began_at=incident.first_bad.at,
         ending=incident.ending,
         ended_at=incident.ended_at,
-        fixed_sha=incident.fixed and incident.fixed.sha,
+        fixed_sha=incident.fixed_sha,
         kind=incident.kind,
         subject=incident.subject,
         reverted=incident.reverted,

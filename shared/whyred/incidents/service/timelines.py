@@ -1,14 +1,19 @@
 """Writes and reads a family's results in commit order."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import timedelta
 
-from whyred.config.schema import Config
+from whyred.config.schema import Thresholds
 from whyred.incidents.attempts import may_be_consequence
 from whyred.incidents.families import family_key, family_name, shard_of
 from whyred.incidents.service.marks import Marks
+from whyred.incidents.timeline import key_of, run_place_of
 from whyred.incidents.workflow_file import WORKFLOW_FILE_JOB, workflow_file_result
 from whyred.logs.service.job_logs import JobLogs
-from whyred.model.family import Family
+from whyred.messages.lookups import ResultsNoted
+from whyred.messages.outbox import Outbox
+from whyred.model.family import Family, ResultNote, RunPlace
 from whyred.model.repository import Branch
 from whyred.model.result import Outcome, PlacedResult, Result
 from whyred.store.partitions import Store, padded
@@ -17,57 +22,106 @@ _REFRESH_FAMILY = timedelta(days=7)
 _FEWEST_RUNS = 20
 _MOST_RESULTS = 3000
 _MOST_TESTS_ASKED = 50
+_MOST_NOTES = 100  # applied at a time
 
 
 def timeline_key(result: PlacedResult) -> str:
     return padded(result.seq, result.run_number, result.attempt, result.job_id)
 
 
+def run_place_in(key: str) -> RunPlace:
+    """Return the place that a key of `Store.workflow_attempts` stands for."""
+    seq, run_number = key.split("#")
+    return int(seq), int(run_number)
+
+
 def add_to_timeline(result: Result, seq: int, branch: str, store: Store, marks: Marks) -> None:
-    """A pass on a healthy family is this one write: it marks nothing."""
-    key = family_key(result.workflow_id, result.name)
+    """A pass of a healthy family is this one write, and marks nothing."""
+    timeline = store.timeline(branch, family_key(result.workflow_id, result.name))
     # Whether a likely consequence is a cause after all is settled with its run.
-    placed = PlacedResult(**dict(result) | {"excused": may_be_consequence(result)}, seq=seq)
-    store.timeline(branch, key).put(timeline_key(placed), placed)
+    is_excused = result.bad_runner or may_be_consequence(result)
+    placed = PlacedResult(**dict(result) | {"excused": is_excused}, seq=seq)
+    if result.outcome is Outcome.FAILED and (known := timeline.get(timeline_key(placed))):
+        placed = placed.model_copy(update={"unanswered": known.unanswered})
+    timeline.put(timeline_key(placed), placed)
     family = known_family(result, branch, store)
-    is_past_trouble = family.last_trouble is None or (seq, result.run_number) > family.last_trouble[:2]
-    is_healthy = not family.troubled and not family.renamed_to and is_past_trouble
-    if result.outcome is Outcome.FAILED or not is_healthy:
-        marks.add("family", key)
+    owner = store.families(branch).get(family.renamed_to) if family.renamed_to else family
+    if result.outcome is Outcome.FAILED or owner is None or _is_affected_by_a_pass(owner, placed):
+        marks.add("family", family.key)
 
 
 def known_family(result: Result, branch: str, store: Store) -> Family:
-    families, key = store.families(branch), family_key(result.workflow_id, result.name)
-    family, name, now = families.get(key), family_name(result.workflow, result.name), store.now()
+    families, key, now = store.families(branch), family_key(result.workflow_id, result.name), store.now()
+    family = families.get(key)
     if family is None or now - family.seen_at > _REFRESH_FAMILY:
-        fresh = Family(key=key, name=name, workflow_id=result.workflow_id, seen_at=now)
-        family = family.model_copy(update={"name": name, "seen_at": now}) if family else fresh
+        name = family.name if family and family.shards else family_name(result.workflow, result.name)
+        family = family or Family(key=key, name=name, workflow_id=result.workflow_id, seen_at=now)
+        family = family.model_copy(update={"name": name, "seen_at": now, "job": result.name})
         families.put(key, family)
     return family
 
 
+def note_results(
+    notes: Sequence[ResultNote], branch: str, store: Store, outbox: Outbox, marks: Marks
+) -> None:
+    """Store what was learned about results, and mark the families that it changes."""
+    for start in range(_MOST_NOTES, len(notes), _MOST_NOTES):
+        rest = ResultsNoted(**outbox.envelope, branch=branch, notes=tuple(notes[start : start + _MOST_NOTES]))
+        outbox.to_track(rest, rest.scope)
+    by_family = defaultdict(list)
+    for note in notes[:_MOST_NOTES]:
+        by_family[note.result.family_key].append(note)
+    for key, own in by_family.items():
+        timeline = store.timeline(branch, key)
+        before = timeline.get_many(note.result.timeline_key for note in own)
+        after = dict(before)
+        for note in own:
+            if result := after.get(note.result.timeline_key):
+                after[note.result.timeline_key] = _noted(result, note)
+        if changed := {place: result for place, result in after.items() if result != before[place]}:
+            marks.add("family", key)
+            timeline.write_many(changed)
+
+
 def read_window(
-    family: Family, branch: Branch, store: Store, config: Config, logs: JobLogs
+    family: Family, branch: Branch, store: Store, thresholds: Thresholds, logs: JobLogs
 ) -> list[PlacedResult]:
-    """Its newest whole runs, oldest first, under all the names it has had."""
-    runs = max(_FEWEST_RUNS, config.thresholds.window_commits)
+    """Return the family's newest whole runs, oldest first, under all the names that it has had."""
+    runs = max(_FEWEST_RUNS, thresholds.window_commits)
     if family.key == family_key(family.workflow_id, WORKFLOW_FILE_JOB):
         return _workflow_file_results(family.workflow_id, branch, runs, store)
     results: list[PlacedResult] = []
     start = (0, 0)
     for key in family.lineage:
-        timeline = store.timeline(branch.name, key)
-        found = timeline.query(descending=True, limit=runs)
-        limit = runs
-        if len(found) == runs and shard_of(found[0].name).number is not None:
-            shards = max(shard_of(result.name).total or shard_of(result.name).number or 1 for result in found)
-            limit = max(min(runs * shards, _MOST_RESULTS), 3 * shards, runs)
-            found += timeline.query(last=timeline_key(found[-1]), descending=True, limit=limit - runs + 1)[1:]
-        if len(found) >= limit:  # the oldest run may have been cut in two
-            start = max(start, (found[-1].seq, found[-1].run_number))
+        found, is_cut = _newest(branch.name, key, min(runs, _MOST_RESULTS // len(family.lineage)), store)
+        if is_cut:  # its oldest run may have been cut in two
+            start = max(start, run_place_of(found[-1]))
         results += found
-    whole = [result for result in results if (result.seq, result.run_number) > start] or results
-    return _with_passes_looked_up([r for r in whole if branch.holds(r.seq)], branch.name, store, logs)
+    whole = [result for result in results if run_place_of(result) > start] or results
+    held = sorted((result for result in whole if branch.holds(result.seq)), key=timeline_key)
+    return _with_passes_looked_up(held, family, branch.name, store, logs)
+
+
+def _is_affected_by_a_pass(family: Family, result: PlacedResult) -> bool:
+    is_past_trouble = family.last_trouble is None or run_place_of(result) > family.last_trouble[:2]
+    return bool(family.troubled or family.renamed_to or family.removed_at) or not is_past_trouble
+
+
+def _noted(result: PlacedResult, note: ResultNote) -> PlacedResult:
+    if note.is_assumed and result.ignored is not None:
+        return result
+    return result.model_copy(update=note.model_dump(exclude={"result", "is_assumed"}, exclude_none=True))
+
+
+def _newest(branch: str, key: str, runs: int, store: Store) -> tuple[list[PlacedResult], bool]:
+    """Return about so many runs of one timeline, newest first, and whether it has older results."""
+    timeline, limit = store.timeline(branch, key), runs
+    found = timeline.query(descending=True, limit=runs)
+    if len(found) == runs and shard_of(found[0].name).number is not None:
+        shards = max(shard_of(result.name).total or shard_of(result.name).number or 1 for result in found)
+        limit = max(min(runs * shards, _MOST_RESULTS), 3 * shards, runs)
+        found += timeline.query(last=timeline_key(found[-1]), descending=True, limit=limit - runs + 1)[1:]
+    return found, len(found) >= limit
 
 
 def _workflow_file_results(workflow_id: int, branch: Branch, runs: int, store: Store) -> list[PlacedResult]:
@@ -75,29 +129,26 @@ def _workflow_file_results(workflow_id: int, branch: Branch, runs: int, store: S
     return [
         PlacedResult(**dict(result), seq=seq)
         for key, attempt in reversed(attempts.items())
-        if (result := workflow_file_result(attempt)) and branch.holds(seq := int(key.partition("#")[0]))
+        if (result := workflow_file_result(attempt)) and branch.holds(seq := run_place_in(key)[0])
     ]
 
 
 def _with_passes_looked_up(
-    results: list[PlacedResult], branch: str, store: Store, logs: JobLogs
+    results: list[PlacedResult], family: Family, branch: str, store: Store, logs: JobLogs
 ) -> list[PlacedResult]:
-    """A job that is still red may have passed a test that failed before. Each log is asked only once."""
-    failing: set[str] = set()
+    """A job that is still red may have passed a test that failed before. Each answer is stored."""
+    failing: dict[str, str | None] = {}  # each test, with its suite
     answered = []
-    for result in sorted(results, key=timeline_key):
-        own = {cause.test for cause in result.causes if cause.test}
-        if result.has_passes and (unasked := failing - own - result.passed.keys()):
+    for result in results:
+        own = {cause.test: cause.suite for cause in result.causes if cause.test}
+        unasked = sorted(failing.keys() - own.keys() - result.passed.keys()) if result.has_passes else []
+        if asked := unasked[: _MOST_TESTS_ASKED - len(result.passed)]:
             passes = logs.passed_tests(result.job_id)
-            asked = {
-                test: test in passes for test in sorted(unasked)[: _MOST_TESTS_ASKED - len(result.passed)]
-            }
-            if asked:
-                result = result.model_copy(update={"passed": result.passed | asked})
-                timeline = store.timeline(branch, family_key(result.workflow_id, result.name))
-                timeline.put(timeline_key(result), result)
-        if result.outcome is Outcome.PASSED and shard_of(result.name).number is None:
+            answers = {test: test in passes or failing[test] in passes for test in asked}
+            result = result.model_copy(update={"passed": result.passed | answers})
+            store.timeline(branch, key_of(result).family_key).put(timeline_key(result), result)
+        if result.outcome is Outcome.PASSED and not family.shards and shard_of(result.name).number is None:
             failing.clear()
-        failing = (failing - {test for test, passed in result.passed.items() if passed}) | own
+        failing = {test: suite for test, suite in failing.items() if not result.passed.get(test)} | own
         answered.append(result)
     return answered

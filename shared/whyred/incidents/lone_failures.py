@@ -1,0 +1,74 @@
+"""Decides whether a first failure is to be announced because no later result of its job is on its way."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from whyred.category import Category
+from whyred.incidents.family_state import FamilyChange
+from whyred.incidents.renames import JobList
+from whyred.incidents.timeline import key_of
+from whyred.model.family import FamilyState, LoneFailure, Span
+from whyred.model.run import ListedJob
+
+# On a busy branch each run may be cancelled by the next, so that one is always on its way.
+_LONGEST_WAIT = timedelta(hours=3)
+
+
+class LaterRun(NamedTuple):
+    """A later run of the failure's workflow on its branch, or a later attempt of its own run."""
+
+    is_read: bool  # it has finished, and whyred has its results
+    passed_over: tuple[str, ...] = ()  # its jobs that were skipped or cancelled
+
+
+class LoneDecision(StrEnum):
+    ANNOUNCE = "announce"
+    ANSWERED = "a later result has confirmed or ended it"
+    ON_ITS_WAY = "a later result of the job is on its way"
+
+
+def new_lone_failures(change: FamilyChange) -> Iterator[LoneFailure]:
+    """Yield the failures that have just begun to wait for a later result."""
+    waiting = {span.sample.job_id for span in _waiting_spans(change.before)}
+    begun = {span.sample.job_id: span for span in _waiting_spans(change.after)}
+    for result in change.results:
+        if (span := begun.get(result.job_id)) and result.job_id not in waiting:
+            yield LoneFailure(
+                result=key_of(result),
+                job_name=result.name,
+                workflow_id=result.workflow_id,
+                point=span.first,
+                seconds=result.seconds,
+            )
+
+
+def is_still_lone(failure: LoneFailure, state: FamilyState) -> bool:
+    return any(span.sample.job_id == failure.result.job_id for span in _waiting_spans(state))
+
+
+def decide_lone_failure(
+    failure: LoneFailure, state: FamilyState, later: Sequence[LaterRun], *, due_at: datetime, now: datetime
+) -> LoneDecision:
+    if not is_still_lone(failure, state):
+        return LoneDecision.ANSWERED
+    may_wait = now < due_at + _LONGEST_WAIT + timedelta(seconds=failure.seconds)
+    if may_wait and any(not run.is_read and not _names(run.passed_over, failure.job_name) for run in later):
+        return LoneDecision.ON_ITS_WAY
+    return LoneDecision.ANNOUNCE
+
+
+def _waiting_spans(state: FamilyState) -> Iterator[Span]:
+    # A job that lost its runner or its network has tested nothing, so that result is no answer.
+    blips = {streak.last_bad for streak in state.streaks if streak.cause.category is Category.INFRA}
+    for span in state.spans:
+        has_no_answer = span.checked is None or (span.checked in blips and not span.lapsed)
+        is_confirmed = span.count > 1 or span.unanswered or span.scheduled
+        if span.is_open and has_no_answer and not is_confirmed and span.cause.category is not Category.INFRA:
+            yield span
+
+
+def _names(passed_over: Iterable[str], job_name: str) -> bool:
+    listed = JobList([ListedJob(name=name, ran=False) for name in passed_over])
+    return bool(listed.jobs) and not listed.lacks(job_name)
