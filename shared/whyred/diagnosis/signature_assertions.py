@@ -4,7 +4,8 @@ Standard library only, like `signature.py`.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, tee
 
 from whyred.diagnosis.signature import normalise
 
@@ -40,19 +41,20 @@ _STOCK_WORD = re.compile(
 )
 
 
-def assertion_of(message: str, above: Sequence[str], below: Sequence[str]) -> str:
+def assertion_of(message: str, above: Iterable[str], below: Iterable[str]) -> str:
     """Return what identifies a failed assertion besides its message. It is "" if nothing else is needed.
 
     `above` and `below` are the lines around the message, without indentation. The values that were compared
     count first. If they are only numbers, which change from run to run, the assertion's source counts, or
     else the number that was expected.
     """
-    below = [_PYTEST_MARK.sub("", line, 1) if line[:1] == "E" else line for line in below if line]
-    values = [*_compared_values(message, below)][:_MOST_VALUES]
+    # Most messages need only the next few lines, so the others are not read unless need be.
+    nearest, below = tee(_PYTEST_MARK.sub("", line, 1) if line[:1] == "E" else line for line in below if line)
+    values = list(islice(_compared_values(message, nearest), _MOST_VALUES))
     shown = " ".join(normalise(value)[:_VALUE_CHARACTERS] for value in values)
     if _has_own_words(f"{message} {shown}"):
         return shown
-    if source := _source_above(above) or _source_below(below):
+    if source := _source_above(above) or _source_below(list(below)):
         return f"{shown} | {''.join(source.split())}"
     return " ".join([shown, *_EXPECTED_NUMBER.findall(" ".join([message, *values]))[:1]]).strip()
 
@@ -78,7 +80,7 @@ def is_stack_frame(line: str) -> bool:
     return _STACK_FRAME.match(line) is not None
 
 
-def _compared_values(message: str, below: Sequence[str]) -> Iterator[str]:
+def _compared_values(message: str, below: Iterable[str]) -> Iterator[str]:
     in_diff = False
     for position, line in enumerate(below):
         if is_stack_frame(line) or _MARKED_SOURCE.match(line) or _NUMBERED_SOURCE.match(line):
@@ -99,9 +101,9 @@ def _has_own_words(text: str) -> bool:
     return not all(map(_STOCK_WORD.fullmatch, _WORD.findall(_ASSERTIONS_OWN.sub(" ", text).lower())))
 
 
-def _source_above(lines: Sequence[str]) -> str:
+def _source_above(above: Iterable[str]) -> str:
     """pytest marks the line with `>`, Python prints it under its frame, and Bun points at it."""
-    lines = [line for line in lines if line]
+    lines = [line for line in above if line]
     for at in reversed(range(len(lines))):
         line = lines[at]
         if line.startswith(">  "):

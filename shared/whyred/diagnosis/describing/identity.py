@@ -71,9 +71,10 @@ def _assertion(test: FailedTest, report: RunnerOutput) -> str:
     if test.message_at is None:
         return ""
     at, lines = test.message_at, report.lines
-    above = [lines[index].body for index in range(at - LINES_ABOVE, at)]
-    below = [lines[index].body for index in range(at + 1, min(report.section_end(at), at + 1 + LINES_BELOW))]
-    return redact(assertion_of(test.message, above, below))
+    above = (lines[index].body for index in range(at - LINES_ABOVE, at))
+    below = (lines[index].body for index in range(at + 1, min(report.section_end(at), at + 1 + LINES_BELOW)))
+    assertion = assertion_of(test.message, above, below)
+    return assertion and redact(assertion)
 
 
 def _without_folders(body: str, file_name: str) -> str:
