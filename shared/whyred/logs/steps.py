@@ -73,7 +73,10 @@ _SERVICES = {
         (b"Running with gitlab-runner",),
         (Pattern(r"32;1m\$ |section_end:|ERROR: Job failed"),),
         (
+            Marker("passed", b'Executing "step_script"'),  # so the preparation passed
+            Marker("passed", b" for successful job"),
             Marker("failed", b":step_script"),
+            Marker("failed", b":upload_artifacts_on_success"),
             Marker("failed", b":build_script"),
             Marker("failed", b"ERROR: Job failed: execution took"),
             Marker("failed", b"ERROR: Job failed (system"),

@@ -31,6 +31,7 @@ _READERS: dict[tuple[str, ...], Callable[[RunnerOutput], Iterator[FailedTest]]] 
     ("exunit",): other_languages.read_exunit,
     ("tap",): common.read_tap,
     ("go-test", "gotestsum"): go.read_go,
+    ("go-panic",): go.read_go_timeout,
     ("ginkgo",): go.read_ginkgo,
     ("cargo-test",): rust.read_cargo,
     ("surefire",): jvm.read_surefire,

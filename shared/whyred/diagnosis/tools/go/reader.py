@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.scanning import Hit
@@ -13,6 +14,7 @@ _GO_TROUBLE = Pattern(
     r"|race detected"
 )
 _MODULE = re.compile(r"(?:(?:github|gitlab|bitbucket)\.\w+/[^/]+|\w[\w-]*\.[\w.-]+)/[^/]+(?=/|$)")
+_GO_RUNNING = Pattern(r"^(?P<test>\S+) \(\d[\d.hm]*s\)$")
 _GO_BORDERS = ("=== ", "--- ", "FAIL", "PASS", "ok  ")
 
 
@@ -45,6 +47,20 @@ def read_go(report: RunnerOutput) -> Iterator[FailedTest]:
                 report, test, _go_output_below(report, test.header) or _go_output_above(report, test)
             )
             yield test
+
+
+def read_go_timeout(report: RunnerOutput) -> Iterator[FailedTest]:
+    """A package that runs out of time panics, and lists the tests that had not ended."""
+    for panic in report.hits("go-panic"):
+        if panic.line.body.startswith("panic: test timed out after"):
+            listed = (_GO_RUNNING.fields(body) for _, body in report.section(panic.at + 1, 50))
+            running = list(takewhile(bool, listed))
+            names = [fields["test"] for fields in running if fields]
+            for name in names:
+                if not any(other.startswith(f"{name}/") for other in names):
+                    test = _in_its_package(report, panic, {"test": name})
+                    test.message_at, test.message = panic.at, panic.line.body
+                    yield test
 
 
 def _in_its_package(report: RunnerOutput, hit: Hit, fields: dict[str, str]) -> FailedTest:
