@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from whyred.model.incident import Episode
     from whyred.model.result import Cause
 
+SLACK_MENTION = re.compile(r"<@(?P<id>[UW][A-Z0-9]{2,20})(?:\|(?P<name>[^<>|]*))?>")
 NO_CAUSE = "no cause is visible"
 _HEADLINES = {
     Category.TEST: "The test run fails",
@@ -36,13 +37,13 @@ _WORKSPACE = re.compile(
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    """Strangers' text on a single line, without credentials or control characters."""
+    """Put a stranger's text on a single line, without credentials or control characters."""
     line = " ".join(plain_text(text).split())
     return line if limit is None or len(line) <= limit else line[: max(limit - 1, 0)].rstrip() + "…"
 
 
 def shortened(line: str, limit: int) -> str:
-    """Keeps its indentation, unlike `one_line`."""
+    """Cut a line to the limit. Unlike `one_line`, this keeps its indentation."""
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
@@ -86,8 +87,15 @@ def short(sha: str) -> str:
 
 
 def person(name: str) -> str:
-    """Slack's buttons record a mention, which only Slack can turn into a name."""
-    return re.sub(r"^<@(\w+)>$", r"Slack user \1", name)
+    """Return a name to show outside Slack. Someone who acted from Slack is stored as `<@ID|name>`."""
+    mention = SLACK_MENTION.fullmatch(name)
+    return (mention["name"] or f"Slack user {mention['id']}") if mention else name
+
+
+def slack_mention(user_id: str, name: str = "") -> str:
+    """Return the form in which a Slack user is stored. Slack knows the id; everyone else needs the name."""
+    label = re.sub(r"[^\w .-]", "", name)[:60].strip()
+    return f"<@{user_id}|{label}>" if label else f"<@{user_id}>"
 
 
 def listed(names: Sequence[str], most: int = 3, *, total: int | None = None) -> str:
@@ -131,7 +139,7 @@ def headline(incident: "Episode") -> str:
 
 
 def error_text(incident: "Episode") -> str:
-    """The error, or an honest account of there being none."""
+    """Return the error, or say that none is visible and in which step."""
     if error := incident.cause.message or incident.cause.line:
         return without_workspace(one_line(error))
     return NO_CAUSE + (f' in the step "{one_line(incident.step, 60)}"' if incident.step else "")
