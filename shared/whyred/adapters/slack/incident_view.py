@@ -1,14 +1,10 @@
 """An incident's facts in Slack's markup: the phrases that its message, replies and storm line share."""
 
-import re
-
 from whyred import wording
 from whyred.adapters.slack.markup import code, escape, link, mention, prose
 from whyred.model.blame import Suspect
 from whyred.model.incident import Ending, IncidentKind, Progress
 from whyred.ports.channel import IncidentReport
-
-_SLACK_USER = re.compile(r"<@[UW][A-Z0-9]{2,20}>")
 
 
 class IncidentView(IncidentReport):
@@ -101,4 +97,5 @@ class IncidentView(IncidentReport):
 
 def actor(name: str) -> str:
     """Someone who acted from Slack is recorded as their mention; from a terminal, by name."""
-    return name if _SLACK_USER.fullmatch(name) else escape(name, 60)
+    found = wording.SLACK_MENTION.fullmatch(name)
+    return mention(found["id"]) if found else escape(name, 60)
