@@ -22,11 +22,12 @@ class Scope(Model):
     kind: Literal["branch", "pull", "run", "issue", "queue", "runners", "blame"]
     name: str
 
+    @classmethod
+    def runners(cls) -> "Scope":
+        return cls(kind="runners", name="all")
+
     def __str__(self) -> str:
         return f"{self.kind}:{self.name}"
-
-
-RUNNERS = Scope(kind="runners", name="all")
 
 
 class Pull(Model):

@@ -17,7 +17,7 @@ from whyred.messages.notices import RerunRequested
 from whyred.messages.outbox import Outbox
 from whyred.model.handling import Handling, Note
 from whyred.model.incident import Incident, IncidentKind
-from whyred.model.run import RUNNERS, Scope
+from whyred.model.run import Scope
 from whyred.oncall.corrected import corrected
 from whyred.oncall.pages.elements import Line, Moment, Person, Text
 from whyred.oncall.questions.incidents import find_incident
@@ -209,7 +209,7 @@ def derive_again(context: ActionContext, incident: Incident) -> None:
         IncidentKind.BREAK: Scope(kind="branch", name=incident.branch),
         IncidentKind.MERGE_QUEUE: Scope(kind="queue", name=incident.branch),
     }
-    context.outbox.request_review(scopes.get(incident.kind, RUNNERS))
+    context.outbox.request_review(scopes.get(incident.kind, Scope.runners()))
 
 
 def change_and_announce(context: ActionContext, incident: Incident, change: Change) -> None:

@@ -8,7 +8,7 @@ from whyred.incidents.service.standalone import review_later
 from whyred.ingest.patience import insist
 from whyred.messages.deliveries import JobCompleted, JobPayload, RunPayload, RunUpdated
 from whyred.model.base import Model
-from whyred.model.run import RUNNERS, Attempt
+from whyred.model.run import Attempt, Scope
 from whyred.ports.refusals import Gone, NotFound, Refused
 from whyred.reconcile.cursor import EVERY_OTHER_TICK, GRACE, Unfinished
 from whyred.reconcile.turn import Turn
@@ -133,7 +133,7 @@ def _note_waits(turn: Turn, run: RunPayload, listed: list[JobPayload], state: Un
     """The listing shows waiting jobs for nothing. Their own webhooks would triple the cost of a job."""
     if note_waiting_jobs(run, listed, _workflow_name(turn, run), turn.store):
         state.has_waiting_jobs = True
-        review_later(RUNNERS, _AFTER_THIS_TICK, turn.store, turn.outbox)
+        review_later(Scope.runners(), _AFTER_THIS_TICK, turn.store, turn.outbox)
     elif state.has_waiting_jobs:
         state.has_waiting_jobs = False
         waiting_jobs(turn.store).delete(padded(run.id))

@@ -13,7 +13,7 @@ from whyred.messages.queue_and_runners import MachineFailed
 from whyred.messages.work import ResultFound
 from whyred.model.incident import Ending, Incident, IncidentKind
 from whyred.model.result import Outcome, Result
-from whyred.model.run import RUNNERS, Run
+from whyred.model.run import Run, Scope
 from whyred.model.runner import BadMachine, MachineFailure, RunnerJob
 from whyred.runners.machines import IDLE_LIMIT, NotBad, Period, ending_of, period_around, why_not_bad
 from whyred.runners.service.jobs import recent_jobs, record_job
@@ -29,13 +29,13 @@ def send_result(run: Run, result: Result, outbox: Outbox) -> None:
     """Send a diagnosed result to `track`: by way of the runners' writer if its machine may be at fault."""
     is_infra = result.outcome is Outcome.FAILED and result.causes[0].category is Category.INFRA
     if is_infra and result.runner and not run.is_trial:
-        outbox.to_track(MachineFailed(**outbox.envelope, run=run, result=result), RUNNERS)
+        outbox.to_track(MachineFailed(**outbox.envelope, run=run, result=result), Scope.runners())
     else:
         outbox.to_track(ResultFound(**outbox.envelope, run=run, result=result), run.scope)
 
 
 class Machines:
-    """Only the scope `RUNNERS` may use it."""
+    """Only the runners' scope may use it."""
 
     def __init__(self, store: Store, config: Config, outbox: Outbox) -> None:
         self._store, self._config, self._outbox = store, config, outbox
@@ -93,7 +93,7 @@ class Machines:
             keep_incident(incident, self._store, self._config, self._outbox).ending
         )
         if not is_over:
-            review_later(RUNNERS, REVIEW_EVERY, self._store, self._outbox)
+            review_later(Scope.runners(), REVIEW_EVERY, self._store, self._outbox)
         if (bad := bad.model_copy(update={"is_over": is_over})) != known:
             self._bad.put(bad.key, bad)
 

@@ -13,7 +13,7 @@ from whyred.messages.outbox import Outbox
 from whyred.model.base import Model
 from whyred.model.incident import Incident, IncidentKind
 from whyred.model.result import Cause
-from whyred.model.run import RUNNERS
+from whyred.model.run import Scope
 from whyred.model.runner import RunnerJob
 from whyred.runners.pools import SlowPool, Wait, describe, judge_pool, recovery
 from whyred.runners.service.jobs import jobs_of_pool, waiting_jobs
@@ -32,7 +32,7 @@ class SlowPoolRef(Model):
 
 
 def review_pools(store: Store, config: Config, outbox: Outbox) -> None:
-    """Only the scope `RUNNERS` may call it."""
+    """Only the runners' scope may call it."""
     slow, now = store.open(registry.SLOW_POOLS, SlowPoolRef), store.now()
     known, waits = slow.items(), _waits_by_pool(store)
     for pool in sorted({*known, *waits}):
@@ -53,7 +53,7 @@ def review_pools(store: Store, config: Config, outbox: Outbox) -> None:
         if incident.ending and not isinstance(verdict, SlowPool):
             slow.delete(pool)
         else:
-            review_later(RUNNERS, REVIEW_EVERY, store, outbox)
+            review_later(Scope.runners(), REVIEW_EVERY, store, outbox)
 
 
 def _waits_by_pool(store: Store) -> defaultdict[str, list[Wait]]:
