@@ -4,7 +4,8 @@
 
 FOLDER holds the logs, plain or gzipped, and labels.jsonl with one row for each: `set`, `log` (its path)
 and either `lines` (1-based inclusive ranges that explain the failure) or `tests` (the last words of each
-failed test's name). docs/diagnosis.md says where public ones are.
+failed test's name). `categories` and `project` are optional.
+ docs/diagnosis.md says where public ones are.
 """
 
 import argparse
@@ -31,16 +32,25 @@ def timed(command: list[str]) -> tuple[bytes, float]:
     return output, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def line_scores(log: Path, ranges: list[list[int]], answer: dict[str, Any]) -> dict[str, float]:
-    """A line is right if it is labelled or repeats a labelled one. An exit code never is."""
-    texts = dict(enumerate(log.read_bytes().split(b"\n"), 1))
-    labelled = {n: DECORATION.sub(b"", texts.get(n, b"")).strip() for a, b in ranges for n in range(a, b + 1)}
-    right = {
+def text_of(lines: list[bytes], number: int) -> bytes:
+    return DECORATION.sub(b"", lines[number - 1]).strip() if 0 < number <= len(lines) else b""
+
+
+def right_lines(lines: list[bytes], ranges: list[list[int]]) -> dict[int, bytes]:
+    """The labelled lines by their numbers. An exit code is never right."""
+    labelled = {n: text_of(lines, n) for first, last in ranges for n in range(first, last + 1)}
+    return {
         n: text for n, text in labelled.items() if text and not text.startswith(b"Process completed with")
     }
+
+
+def line_scores(log: Path, ranges: list[list[int]], answer: dict[str, Any]) -> dict[str, float]:
+    """A line is right if it is labelled or repeats a labelled one."""
+    lines = log.read_bytes().split(b"\n")
+    right = right_lines(lines, ranges)
     first, last = answer["excerpt"] or (0, 0)
     return {
-        "line": DECORATION.sub(b"", texts.get(answer["line_number"], b"")).strip() in right.values(),
+        "line": text_of(lines, answer["line_number"] or 0) in right.values(),
         "excerpt": any(first <= n <= last for n in right),
     }
 
@@ -75,6 +85,8 @@ def main() -> None:
                 score = line_scores(log, label["lines"], answer)
             else:
                 score = {"tests": f1_of_names(label["tests"], answer["tests"])}
+            if "categories" in label:
+                score["category"] = answer["category"] in label["categories"]
             for measure, value in score.items():
                 scores[f"{label['set']}.{measure}"].append(float(value))
             if options.misses and min(score.values()) < 1:

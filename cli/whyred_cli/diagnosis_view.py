@@ -45,10 +45,11 @@ def _summary(failure: Failure) -> list[str]:
         "file": place,
         "reproduce": failure.reproduce,
         "signature": failure.signature,
+        "confidence": failure.confidence and f"{failure.confidence:.0%}",
     }
     return [
         "  " + click.style(failure.message or failure.line, fg="red", bold=True),
-        *(f"  {_dim(f'{label:<10}')}{value}" for label, value in facts.items() if value),
+        *(f"  {_dim(f'{label:<11}')}{value}" for label, value in facts.items() if value),
     ]
 
 
@@ -85,7 +86,8 @@ def _candidates(considered: Sequence[Considered]) -> list[str]:
     for one in considered:
         reasons = ", ".join(f"{reason} {weight:+g}" for reason, weight in one.reasons.items())
         rows += [
-            f"  {one.score:5.1f}  line {one.line_number}: {plain_text(one.line, 160)}",
+            f"  {one.score:5.1f}  line {one.line_number}: {plain_text(one.line, 160)}"
+            + (_dim(f"  (rule {one.rule})") if one.rule else ""),
             _dim(f"         {reasons}"),
             f"         {f'not reported: {one.rejected}' if one.rejected else 'reported'}",
         ]

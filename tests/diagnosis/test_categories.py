@@ -41,8 +41,8 @@ def test_the_jobs_name_counts_where_the_command_says_nothing(jobs, job, command,
     assert diagnose([jobs.log(jobs.step(command, CHATTER + COMPLAINT), job=job)]).category == category
 
 
-def test_a_short_script_that_complains_in_its_own_words_is_a_check(jobs):
-    assert jobs.diagnose(COMPLAINT).category == "lint"
+def test_a_step_is_not_lint_for_being_short(jobs):
+    assert jobs.diagnose(COMPLAINT).category == jobs.diagnose(CHATTER + COMPLAINT).category == "build"
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,8 @@ def test_why_shows_the_losers_and_the_reasons(whyred):
         "explain", "--why", "-", input="error: the tax table is missing\nfatal: no such branch\n"
     ).stdout
 
-    assert "rule git +5" in output
+    assert "(rule git)" in output
+    assert "labelled as an error +" in output
     assert "not reported: a better line was found" in output
 
 

@@ -25,7 +25,7 @@ _CHUNK_BYTES = 1 << 19
 _REASONS = {FileNotFoundError: "no such file", IsADirectoryError: "it is a folder"}
 _FAILURE_FIELDS = (
     *("category", "line", "line_number", "signature", "test", "message", "file", "file_line"),
-    *("reproduce", "rule", "generic", "consequence", "excerpt"),
+    *("reproduce", "rule", "generic", "consequence", "excerpt", "confidence", "running", "further"),
 )
 
 config_option = click.option(
@@ -50,9 +50,15 @@ class Source(NamedTuple):
     "--baseline", metavar="GREEN_LOG", help="A green log of the same job. Its errors are not the cause."
 )
 @click.option("--why", is_flag=True, help="Show the candidates and why one won.")
+@click.option("--every-finding", is_flag=True, help="Also list a compiler's or linter's later findings.")
 @config_option
 def explain_command(
-    logs: tuple[str, ...], as_json: bool, baseline: str | None, why: bool, config: Path | None
+    logs: tuple[str, ...],
+    as_json: bool,
+    baseline: str | None,
+    why: bool,
+    every_finding: bool,
+    config: Path | None,
 ) -> None:
     """Find the line that explains a failed log.
 
@@ -66,7 +72,7 @@ def explain_command(
     for argument in logs:
         try:
             for source in _sources(argument):
-                _explain(source, baseline, rules, as_json=as_json, why=why)
+                _explain(source, baseline, rules, as_json=as_json, why=why, every_finding=every_finding)
         except WhyredError as error:
             problems.append(error)
             if as_json:  # scripts pair the lines with their arguments
@@ -77,7 +83,13 @@ def explain_command(
 
 
 def _explain(
-    source: Source, baseline: str | None, rules: "UserRules | None", *, as_json: bool, why: bool
+    source: Source,
+    baseline: str | None,
+    rules: "UserRules | None",
+    *,
+    as_json: bool,
+    why: bool,
+    every_finding: bool,
 ) -> None:
     from whyred.diagnosis.engine import EXCERPTS, Considered, diagnose
 
@@ -91,6 +103,7 @@ def _explain(
             baseline=_read(baseline) if baseline else None,
             rules=rules,
             excerpts=0 if as_json else EXCERPTS,
+            every_finding=every_finding,
             considered=considered,
         )
     except BadInput as error:
@@ -167,7 +180,7 @@ def _print_json(argument: str, diagnosis: Diagnosis, extra: dict[str, Any]) -> N
     fields = {
         "log": argument,
         "category": diagnosis.category,
-        **{name: best.get(name) for name in ("line", "line_number", "excerpt", "signature")},
+        **{name: best.get(name) for name in ("line", "line_number", "excerpt", "signature", "confidence")},
         "tests": diagnosis.tests,
         "failures": failures,
         "recovered": [failure.test for failure in diagnosis.recovered],

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from whyred.category import Category
+from whyred.diagnosis.categories import category_of_words
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.describing.failures import is_vague, one_line
 from whyred.diagnosis.interruptions import PRECEDENCE, VERDICTS
-from whyred.diagnosis.purpose import subjects
 from whyred.diagnosis.ranking.outcome import describe
 from whyred.diagnosis.ranking.scoring import rank
 from whyred.diagnosis.ranking.selection import select
@@ -15,6 +15,7 @@ from whyred.diagnosis.result import Annotation, Failure
 from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import match_line, scan
 from whyred.diagnosis.signature import line_signature
+from whyred.diagnosis.tools.ci_services.rules import INTERRUPTED
 from whyred.logs.lines import Lines, read_line
 
 MAX_ANNOTATIONS = 100
@@ -49,7 +50,7 @@ def annotation_failures(annotations: Sequence[Annotation], user_rules: UserRules
     ]
     known: dict[object, Failure] = {}
     for failure in found:
-        if failure.rule not in (None, "interrupted"):
+        if failure.rule not in (None, INTERRUPTED.id):
             cascades = failure.category in (Category.BUILD, Category.LINT)
             known.setdefault(failure.rule if cascades else failure.signature, failure)
     ranked = sorted(known.values(), key=_precedence)
@@ -65,15 +66,15 @@ def _read(annotation: Annotation, user_rules: UserRules | None) -> list[Failure]
     message = annotation.message.strip()[:_MAX_MESSAGE_CHARACTERS]
     lines = Lines.of(message.encode(errors="replace") + b"\n")
     ranking = rank(lines, user_rules)
-    failures = [describe(one, ranking, with_excerpt_lines=False) for one in select(ranking) if one.rule]
+    known = (one for one in select(ranking) if one.candidate.rule and not one.rejected)
+    failures = [describe(one.candidate, ranking.step, one.confidence) for one in known]
     if not failures:
         hits = scan(lines, user_rules, closing=len(lines))
         first = next((hit for hit in hits if hit.role in (None, Role.CAUSE, Role.WRAPPER)), None)
         if first is None or first.role is Role.WRAPPER:
             return []
         line = one_line(first.line.text)
-        said = subjects(line) or subjects(annotation.title.encode(errors="replace").decode())
-        category = said[0] if said else Category.BUILD
+        category = category_of_words(line) or category_of_words(one_line(annotation.title)) or Category.BUILD
         failures = [
             Failure(category, line, None, line_signature(one_line(first.line.body)), generic=is_vague(line))
         ]

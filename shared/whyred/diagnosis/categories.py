@@ -1,58 +1,145 @@
-"""The category of a cause whose rule leaves it open, by its words and by what its step was for."""
+"""The category of a cause whose rule leaves it open: by its words, or else by what its step was for."""
 
 from whyred.category import Category
-from whyred.diagnosis.purpose import Purpose, subjects
-from whyred.diagnosis.ranking.candidates import Candidate
-from whyred.diagnosis.ranking.evidence import OF_A_FINDING
-from whyred.diagnosis.ranking.scoring import Ranking
-from whyred.diagnosis.rule import CERTAIN, MessagePlace
+from whyred.diagnosis.patterns import Pattern
+from whyred.diagnosis.purpose import subjects
+from whyred.diagnosis.ranking.candidate import Candidate
+from whyred.diagnosis.ranking.features import Feature
+from whyred.diagnosis.ranking.scanned_step import ScannedStep
+from whyred.diagnosis.rule import Role, Trait
 from whyred.diagnosis.scanning import match_line
 
-_SHORT_STEP = 20  # lines
+_REASON_LINES = 20
+# Words that settle the category, whatever the step was for. The first that fits wins.
+_STATED = (
+    (
+        Category.INFRA,
+        Pattern(
+            r"(?i)network (?:is|error|failure)|unreachable|service unavailable|outage|out of (?:memory|disk)"
+            r"|failed to (?:download|fetch|pull)|(?:become|is not) (?:ready|healthy)|rate.?limit|overloaded"
+            r"|internal server error|try again later|connection (?:error|lost|failure)|exist on the server"
+        ),
+    ),
+    (
+        Category.CONFIG,
+        Pattern(
+            r"(?i)\b(?:api.?key|credentials?|permissions?|unauthori[sz]ed|forbidden\W*$|not logged in"
+            r"|(?:access|auth|api|github|npm).?token|authenticat\w+|environment variables?|not set"
+            r"|must be set"
+            r"|not (?:been )?(?:enabled|configured)|quota|protected branch|failed to push|bad object"
+            r"""|(?:directory|folder|config\w* file|project) (?:["'`]\S+ )?(?:was )?(?:not found"""
+            r"""|does not exist))\b"""
+            r"|^(?:xargs|sed|awk|jq|cp|mv|tar|cd|bash|sh|find|grep|chmod|mkdir|git|gh): |\.sh: line \d+: "
+        ),
+    ),
+    (
+        Category.DEPENDENCY,
+        Pattern(
+            r"(?i)lock ?file|checksum|pkg-config|peer dep|(?:is )?not installed|no (?:matching )?(?:package"
+            r"|version)"
+            r"|could not find (?:\S+ ){1,2}(?:library|package|using the following)|failed to (?:install"
+            r"|parse manifest)"
+            r"|requires (?:\S+ ){1,2}(?:version|>=|or (?:newer|later|higher))|version of \w+ is older"
+        ),
+    ),
+)
+# Configuring a build fails mostly for a library or a program that is not installed.
+_NOT_THERE = Pattern(r"(?i)not f[io]u?nd|\brequires\b|\bis required\b|\bmissing\b")
+_COULD_NOT_RUN = Pattern(r"(?i)failed to|unable to|could not|cannot|not set|not installed")
+_DENIED_LINT = ("clippy", "-D warnings", "#[deny(")
+_OF_A_FINDING = frozenset({Feature.PLACE, Feature.UNDER_FILE, Feature.UNDER_HEADING})
 
 
-def category_of(candidate: Candidate, ranking: Ranking) -> Category:
-    category, lines, purpose = candidate.category, ranking.report.lines, ranking.purpose
-    if category is Category.BUILD and candidate.weight < CERTAIN and _compiler_is_a_check(candidate, ranking):
-        return Category.LINT
+def category_of(candidate: Candidate, step: ScannedStep) -> Category:
+    category = candidate.category
+    if candidate.test or candidate.is_certain:
+        return category
+    is_open = category is Category.BUILD and not candidate.is_sure  # such as a build tool's summary
+    if (is_open or category in (Category.UNKNOWN, Category.DEPENDENCY)) and (
+        stated := _stated(candidate, step)
+    ):
+        return stated
+    if category is Category.BUILD:
+        return _build_or_other(candidate, step)
     if category is not Category.UNKNOWN:
         return category
-    if candidate.rule and candidate.rule.message is MessagePlace.BELOW:
-        inner = match_line(candidate.at, lines[candidate.at]).rule
-        if inner and inner.category is not Category.UNKNOWN:
+    return _by_purpose(candidate, step)
+
+
+def category_of_words(text: str) -> Category | None:
+    """For a message that comes without a step, as an annotation does."""
+    return next(
+        iter([category for category, words in _STATED if words.found_in(text)] + subjects(text)), None
+    )
+
+
+def _stated(candidate: Candidate, step: ScannedStep) -> Category | None:
+    """By the rules or the words of the line itself, and of the reasons that are given below it."""
+    lines, at = step.lines, candidate.at
+    reasons = [at, *_reasons_below(at, step)]
+    for index in reversed(reasons):
+        inner = match_line(index, lines[index]).rule
+        if inner is None or inner is candidate.rule or inner.role is not Role.CAUSE or inner.located:
+            continue
+        fills_in = candidate.category is Category.UNKNOWN and inner.category is not Category.UNKNOWN
+        if fills_in or inner.category is Category.INFRA:
             return inner.category
-    if candidate.hit.rule_id == "finding":
+    is_finding = not candidate.features.isdisjoint((Feature.PLACE, Feature.UNDER_FILE))
+    if candidate.category is Category.DEPENDENCY or is_finding:
+        return None
+    text = "\n".join(lines[index].body for index in reasons)
+    if step.purpose.only_lints and not _COULD_NOT_RUN.found_in(text):
+        return None  # a linter's finding may be about anything, such as a secret or a lock file
+    return next((category for category, words in _STATED if words.found_in(text)), None)
+
+
+def _reasons_below(at: int, step: ScannedStep) -> list[int]:
+    """The lines of a `Caused by:` chain, as Cargo and other Rust programs print it."""
+    reasons: list[int] = []
+    for index, line in step.lines.filled(at + 1, at + _REASON_LINES):
+        if line.body != "Caused by:" and not (reasons and line.indent):
+            break
+        reasons.append(index)
+    return reasons
+
+
+def _build_or_other(candidate: Candidate, step: ScannedStep) -> Category:
+    """Compilers also serve as linters and type checkers."""
+    hit, purpose, lines = candidate.hit, step.purpose, step.lines
+    if hit.has(Trait.CONFIGURES) and _NOT_THERE.found_in(lines[candidate.at].body):
+        return Category.DEPENDENCY
+    if hit.has(Trait.CHECKS_EVERY_FILE) and not (hit.has(Trait.TYPE_CHECK) or hit.has(Trait.FINDING)):
+        return Category.BUILD  # a linter that compiles has only met the same error
+    if hit.has(Trait.TYPE_CHECK):
+        is_lint = Category.LINT in purpose.subjects or Category.BUILD not in purpose.subjects
+    elif hit.rule and hit.rule.located:
+        below = lines.filled(candidate.at, candidate.at + 25)
+        is_lint = any(word in line.body for _, line in below for word in _DENIED_LINT)
+    else:
+        is_lint = False
+    return Category.LINT if is_lint or purpose.only_lints else Category.BUILD
+
+
+def _by_purpose(candidate: Candidate, step: ScannedStep) -> Category:
+    purpose, body = step.purpose, step.lines[candidate.at].body
+    if candidate.hit.has(Trait.FINDING):
         return Category.BUILD if purpose.subjects[:1] == [Category.BUILD] else Category.LINT
-    said = subjects(f"{candidate.hit.line.body} {lines[candidate.at].body}")
     if purpose.is_errand:
-        return next((one for one in said if one in (Category.INFRA, Category.DEPENDENCY)), Category.CONFIG)
-    if purpose.only_lints or _is_a_checks_complaint(candidate, purpose, said):
+        return Category.CONFIG
+    said = subjects(f"{candidate.hit.line.body} {body}") if not candidate.hit.has(Trait.EXCEPTION) else []
+    # A check may well speak of tests, packages or docs: they are what it checks.
+    if purpose.only_lints or (Category.TEST not in purpose.subjects and Category.LINT in said):
+        return Category.LINT
+    if purpose.is_check and not candidate.rule and purpose.subjects[:1] != [Category.TEST]:
         return Category.LINT
     if named := said + purpose.subjects + purpose.job_subjects:
         return named[0]
-    if candidate.hit.line.level == "annotated":
-        return Category.CONFIG
-    # Builds and tests name themselves and print much. What says little, in its own words, is some check.
-    is_terse = not candidate.rule and bool(purpose.command) and len(lines) < _SHORT_STEP
-    return Category.LINT if is_terse else Category.BUILD
-
-
-def _is_a_checks_complaint(candidate: Candidate, purpose: Purpose, said: list[Category]) -> bool:
-    if not said:
-        is_finding = not purpose.subjects and any(reason in candidate.reasons for reason in OF_A_FINDING)
-        return is_finding or (purpose.is_check and not (candidate.rule and purpose.subjects))
-    # A check may well speak of tests, packages or docs: they are what it checks.
-    return purpose.is_check and not candidate.rule and said[0] not in (Category.INFRA, Category.CONFIG)
-
-
-def _compiler_is_a_check(candidate: Candidate, ranking: Ranking) -> bool:
-    """Compilers also serve as linters and type checkers."""
-    rule_id, purpose = candidate.hit.rule_id, ranking.purpose
-    if purpose.only_lints:
-        return True
-    if rule_id == "tsc":
-        return Category.LINT in purpose.subjects or Category.BUILD not in purpose.subjects
-    if rule_id == "rust-diagnostic":
-        below = ranking.report.lines.filled(candidate.at, candidate.at + 25)
-        return any("clippy" in line.body for _, line in below)
-    return rule_id == "go-build" and Category.LINT in purpose.subjects
+    if step.all(Role.TESTS_START) or step.all(Role.TESTS_END):
+        return Category.TEST
+    if (
+        not candidate.rule
+        and not _OF_A_FINDING.isdisjoint(candidate.features)
+        and Feature.ERROR_LABEL not in candidate.features
+    ):
+        return Category.LINT
+    return Category.CONFIG if candidate.hit.line.level == "annotated" else Category.BUILD

@@ -7,19 +7,15 @@ from typing import NamedTuple
 
 from whyred.category import Category
 from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
+from whyred.diagnosis.rule import Trait
 from whyred.diagnosis.scanning import Hit
 
 # In order: the first that fits wins.
 _SUBJECTS = (
     (
-        Category.INFRA,
-        r"\b(?:network|connection|unreachable|dns|outage|unavailable|disk space|out of memory"
-        r"|failed to (?:download|fetch|pull)|become (?:ready|healthy))\b",
-    ),
-    (
         Category.LINT,
         r"lint|\bformat|fmt\b|style\b|spell|typos|coverage|type-?check|check-?format|noemit|tidy|violation"
-        r"|\baudit\b|vulnerab|\bunused\b|dead ?code|circular dep|static analysis|quality gate"
+        r"|\baudit\b|vulnerab|\bunused\b|dead ?code|circular dep|static analysis|quality"
         r"|breaking change|incompatible change|compatibility check|:(?:check|analyze\S*|enforce) \("
         r"|git (?:diff|status)|uncommitted|i18n|locales?\b|translations?\b"
         # Rules for contributions.
@@ -30,14 +26,9 @@ _SUBJECTS = (
         r"|prettier|spotless|pre-commit|clippy|mypy|pyright|ruff|flake8|isort|rubocop|phpstan|\bpmd|spotbugs"
         r"|(?:static|shell|cpp|err|vuln|dep)check|\b(?:prek|vet|black|rat|zizmor|semgrep|brakeman|bandit"
         r"|checkov|tfsec|trivy|grype|snyk|osv-scanner|gitleaks|trufflehog|conftest test|kubeconform|rector"
-        r"|psalm|pint|phpcs|srb|vulture|deptry|pyrefly|ty check|knip|madge|attw|sherif|syncpack|biome|remark"
-        r"|vale|lychee|ajv|oasdiff|iwyu|danger|\w*scriptanalyzer|sonar-?(?:scanner|qube|cloud)"
+        r"|psalm|pint|phpcs|srb|vulture|interrogate|deptry|pyrefly|ty check|knip|madge|attw|sherif|syncpack"
+        r"|biome|remark|vale|lychee|ajv|oasdiff|iwyu|danger|\w*scriptanalyzer|sonar-?(?:scanner|qube|cloud)"
         r"|cargo[ -](?:shear|udeps|machete|deny|sort|semver)|buf breaking)\b",
-    ),
-    (
-        Category.CONFIG,
-        r"\b(?:secret|token|credentials?|permissions?|unauthori[sz]ed|forbidden\W*$|environment variable"
-        r"|workflow|input|not set|must be set|not enabled|been enabled|quota|configuration)\b",
     ),
     (
         Category.TEST,
@@ -60,8 +51,8 @@ OTHER_JOBS_RESULT = Pattern(
     r"""|"result": *"(?:failure|cancelled)"|echo .*: (?:failure|cancelled)["']"""
 )
 _CHECKS = Pattern(
-    r"(?i)check(?:$|[^o])|verify|validat|enforce|ensure|\bdiff\b|\bgrep\b|scan\b|hygiene|compliance|guard\b"
-    r"|warnings?.?as.?errors|(?:fail.on|max|deny).warn"
+    r"(?i)check(?:$|[^osi]|s\b)|verify|validat|enforce|ensure|\bdiff\b|(?:!|if|git) +grep\b|scan\b|hygiene"
+    r"|compliance|guard\b|warnings?.?as.?errors|(?:fail.on|max|deny).warn"
 )
 # Work for a service, which fails for its settings and permissions.
 _ERRANDS = Pattern(
@@ -69,15 +60,17 @@ _ERRANDS = Pattern(
     r"|^\S+/\S*(?:setup|checkout|token|login|auth|artifact|cache|labeler|stale)\S*@"
 )
 _SHIPS = Pattern(r"(?i)(?:^|[^-])(?:deploy|publish|release)")
-# `test -z` runs no tests, and `make lint` builds nothing.
-_IDLE_WORDS = re.compile(r"\btest (?=[!\"$]|-[a-z] )|\bmake (?=[a-z])")
+# `test -z` runs no tests, `make lint` builds nothing, and tests that measure coverage are no check of it.
+_IDLE_WORDS = re.compile(
+    r"\btest (?=[!\"$]|-[a-z] )|\bmake (?=[a-z])|(?i:health.?check)|(?:--|=|(?<=test):)coverage|coverage run"
+)
 # How make, npm, pnpm, turbo, tox, nox, just, Task and Gradle name what failed.
 _FAILED_TASK = Pattern(
     r"\*\*\* \[(?:\S+:\d+: )?(?P<task>[\w-]+)\] Error|\S@\S+ (?P<task_2>[\w:-]+): `|#(?P<task_3>[\w:-]+)$"
     r"""|(?:[Ss]cript|task|[Rr]ecipe|ERROR:) [`"](?P<task_4>[\w:-]+)[`"]|^(?P<task_5>[\w.-]+): exit \d+ \("""
     r"|^nox > (?:Command|Session) (?P<task_6>.*) failed|^Execution failed for task '\S*:(?P<task_7>\w+)'"
 )
-_NAME_TASKS = ("make", "npm", "exit-code", "gradle")
+_ADDRESS = re.compile(r"https?://\S+")
 _VERDICT_HITS = 16  # the step's last ones
 
 
@@ -97,26 +90,24 @@ def purpose_of(command: str, job: str, hits: Sequence[Hit]) -> Purpose:
     script = command.partition("shell: ")[0][:400]
     own = _IDLE_WORDS.sub("", script.partition("\nwith:")[0].partition("\nenv:")[0])
     task = _failed_task(hits)
-    named = _kinds_of_work(task) or _kinds_of_work(own)
+    named = subjects(task) or subjects(own)
     if not task and _is_errand(own, named):
         return Purpose(command, [], [], is_check=False, is_errand=True)
     job = "" if named else job
-    job_subjects = _kinds_of_work(job)
+    job_subjects = subjects(job)
     is_check = (
         Category.LINT in named
         or job_subjects == [Category.LINT]
-        or _CHECKS.found_in(f"{script}\n{task}\n{'' if job_subjects else job}")
+        or _CHECKS.found_in(f"{own}\n{task}\n{'' if job_subjects else job}")
     )
     return Purpose(command, named, job_subjects, is_check, is_errand=False)
 
 
 def subjects(text: str) -> list[Category]:
-    """The kinds of failure that a message or a command speaks of, the most telling first."""
-    return [_SUBJECTS[n][0] for n in sorted(_subject_set()(text[:400].lower().encode()) or ())]
-
-
-def _kinds_of_work(text: str) -> list[Category]:
-    return [one for one in subjects(text) if one not in (Category.INFRA, Category.CONFIG)] if text else []
+    """The kinds of work that a message or a command speaks of, the most telling first."""
+    return [
+        _SUBJECTS[n][0] for n in sorted(_subject_set()(_ADDRESS.sub("", text[:400]).lower().encode()) or ())
+    ]
 
 
 def _is_errand(command: str, named: list[Category]) -> bool:
@@ -128,7 +119,7 @@ def _is_errand(command: str, named: list[Category]) -> bool:
 def _failed_task(hits: Sequence[Hit]) -> str:
     """The innermost task is the first to report its failure."""
     for hit in hits[-_VERDICT_HITS:]:
-        if hit.rule_id in _NAME_TASKS and _FAILED_TASK.found_in(hit.line.body):
+        if hit.has(Trait.NAMES_TASK) and _FAILED_TASK.found_in(hit.line.body):
             return (_FAILED_TASK.fields(hit.line.body) or {}).get("task", "")
     return ""
 

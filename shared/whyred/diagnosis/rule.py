@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import dataclass
-from enum import Enum, IntEnum, auto
+from enum import Enum, IntEnum, StrEnum, auto
 
 from whyred.category import Category
 
@@ -14,7 +14,7 @@ WEAK = 3.0  # says that something failed, but little of why
 LAST_RESORT = 0.5
 
 # Pieces of patterns.
-FILE = r"(?P<file>(?:[A-Za-z]:)?[^\s:(]+\.[\w+]+)"
+FILE = r"(?P<file>(?:[A-Za-z]:)?[^\s:(]+\.\w*[A-Za-z+]\d*)"
 PLACE = FILE + r":(?P<line>\d+)(?::\d+)?"
 CROSS = r"(?:✖|✗|✘|×|✕|❌|⨯)"
 
@@ -44,14 +44,43 @@ class MessagePlace(Enum):
     WARNING = auto()  # the line says that earlier warnings were errors
 
 
-class Trait(Enum):
+class Trait(StrEnum):
     """What the engine may ask about a rule. It never asks for a rule by its id."""
 
+    # What kind of cause it is.
+    NETWORK = auto()  # a request failed, which explains a failed download near it
+    FOLLOW_ON = auto()  # often only follows from an earlier error that a script ignored
+    EXCEPTION = auto()  # an exception's own line
+    CANNOT_START = auto()  # ends its program at once, as a failed import does
+    FAILS_TEST_RUN = auto()  # fails a run of tests even if every test passes
+    INTERRUPTION = auto()  # the step was stopped from outside, for a reason that the line does not give
     AUDIT = auto()  # reports known vulnerabilities
+    FINDING = auto()  # from a compiler or a linter; only the step's purpose tells which
+    CONFIGURES = auto()  # from a tool that looks for libraries before a build
+    TYPE_CHECK = auto()  # from a compiler that is mostly run only to check types
+    CHECKS_EVERY_FILE = auto()  # from a compiler that goes on after a file with errors
+    # How the tool lays out its output.
     DIFF = auto()  # opens a diff
+    DIFF_FOLLOWS = auto()  # the next lines are those of a diff
+    SHOWS_DIFF = auto()  # a diff elsewhere in the step may be this tool's
+    SEVERITY_BELOW = auto()  # whether it is a warning shows two lines down
+    SEVERITY_ABOVE = auto()  # or on the line above
+    ENDS_RUN = auto()  # the last line of its findings: any more are those of another run
+    QUOTES_ERROR = auto()  # its first character only marks the rest as an error
     FILE_BELOW = auto()  # the tool names the file on one of the next lines
     FILE_AFTER_BLANK = auto()  # the tool names the file two lines down
     FILE_IN_HEADING = auto()  # the tool names the file once, above its findings
+    # What a line that is no cause tells about the step.
+    ENDS_COMMAND = auto()  # gives a command's exit status
+    NAMES_TASK = auto()  # may name the task that failed
+    SCRIPT_EXITS = auto()  # whatever follows is the script's clean-up
+    LOG_DUMP = auto()  # logs of servers follow
+    PASSED_SECTION = auto()  # opens the output of a task that passed
+    GOOD_NEWS = auto()  # noise by its first word, unless the line is marked as an error
+    STACK_FRAME = auto()
+    POINTS_AT_PLACE = auto()  # gives the place of the finding above it
+    # Its words are so common that searching a whole step for them would find most lines.
+    NOT_SOUGHT = auto()
 
 
 class Precedence(IntEnum):
@@ -99,7 +128,7 @@ class Rule:
     message: MessagePlace = MessagePlace.HERE
     summary: bool = False  # sums up or shows what another line may say better
     cascades: bool = False  # the first of a run stands for all, as for every sure rule
-    located: bool = False  # counts only if a `--> file:line` follows, or the line itself names a file
+    located: bool = False  # counts only if a `--> file:line` follows
     reproduce: str | None = None
     generic: bool = False
     consequence: bool = False

@@ -5,14 +5,12 @@ from typing import NamedTuple, Protocol
 
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.rule import Role, Rule, Trait
-from whyred.diagnosis.tools.catalogue import first_match
-from whyred.diagnosis.tools.cues import ANYWHERE, NEAR_THE_END
+from whyred.diagnosis.tools.catalogue import first_match, rules_prefilter, warnings_prefilter
 from whyred.logs.lines import Lines, LogLine
 
-CLOSING_LINES = 10  # read whether they have a cue or not
-NEAR_LINES = 120
+CLOSING_LINES = 10  # read whatever the prefilter says
 
-_CHEERFUL = ("passed", "progress")  # noise by its first word, which an annotation outweighs
+_MAX_WARNINGS = 200
 
 
 class Fields(Protocol):
@@ -48,26 +46,40 @@ _new_hit = partial(tuple.__new__, Hit)  # twice as fast as `Hit(...)`
 
 def scan(lines: Lines, user_rules: UserRules | None = None, *, closing: int = CLOSING_LINES) -> list[Hit]:
     """The hits in order, without noise and without what the user ignores. `closing` is 0 amid a step."""
-    last = max(0, len(lines) - closing)
-    near = max(0, last - NEAR_LINES) if closing else last
-    chosen = lines.cued(ANYWHERE, 0, near)
-    chosen |= lines.cued(NEAR_THE_END, near, last)
-    chosen |= {at: lines[at] for at in range(last, len(lines))}
+    count = len(lines)
+    chosen = {0, *rules_prefilter().indexes(lines.raw()), *range(max(0, count - closing), count)}
     own: dict[int, tuple[Rule, Fields]] = {}
     if user_rules:
         every_line = lines.each() if user_rules.rules else ()
         own = {at: found for at, line in every_line if (found := user_rules.rule_for(line))}
-        chosen = {at: lines[at] for at in sorted({*chosen, *own}) if not user_rules.ignores(lines[at])}
-    hits, noise = [], Role.NOISE
-    for at, line in chosen.items():
+        chosen = {at for at in chosen.union(own) if not user_rules.ignores(lines[at])}
+    hits: list[Hit] = []
+    noise, arrow = Role.NOISE, Trait.POINTS_AT_PLACE
+    for at in sorted(chosen):
+        line = lines[at]
         if line.body and line.level != "echo":
             rule, pattern = own[at] if at in own else first_match(line.body)
+            if rule and arrow in rule.traits:
+                hits += _finding_above(lines, at, hits[-1].at if hits else -1, user_rules)
             if rule is None or rule.role is not noise:
                 hits.append(_new_hit((at, line, rule, pattern)))
-            elif line.level == "annotated" and rule.id in _CHEERFUL:
-                hits.append(Hit(at, line))
     return hits
 
 
+def _finding_above(lines: Lines, arrow: int, last_hit: int, user_rules: UserRules | None) -> list[Hit]:
+    above = (match_line(at, lines[at]) for at in (arrow - 2, arrow - 1) if at > last_hit)
+    return [
+        hit
+        for hit in above
+        if hit.rule and hit.rule.located and not (user_rules and user_rules.ignores(hit.line))
+    ]
+
+
+def scan_warnings(lines: Lines) -> list[Hit]:
+    """The step's last warnings. Builds print floods of them, so they are read only when they may matter."""
+    hits = (match_line(at, lines[at]) for at in warnings_prefilter().indexes(lines.raw())[-_MAX_WARNINGS:])
+    return [hit for hit in hits if hit.role is Role.WARNING or (hit.line.level == "warning" and not hit.rule)]
+
+
 def match_line(at: int, line: LogLine) -> Hit:
-    return Hit(at, line, *first_match(line.body))
+    return _new_hit((at, line, *first_match(line.body)))

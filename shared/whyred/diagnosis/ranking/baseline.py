@@ -3,30 +3,42 @@
 import re
 from collections.abc import Iterable
 
+from whyred.diagnosis.ranking.candidate import ScoredCandidate
 from whyred.diagnosis.ranking.scoring import Ranking
-from whyred.diagnosis.rule import CERTAIN
 from whyred.logs.blocks import read_blocks
 
 MAX_COMPARED = 40
 
 _COLOUR = re.compile(rb"(?:\x1b|\^\[)\[[0-9;?]*[A-Za-z]")
 _VARYING = b"0123456789abcdef \t\r"  # numbers, hashes and alignment
+_TOO_SHORT = 6
 
 
-def reject_familiar(rankings: list[Ranking], green: Iterable[bytes]) -> None:
-    open_ones = [
-        (candidate, ranking.report.lines[candidate.at].body.encode().translate(None, _VARYING) + b"\n")
+def without_familiar(rankings: list[Ranking], green: Iterable[bytes]) -> list[Ranking]:
+    keys = {_key(one, ranking) for ranking in rankings for one in ranking.candidates[:MAX_COMPARED]}
+    familiar = _found_in(green, {key for key in keys if len(key) > _TOO_SHORT})
+    return [
+        ranking._replace(
+            candidates=[
+                one._replace(rejected="the green log has it too") if _key(one, ranking) in familiar else one
+                for one in ranking.candidates
+            ]
+        )
         for ranking in rankings
-        for candidate in sorted(ranking.candidates, key=lambda one: -one.score)[:MAX_COMPARED]
-        if not candidate.test and not candidate.rejected and candidate.weight < CERTAIN
     ]
-    open_ones = [(candidate, key) for candidate, key in open_ones if len(key) > 6]
-    if not open_ones:
-        return
-    for block in read_blocks(green):
+
+
+def _key(one: ScoredCandidate, ranking: Ranking) -> bytes:
+    """Empty for a candidate that a green log cannot rule out."""
+    if one.rejected or one.candidate.test or one.candidate.is_certain:
+        return b""
+    return ranking.step.lines[one.candidate.at].body.encode().translate(None, _VARYING) + b"\n"
+
+
+def _found_in(green: Iterable[bytes], keys: set[bytes]) -> set[bytes]:
+    found: set[bytes] = set()
+    for block in read_blocks(green) if keys else ():
         text = b"\n".join(line for line in block.split(b"\n") if b"[36;1m" not in line)  # echoed scripts
         text = _COLOUR.sub(b"", text).translate(None, _VARYING)
-        for candidate, key in open_ones:
-            if key in text:
-                candidate.rejected = "the green log has it too"
-        open_ones = [one for one in open_ones if not one[0].rejected]
+        found |= {key for key in keys - found if key in text}
+    return found

@@ -10,6 +10,7 @@ from whyred.diagnosis.purpose import OTHER_JOBS_RESULT
 from whyred.diagnosis.ranking.steps import ReadStep, only_reports
 from whyred.diagnosis.result import Failure
 from whyred.diagnosis.signature import line_signature
+from whyred.diagnosis.tools.ci_services.rules import GATE_JOB
 
 _MAX_LINES = 50
 # A result that the runner filled into the script or its environment is another job's.
@@ -26,7 +27,7 @@ def as_gate(read: ReadStep, failures: tuple[Failure, ...]) -> tuple[Failure, ...
     if sign is None:
         return failures
     shown = failures[0] if failures else _failure_at(*sign)
-    return (replace(shown, category=Category.CONFIG, rule="gate-job", generic=True, consequence=True),)
+    return (replace(shown, category=Category.CONFIG, rule=GATE_JOB.id, generic=True, consequence=True),)
 
 
 def _failure_at(number: int, text: str) -> Failure:
@@ -38,7 +39,7 @@ def _failure_at(number: int, text: str) -> Failure:
 
 def _signs(read: ReadStep) -> Iterator[tuple[int, str]]:
     """The lines that show a gate, with their numbers, the most telling first."""
-    step, lines = read.step, read.ranking.report.lines
+    step, lines = read.step, read.ranking.step.lines
     if not _FILLED_IN.found_in(step.command) and not only_reports(step):
         return
     printed = [(lines.number(at), lines[at].text) for at in range(len(lines))[-_MAX_LINES:]]

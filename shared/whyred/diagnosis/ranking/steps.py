@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from whyred.diagnosis.categories import category_of
 from whyred.diagnosis.patterns import Pattern
-from whyred.diagnosis.ranking.candidates import Candidate
+from whyred.diagnosis.ranking.candidate import Candidate, ScoredCandidate
 from whyred.diagnosis.ranking.scoring import Ranking
 from whyred.diagnosis.result import FailedStep
 from whyred.logs.steps import LogStep
@@ -27,7 +27,11 @@ _RUNS_MORE = re.compile(r"\$\((?!cat )|[^|]\| ")
 class ReadStep(NamedTuple):
     step: LogStep
     ranking: Ranking
-    causes: list[Candidate]  # best first
+    judged: list[ScoredCandidate]  # best first
+
+    @property
+    def causes(self) -> list[Candidate]:
+        return [one.candidate for one in self.judged if not one.rejected]
 
 
 def failed_steps(steps: Iterable[LogStep], known: FailedStep | None) -> list[LogStep]:
@@ -71,12 +75,12 @@ def also_failed(earlier: ReadStep, last: ReadStep) -> bool:
     """
     if last.step.service != "github":
         return True
-    is_sure = bool(earlier.causes) and earlier.causes[0].sure
+    is_sure = bool(earlier.causes) and earlier.causes[0].is_sure
     if only_reports(last.step):  # a step may also keep its result for the next one to fail on
-        return _strength(earlier.step) == 2 or (is_sure and not any(one.weight for one in last.causes))
+        return _strength(earlier.step) == 2 or (is_sure and not any(one.rule for one in last.causes))
     if not is_sure or not last.causes:
         return False
-    first, second = (category_of(one.causes[0], one.ranking) for one in (earlier, last))
+    first, second = (category_of(one.causes[0], one.ranking.step) for one in (earlier, last))
     return last.causes[0].rule is None or first is second
 
 

@@ -4,7 +4,8 @@ import re
 from functools import cache, lru_cache
 
 from whyred.diagnosis.patterns import Matcher, Pattern, alternatives, numbered_set
-from whyred.diagnosis.rule import Role, Rule
+from whyred.diagnosis.prefilter import Prefilter
+from whyred.diagnosis.rule import Role, Rule, Trait
 from whyred.diagnosis.tools.checks import rules as checks
 from whyred.diagnosis.tools.ci_services import rules as ci_services
 from whyred.diagnosis.tools.common import rules as common
@@ -51,6 +52,27 @@ _OPEN_START = re.compile(r"\^(?:\(\?(?::|i\)|P<\w+>))*(?:\\[SwW]|[.\[])")  # any
 _WORD_START = re.compile(r"(?:\(\?i:)?(?:[A-Za-z]|\(\?:|\[[A-Z][a-z]\])")
 
 _Set = tuple[Matcher, list[int]]  # and for each of its patterns, the position in _PATTERNS
+
+
+def is_sought(rule: Rule) -> bool:
+    """Whether a whole step is searched for the rule's lines. Other rules name lines that are read anyway."""
+    return (
+        rule.role not in (Role.NOISE, Role.WARNING)
+        and not rule.located
+        and Trait.NOT_SOUGHT not in rule.traits
+    )
+
+
+@cache
+def rules_prefilter() -> Prefilter:
+    marked = r"##\[error\]|::error"  # the only prefixes that need not end in a space
+    return Prefilter([marked, *(one for rule in RULES if is_sought(rule) for one in rule.patterns)])
+
+
+@cache
+def warnings_prefilter() -> Prefilter:
+    marked = r"\[(?:warn|WARN)|::warning"  # by a prefix, which rules do not see
+    return Prefilter([marked, *(one for rule in RULES if rule.role is Role.WARNING for one in rule.patterns)])
 
 
 @lru_cache(maxsize=4096)  # logs repeat themselves

@@ -32,7 +32,7 @@ RULES = (
             "Unused exports (3)",
             "Files with unapproved licenses:",
         ),
-        ignores=("Line 3 is fine",),
+        ignores=("Unused exports are allowed",),
         category=Category.LINT,
         message=MessagePlace.BELOW,
         precedence=Precedence.TEST_REPORT,
@@ -52,7 +52,7 @@ RULES = (
             "error[vulnerability]: Buffer overflow in cart",
             "[/shop/cart.go:9] - G115 (CWE-190): integer overflow conversion int -> uint32",
         ),
-        ignores=("found 0 vulnerabilities",),
+        ignores=("warning[vulnerability]: Buffer overflow in cart",),
         category=Category.LINT,
         precedence=Precedence.TEST_REPORT,
         traits={Trait.AUDIT, Trait.FILE_BELOW},
@@ -87,7 +87,7 @@ RULES = (
         "advisory-table",
         patterns=(r"^│ (?:critical|high|moderate) +│ ",),
         matches=("│ high     │ cart lets a prototype be polluted │",),
-        ignores=("│ Package  │ cart │",),
+        ignores=("│ low      │ cart lets a prototype be polluted │",),
         category=Category.LINT,
         weight=LIKELY,
         cascades=True,
@@ -113,22 +113,21 @@ RULES = (
     Rule(
         "policy",
         patterns=(
-            r"(?i)(?:missing|no|without|incorrect|invalid|not have|doesn't have|don't have|lacks?) (?:an? "
-            r"|the )?(?:valid )?(?:signed-off-by|sign-?off"
-            r"|changelog|changeset|news (?:entry|fragment)|licen[cs]e header|copyright)",
+            r"(?i)(?:missing|no|without|incorrect|invalid|not have|n't have|lacks?) (?:\w+ ){0,2}"
+            r"(?:signed-off-by|sign-?off|changelog|changeset|news entry|news fragment|licen[cs]e header"
+            r"|copyright)",
             r"(?i)(?:size limit has exceeded|no changesets were found|have to sign the CLA"
             r"|no new newsfragments found)",
-            r"snapshots?(?: files?)? (?:obsolete|unused)|can be deduped from|New upgrade operations detected",
-            r"^(?:Migrations for '\w+':|-* ?RESULT: FAILED \(minimum)",
+            r"snapshots?(?: files?)? (?:obsolete|unused)",
+            r"^Migrations for '\w+':",
         ),
         matches=(
             "Missing license header in src/cart.py",
             "Package size limit has exceeded by 2 kB",
             "› 1 snapshot file obsolete from 1 test suite.",
             "Migrations for 'cart':",
-            "---- RESULT: FAILED (minimum: 80.0%, actual: 50.0%) ----",
         ),
-        ignores=("Checking the changelog",),
+        ignores=("Found the license header in src/cart.py",),
         category=Category.LINT,
         weight=LIKELY,
         cascades=True,
@@ -145,7 +144,7 @@ RULES = (
             r"|Compilation failed in require|BEGIN failed--)",
         ),
         matches=("##[error]issues found", "[ERROR] Found errors in [yamllint] linter!", "Execution halted"),
-        ignores=("golangci-lint has version 2.1",),
+        ignores=("Execution started",),
         role=Role.WRAPPER,
     ),
     # ty, zizmor and others print as rustc does, with the rule's name for a code.
@@ -153,8 +152,12 @@ RULES = (
         "named-finding",
         patterns=(r"^error\[[a-z]+(?:-[a-z]+)*\]:? ",),
         matches=("error[invalid-return-type]: Return type does not match returned value",),
-        ignores=("error[E0425]: cannot find value `total`",),
+        ignores=(
+            "warning[invalid-return-type]: Return type does not match returned value",
+            "error[E0425]: cannot find value `total`",
+        ),
         category=Category.LINT,
+        located=True,
     ),
     Rule(
         "shellcheck",
@@ -163,17 +166,17 @@ RULES = (
             "^--^ SC2086 (info): Double quote to prevent globbing and word splitting.",
             "build.sh:3:6: note: Double quote to prevent globbing. [SC2086]",
         ),
-        ignores=("# shellcheck disable=SC2086",),
+        ignores=("build.sh:3:6: note: Double quote to prevent globbing.",),
         category=Category.LINT,
         traits={Trait.FILE_IN_HEADING},
     ),
     Rule(
         "markup-lint",
         patterns=(
-            rf"^{FILE}: ?(?P<line>\d+)(?::\d+)?:? (?:error )?MD\d{{3}}",
+            r"^(?P<file>\S+\.(?:mdx?|markdown)): ?(?P<line>\d+)(?::\d+)?:? (?:error )?MD\d{3}",
             rf"^(?:{PLACE}: )?(?:\d+:\d+ )?\[error\] \S",
             r"^(?P<file>\S+\.ya?ml):(?P<line>\d+):\d+: .* \[[a-z-]+\]$",
-            r"^(?:\S+:\d+ (?:DL|SC)\d{4} |[a-z-]+\[[a-z-]+\]: [A-Z])",
+            r"^\S+:\d+ (?:DL|SC)\d{4} ",
         ),
         matches=(
             "README.md:3:81 MD013/line-length Line length [Expected: 80; Actual: 91]",
@@ -181,7 +184,7 @@ RULES = (
             'ci.yml:9:5: label "ubuntu" is unknown [runner-label]',
             "Dockerfile:3 DL3008 warning: Pin versions in apt get install.",
         ),
-        ignores=("README.md is fine",),
+        ignores=("ci.yml:3:1: [warning] trailing spaces (trailing-spaces)",),
         category=Category.LINT,
         traits={Trait.FILE_BELOW, Trait.FILE_IN_HEADING},
     ),
@@ -192,7 +195,7 @@ RULES = (
             rf'^(?:error: )?["`]\w+["`] should be ["`]|^{PLACE} +- (?:Unknown|Forbidden|Misspelled) word',
         ),
         matches=("README.md:3: recieve ==> receive", "error: `recieve` should be `receive`"),
-        ignores=("Spelling is fine",),
+        ignores=("README.md:3: receive => receive",),
         category=Category.LINT,
     ),
     Rule(
@@ -217,25 +220,26 @@ RULES = (
             "2 files must be formatted",
             "cart.cmake would be reformatted",
         ),
-        ignores=("Formatting 3 files",),
+        ignores=("2 files were formatted",),
         category=Category.LINT,
+        traits={Trait.SHOWS_DIFF},
     ),
     Rule(
         "pre-commit",
         patterns=(r"\.\.\.(?:Failed|FAILED)$",),
         matches=("trim trailing whitespace.........Failed",),
-        ignores=("check for merge conflicts.........Passed",),
+        ignores=("trim trailing whitespace.........Passed", "check for merge conflicts.........Passed"),
         category=Category.LINT,
         message=MessagePlace.WITHIN,
         reproduce="pre-commit run --all-files",
-        traits={Trait.FILE_BELOW},
+        traits={Trait.SHOWS_DIFF, Trait.FILE_BELOW},
     ),
     Rule(
         "coverage",
         patterns=(
             r"(?i)required test coverage of [\d.]+% not reached|coverage failure: total of"
             r"|coverage threshold for \w+ \S+ not met|coverage checks have not been met",
-            r'does not meet (?:global|"\S+") threshold|(?i:coverage) (?:\S+ )?is (?:below|less than)'
+            r'does not meet (?:global|"\S+") threshold|(?i:coverage)\S*(?: \S+)? is (?:below|less than) '
             r"|Rule violated for ",
         ),
         matches=(
@@ -244,6 +248,8 @@ RULES = (
         ),
         ignores=("Required test coverage of 90% reached. Total coverage: 93.00%",),
         category=Category.LINT,
+        traits={Trait.FAILS_TEST_RUN},
+        summary=True,
     ),
     Rule(
         "out-of-date",
@@ -252,22 +258,27 @@ RULES = (
             r"|correctly )?(?:formatted|sorted)|tidy|gofmt)",
             r"(?i)(?:files?|code|docs?|schemas?|snapshots?|\w+\.[a-z]+`?) (?:is|are) (?:outdated|stale)|(?:is"
             r"|are) out[ -]of[ -](?:date|sync)|needs? (?:to be )?(?:re)?(?:format|generat)",
-            r"(?i) (?:and|then) commit (?:the|any|your|them|it)\b|uncommitted changes|(?:tree|directory"
+            r"(?i) (?:and|then) commit (?:the|any|your|them|it)\b"
+            r"|(?:found|detected|are|has|have) uncommitted changes|uncommitted changes (?:found|detected)"
+            r"|(?:tree|directory"
             r"|repo\w*|checkout|git) (?:is )?(?:in a )?(?:dirty|not clean)",
             r"(?i)(?:incorrectly|improperly|badly|not properly) formatted|unformatted (?:files|code)"
             r"|formatting (?:issues|errors|check failed)",
+            r"(?i)please commit (?:all|the|any) ",
         ),
         matches=(
             "go.mod is not up to date",
             "Generated files are out of date",
             "Please run 'make generate' and commit the result",
             "Found incorrectly formatted files:",
+            "Please commit all changes to the generated files",
         ),
         ignores=("Everything is up to date",),
         category=Category.LINT,
         weight=LIKELY,
         summary=True,
         cascades=True,
+        traits={Trait.SHOWS_DIFF},
     ),
     Rule(
         "diff",
@@ -277,12 +288,12 @@ RULES = (
             r"| \d{4}-)",
         ),
         matches=("diff --git a/go.sum b/go.sum", "--- src/cart.py\t2026-01-02 03:04:05"),
-        ignores=("--- FAIL: TestCart (0.00s)",),
+        ignores=("diff go.sum go.sum.old", "--- FAIL: TestCart (0.00s)"),
         category=Category.LINT,
         weight=LIKELY,
         summary=True,
         cascades=True,
-        traits={Trait.DIFF},
+        traits={Trait.SHOWS_DIFF, Trait.DIFF_FOLLOWS, Trait.DIFF},
     ),
     # A merge prints it too.
     Rule(
@@ -297,21 +308,36 @@ RULES = (
     Rule(
         "changed-files",
         patterns=(
-            r"^(?:modified:|deleted:|[MAD]M?) +(?P<file>[\w./@-]+\.\w+)$",
+            r"^(?:modified|deleted): +(?P<file>[\w./@-]+\.\w+)$",
             r"^(?:Fixing|reformatted) (?P<file>\S+)$|^Files (?P<file_2>\S+) and \S+ differ$",
-            r"^(?:\d+(?:,\d+)?[acd]\d+(?:,\d+)?$|Untracked files:$|Only in \S+: \S+$"
-            r"|\?\? (?P<file>[\w./-]+)$)",
+            r"^(?:Untracked files:$|Only in \S+: \S+$)",
         ),
         matches=(
             "modified:   go.sum",
             "Fixing docs/cart.md",
-            "3,4c3",
             "Only in docs: cart.md",
-            "?? cart.pb.go",
         ),
-        ignores=("nothing to commit, working tree clean",),
+        ignores=("not modified:   go.sum",),
         category=Category.LINT,
         weight=WEAK,
         cascades=True,
+    ),
+    # `git status --short` and plain `diff`.
+    Rule(
+        "short-status",
+        patterns=(
+            r"^(?:[MAD]M? +(?P<file>[\w./@-]+\.\w+)|\?\? (?P<file_2>[\w./-]+)"
+            r"|\d+(?:,\d+)?[acd]\d+(?:,\d+)?)$",
+        ),
+        matches=(
+            "M go.sum",
+            "?? cart.pb.go",
+            "3,4c3",
+        ),
+        ignores=("M go.sum is stale",),
+        category=Category.LINT,
+        weight=WEAK,
+        cascades=True,
+        traits={Trait.NOT_SOUGHT},
     ),
 )

@@ -11,8 +11,33 @@ from whyred.diagnosis.rule import (
     Precedence,
     Role,
     Rule,
+    Trait,
 )
 
+GATE_JOB = Rule(
+    "gate-job",
+    patterns=(
+        r"(?i)(?:required|needed|dependent|upstream|previous|prerequisite|some|one or more)(?: \w+){0,5}"
+        r" jobs? (?:have |has |were )?(?:failed|did not (?:succeed|pass)|cancel)",
+    ),
+    matches=("Some required jobs failed",),
+    ignores=("All required jobs passed",),
+    category=Category.CONFIG,
+    weight=LIKELY,
+    generic=True,
+    consequence=True,
+)
+INTERRUPTED = Rule(
+    "interrupted",
+    patterns=(r"^(?:Error: )?The operation was canceled\.$",),
+    matches=("The operation was canceled.",),
+    ignores=("TaskCanceledException: The operation was canceled.",),
+    category=Category.CANCELLED,
+    weight=LAST_RESORT,
+    generic=True,
+    precedence=Precedence.PLATFORM,
+    traits={Trait.INTERRUPTION},
+)
 RULES = (
     Rule(
         "no-runner",
@@ -70,7 +95,7 @@ RULES = (
             "The hosted runner encountered an error while running your job. (Error Type: Disconnect).",
             "ERROR: Job failed (system failure): pod status is failed",
         ),
-        ignores=("client lost communication with the server",),
+        ignores=("The worker has received a shutdown signal.", "client lost communication with the server"),
         category=Category.INFRA,
         weight=CERTAIN,
     ),
@@ -78,7 +103,7 @@ RULES = (
         "billing",
         patterns=(r"^The job was not started because",),
         matches=("The job was not started because recent account payments have failed.",),
-        ignores=("The job was started",),
+        ignores=("The job was not restarted because recent runs have passed.",),
         category=Category.INFRA,
         weight=CERTAIN,
     ),
@@ -86,7 +111,7 @@ RULES = (
         "log-too-long",
         patterns=(r"^The job exceeded the maximum log length",),
         matches=("The job exceeded the maximum log length, and has been terminated.",),
-        ignores=("The job printed a long log",),
+        ignores=("The job stayed within the maximum log length, and has been kept.",),
         category=Category.CONFIG,
         weight=CERTAIN,
     ),
@@ -107,20 +132,11 @@ RULES = (
         generic=True,
         consequence=True,
     ),
-    Rule(
-        "interrupted",
-        patterns=(r"^(?:Error: )?The operation was canceled\.$",),
-        matches=("The operation was canceled.",),
-        ignores=("TaskCanceledException: The operation was canceled.",),
-        category=Category.CANCELLED,
-        weight=LAST_RESORT,
-        generic=True,
-        precedence=Precedence.PLATFORM,
-    ),
+    INTERRUPTED,
     Rule(
         "contribution",
         patterns=(
-            rf"^{CROSS} +.* \[(?:subject|type|header|body|footer|scope)-[a-z-]+\]$",
+            rf"^{CROSS} +.* \[(?:subject-|type-e|type-case|header-|body-|footer-|scope-)[a-z-]*\]$",
             r'^(?:No release type found in pull request title|Unknown (?:release type|scope) "'
             r"|Label error\. Requires)",
         ),
@@ -128,15 +144,14 @@ RULES = (
             "✖   subject may not be empty [subject-empty]",
             'No release type found in pull request title "Cart".',
         ),
-        ignores=("✔   found 0 problems, 0 warnings",),
+        ignores=("✔   subject is not empty [subject-empty]", "✔   found 0 problems, 0 warnings"),
         category=Category.LINT,
         precedence=Precedence.TEST_REPORT,
     ),
     Rule(
         "ci-service",
         patterns=(
-            r"(?i)contact your self[ -]hosted runner administrator|ScriptExecutorError"
-            r"|failed to run script step",
+            r"(?i)contact your self[ -]hosted runner administrator|failed to run script step",
             r"^(?:Error: )?(?:No files were found with the provided path|Docker (?:build|run) failed"
             r'|Action failed with "The process)',
             r"^(?:Build step '.*' (?:marked|changed) build|Finished: (?:FAILURE|UNSTABLE|ABORTED)"
@@ -148,7 +163,7 @@ RULES = (
             "No files were found with the provided path: out. No artifacts will be uploaded.",
             "Finished: FAILURE",
         ),
-        ignores=("The runner administrator is on leave",),
+        ignores=("Finished: SUCCESS",),
         role=Role.WRAPPER,
     ),
     Rule(
@@ -173,7 +188,7 @@ RULES = (
         "dependabot-summary",
         patterns=(r"^Dependabot encountered an error",),
         matches=("Dependabot encountered an error performing the update",),
-        ignores=("Dependabot is up to date",),
+        ignores=("Dependabot encountered no error performing the update", "Dependabot is up to date"),
         category=Category.DEPENDENCY,
         weight=WEAK,
         generic=True,
@@ -185,24 +200,11 @@ RULES = (
             r"|Artifact not found for name|no matching workflow run found)",
         ),
         matches=("Unable to download artifact(s): Artifact not found for name: wheels",),
-        ignores=("Artifact wheels was uploaded",),
+        ignores=("Starting to download artifact(s): Artifact found for name: wheels",),
         category=Category.CONFIG,
         consequence=True,
     ),
-    Rule(
-        "gate-job",
-        patterns=(
-            r"(?i)(?:required|needed|dependent|upstream|previous|prerequisite|some"
-            r"|one or more)(?: of the)?(?: required| dependent| upstream)?(?: to succeed)? jobs? (?:have "
-            r"|has |were )?(?:failed|did not (?:succeed|pass)|cancel)",
-        ),
-        matches=("Some required jobs failed",),
-        ignores=("All required jobs passed",),
-        category=Category.CONFIG,
-        weight=LIKELY,
-        generic=True,
-        consequence=True,
-    ),
+    GATE_JOB,
     Rule(
         "workflow",
         patterns=(
@@ -220,7 +222,16 @@ RULES = (
             "The version '3.1' with architecture 'x64' was not found for Ubuntu 24.04.",
             "An error occurred trying to start process '/usr/bin/bash' with working directory 'web'.",
         ),
-        ignores=("Download action repository 'actions/checkout@v4'",),
+        ignores=("Input not required and not supplied: token",),
         category=Category.CONFIG,
+    ),
+    Rule(
+        "artifact-upload",
+        patterns=(r"^(?:ERROR: Uploading artifacts .*to coordinator\.\.\. |Failed to CreateArtifact: )",),
+        matches=('ERROR: Uploading artifacts as "archive" to coordinator... error  error=timeout',),
+        ignores=('Uploading artifacts as "archive" to coordinator... 201 Created',),
+        category=Category.INFRA,
+        weight=LIKELY,
+        precedence=Precedence.FALLBACK,
     ),
 )

@@ -25,7 +25,7 @@ RULES = (
         "numbered-test",
         patterns=(r"^\d+\) (?P<test>\S.*)",),
         matches=("1) Cart adds an item:",),
-        ignores=("1. Cart",),
+        ignores=("1. Cart adds an item:",),
         category=Category.TEST,
         role=Role.TEST,
     ),
@@ -44,7 +44,7 @@ RULES = (
             r"^# +Failed test '(?P<test>.*)'",
         ),
         matches=("not ok 3 - adds an item", "#   Failed test 'adds an item'"),
-        ignores=("ok 3 - reports an error",),
+        ignores=("ok 3 - adds an item", "ok 3 - reports an error"),
         category=Category.TEST,
         role=Role.TEST,
     ),
@@ -66,8 +66,8 @@ RULES = (
     Rule(
         "tests-end",
         patterns=(
-            r"^=* ?(?:\d+ \w+(?: \w+)?, )*\d+ (?:failed|passed|errors?"
-            r"|skipped)(?:, \d+ [\w -]+)* in [\d.]+ ?s",
+            r"^=* ?(?:\d+ \w+(?: \w+)?, )*\d+ (?:failed|passed|errors?|skipped)"
+            r"(?: in |, \d+ [\w ,-]+ in )[\d.]+ ?s",
             r"^(?:Ran \d+ tests? in |FAILED \((?:failures|errors|SKIP|skipped|unexpected))",
             r"^(?:Tests?:?|Test (?:Suites:|Files)) +\d+ (?:failed|passed)",
             r"^test result: (?:ok|FAILED)",
@@ -79,6 +79,7 @@ RULES = (
             r"|# fail +\d+$)",
             r"^(?:\d+ (?:tests )?(?:passing|pass$|passed, \d+ failed)|ℹ fail \d|# FAIL: +\d"
             r"|Passed! +- Failed:|OK \(\d+ tests?,)",
+            r"^Executed \d+ tests?, with \d+ failures? ",
         ),
         matches=(
             "===== 1 failed, 30 passed in 2.10s =====",
@@ -91,8 +92,9 @@ RULES = (
             "Failed 1/2 subtests",
             "12 passing (3s)",
             "OK (3 tests, 4 assertions)",
+            "Executed 9 tests, with 1 failure (0 unexpected) in 0.1 seconds",
         ),
-        ignores=("3 files failed to upload",),
+        ignores=("12 pending (3s)", "3 files failed to upload"),
         role=Role.TESTS_END,
     ),
     Rule(
@@ -115,7 +117,7 @@ RULES = (
             "Finished `dev` profile [unoptimized] target(s) in 3s",
             "Done in 3.1s.",
         ),
-        ignores=("Finished with 3 errors",),
+        ignores=("[INFO] BUILD SKIPPED", "Finished with 3 errors"),
         role=Role.SUCCESS,
     ),
     Rule(
@@ -125,6 +127,7 @@ RULES = (
         ignores=("##[group]❌ > nx run cart:lint",),
         role=Role.DETAIL,
         precedence=Precedence.NOISE,
+        traits={Trait.PASSED_SECTION},
     ),
     Rule(
         "retry",
@@ -141,7 +144,10 @@ RULES = (
             "##[warning]Attempt 1 failed. Reason: Child_process exited with error code 1",
             "tests/test_cart.py::test_total RERUN",
         ),
-        ignores=("ConnectionError: Max retries exceeded with url: /cart",),
+        ignores=(
+            "tests/test_cart.py::test_rerun XPASS",
+            "ConnectionError: Max retries exceeded with url: /cart",
+        ),
         role=Role.RETRY,
     ),
     Rule(
@@ -162,8 +168,21 @@ RULES = (
             "Tests run: 3, Failures: 0, Errors: 0, Time elapsed: 1 s",
             "[ok]: an empty cart is an error",
         ),
-        ignores=("FAILED to connect",),
+        ignores=("[  FAILED  ] Cart.ReportsError (0 ms)", "FAILED to connect"),
         role=Role.NOISE,
+        traits={Trait.GOOD_NEWS},
+    ),
+    # The line above it is read too, since a rule that is `located` is not sought by its own words.
+    Rule(
+        "arrow",
+        patterns=(r"^(?:--> |╭─\[|╭▸ |┌─ |,-\[)\S",),
+        matches=(
+            "--> src/cart.py:3:8",
+            "╭─[src/cart.ts:3:8]",
+        ),
+        ignores=("-> src/cart.py:3:8",),
+        role=Role.DETAIL,
+        traits={Trait.POINTS_AT_PLACE},
     ),
     Rule(
         "stack-frame",
@@ -172,15 +191,18 @@ RULES = (
             r'^(?:File ".*", line \d+|Traceback \(most recent call last\)|from \S+:\d+:in |\.\.\. \d+ more)',
             r"^(?:Node\.js v\d|During handling of the above|The above exception was"
             r"|[Ss]tack (?:back)?trace(?:back)?:|\d+: +(?:0x|\w+::)|\S+\.(?:go|s):\d+ \+0x)",
+            r"^(?:#\d+ +0x[\da-f]+ in |goroutine \d+ \[|at (?:Object|Module|Function|process)\.)",
         ),
         matches=(
             "at shop.Cart.fail(Cart.java:12)",
             "Traceback (most recent call last):",
             "/shop/cart.go:12 +0x1f",
             "During handling of the above exception, another exception occurred:",
+            "goroutine 7 [running]:",
         ),
-        ignores=("at least one label is required, found none: error",),
+        ignores=("/shop/cart.go:12: 0x1f is no total", "at least one label is required, found none: error"),
         role=Role.NOISE,
+        traits={Trait.STACK_FRAME},
     ),
     # Also what Go's tests log: the reader of a failed test finds its lines by itself.
     Rule(
@@ -199,7 +221,7 @@ RULES = (
             'raise ValueError("the cart is empty")',
             "+ echo 'ERROR: no cart'",
         ),
-        ignores=("12 errors were found in the cart",),
+        ignores=("+ ERROR: no cart", "12 errors were found in the cart"),
         role=Role.NOISE,
     ),
     Rule(
@@ -219,8 +241,9 @@ RULES = (
             "-- Performing Test HAVE_CART - Failed",
             "/usr/bin/c++ -Werror -c cart.cc",
         ),
-        ignores=("Compilation of the cart failed",),
+        ignores=("Compilation of thiserror v2.0.1 failed", "Compilation of the cart failed"),
         role=Role.NOISE,
+        traits={Trait.GOOD_NEWS},
     ),
     Rule(
         "harmless",
@@ -234,6 +257,7 @@ RULES = (
             r"^(?:ERROR: pip's dependency resolver does not currently|Exception ignored (?:in|on)"
             r"|Error(?: response from daemon)?: No such (?:object|container))",
             r"(?:\(ignored\)$|\(non-fatal\)|continuing anyway|Failed to (?:save|restore)(?: cache)?: )",
+            r"(?:write error: Broken pipe$|^Cleaning up (?:orphan|project directory))",
         ),
         matches=(
             "npm warn deprecated error-kit@1.0.0",
@@ -242,8 +266,9 @@ RULES = (
             "cart.py:3: DeprecationWarning: failing soon",
             "Exception ignored in: <function Cart.__del__>",
             "make: [Makefile:3: clean] Error 1 (ignored)",
+            "ldd: line 41: printf: write error: Broken pipe",
         ),
-        ignores=("npm error code E404",),
+        ignores=("make: *** [Makefile:3: clean] Error 1", "npm error code E404"),
         role=Role.NOISE,
     ),
     Rule(
@@ -260,7 +285,7 @@ RULES = (
             "WARNING: cannot find the page 'cart'",
             "WARNING:root:cart.py has no owner",
         ),
-        ignores=("cart.c:3:1: error: a warning was expected",),
+        ignores=("cart.c:3:1: error: unused variable 'total'", "cart.c:3:1: error: a warning was expected"),
         role=Role.WARNING,
         traits={Trait.FILE_BELOW},
     ),
@@ -271,15 +296,15 @@ RULES = (
             r"| found)?(?:\.?$|:$| \(| in |\. )",
             r"^(?:\d+ (?:failed|passed)$|\d+ (?:Error|Warning)\(s\)|\d+ files? inspected, "
             r"|\d+ files? would be (?:left|reformatted)|Oh no!\W*$)",
-            r"^(?:=+ (?:FAILURES|ERRORS|short test summary info) =+|!+ .* !+|[Ff]ailures:|Failed examples:"
-            r"|FAILED TESTS|\d+ failed steps?!?|\d+ valid, \d+ invalid|The following tests FAILED:)$",
+            r"^(?:=+ (?:FAILURES|ERRORS|short test summary info) =+|!!+ .* !!+|[Ff]ailures:|Failed examples:"
+            r"|FAILED TESTS|The following tests FAILED:)$",
         ),
         matches=(
             "Found 2 errors in 1 file (checked 9 source files)",
             "9 files inspected, 2 offenses detected",
             "===== FAILURES =====",
         ),
-        ignores=("2 errors were left unhandled by the cart",),
+        ignores=("===== WARNINGS =====", "2 errors were left unhandled by the cart"),
         role=Role.WRAPPER,
     ),
     # A script's own last word, such as "ERROR: Test failed".
@@ -292,12 +317,13 @@ RULES = (
             r"|install(?:ation)?|deploy(?:ment)?|setup|suite|stage|pipeline|operation|release) (?:has "
             r"|have )?failed(?: after \w+| with errors?(?:: \d+)?|[.,] (?:see|please|check|exiting"
             r"|aborting).*)?\W*$",
-            r"^(?i)\W*(?:\w*error:? +(?:[\w./-]+ ){1,3}failed!|error: +(?:[\w./-]+ ){1,2}failed|fail(?:ed"
+            r"^(?i)\W*(?:\w*error:? +(?:[\w./-]+ ){1,3}failed!|fail(?:ed"
             r"|ure)?|errors?|aborting|exiting|something went wrong)\W*$",
         ),
-        matches=("ERROR: Test failed", "ERROR: Package failed"),
-        ignores=("ERROR: the checksum test failed for cart.zip",),
+        matches=("ERROR: Test failed", "Error: shop/cart failed!"),
+        ignores=("ERROR: Test 3 failed on tax", "ERROR: the checksum test failed for cart.zip"),
         role=Role.WRAPPER,
+        traits={Trait.NOT_SOUGHT},
     ),
     Rule(
         "missing-module",
@@ -317,12 +343,13 @@ RULES = (
         ignores=("Loaded the module named 'cart'",),
         category=Category.DEPENDENCY,
         weight=LIKELY,
+        traits={Trait.CANNOT_START, Trait.EXCEPTION},
     ),
     Rule(
         "interpreter-crash",
         patterns=(r"Fatal Python error: |Windows fatal exception: |The forked VM terminated without",),
         matches=("Fatal Python error: Segmentation fault",),
-        ignores=("The forked VM has started",),
+        ignores=("No fatal Python error, no segmentation fault",),
         category=Category.TEST,
         weight=LIKELY,
     ),
@@ -333,7 +360,7 @@ RULES = (
             r"|double free or corruption)",
         ),
         matches=("./test.sh: line 3:  2210 Segmentation fault      (core dumped) ./cart",),
-        ignores=("Installing a handler for faults",),
+        ignores=("./test.sh: line 3:  2210 Terminated      ./cart",),
         weight=LIKELY,
         generic=True,
     ),
@@ -351,9 +378,10 @@ RULES = (
             "AssertionError: 3 != 4",
             "cart_test.cc:9: Failure",
         ),
-        ignores=("Assertions are enabled",),
+        ignores=("AssertionErrors: 3", "Assertions are enabled"),
         category=Category.TEST,
         weight=LIKELY,
+        traits={Trait.EXCEPTION},
     ),
     Rule(
         "exception",
@@ -361,8 +389,9 @@ RULES = (
             r"^(?:Error in \S.* : |(?:\S*/)?lua(?:jit|5\.\d)?: \S+:\d+: )",
             r"\S at \S+ line \d+(?:, <\w+> line \d+)?\.$",
             r'^(?:Uncaught |Unhandled exception\. |Exception in thread "[^"]*" |Caused by: |\[cause\]: '
-            r"|> )?(?:[\w$]+(?:\.|::))*[A-Z][\w$]*(?:Error|Exception)(?: \[\w+\])?(?:: +\S|$)",
-            r"^(?:Exception|\[cause\]: Error|(?:[a-z_]\w*\.)+[A-Z]+[a-z]\w*): \S",
+            r"|> )?(?:[\w$]+(?:\.|::))*[A-Z][\w$]*(?:Error|Exception)(?:(?: \[\w+\])?: +\S|$)",
+            r"^(?:Exception|\[cause\]: Error|(?:Exception in thread \S+ )?java\.lang\.Error): \S",
+            r"^(?:[a-z_]\w*\.)+(?:errors?|exc|exceptions)\.[A-Z]\w*: \S",
             r"^(?:\S+:\d+:in [`'].*': .* \([A-Z][\w:]+\)$|(?:PHP )?Fatal error: |\*\* \([\w.]+\) )",
         ),
         matches=(
@@ -373,18 +402,16 @@ RULES = (
             "shop.errors.CartEmpty: add an item first",
             "cart.rb:3:in `total': undefined method `sum' for nil (NoMethodError)",
         ),
-        ignores=(
-            "class CartError(Exception):",
-            "zlib.VERSION: 1.3",
-        ),
+        ignores=("ValueError(the cart is empty)", "class CartError(Exception):"),
         weight=LIKELY,
+        traits={Trait.EXCEPTION},
     ),
     # Most linters and compilers that have no rule of their own print this shape.
     Rule(
         "rust-diagnostic",
         patterns=(r"^(?:error:|ERROR) \S",),
         matches=("error: this `if` has identical blocks",),
-        ignores=("warning: unused variable: `error`",),
+        ignores=("warning: this `if` has identical blocks", "warning: unused variable: `error`"),
         category=Category.BUILD,
         located=True,
         precedence=Precedence.FALLBACK,
@@ -393,9 +420,9 @@ RULES = (
         "finding",
         patterns=(rf"^(?:{FILE}:|Line )(?P<line>\d+):\d+:? +\S",),
         matches=("/shop/cart.js:3:9: Extra semicolon.", "Line 3:9:  'tax' is never used  no-unused-vars"),
-        ignores=("cart.js:3:9",),
+        ignores=("/shop/cart.js:3 Extra semicolon.", "cart.js:3:9"),
         weight=LIKELY,
         cascades=True,
-        traits={Trait.FILE_IN_HEADING},
+        traits={Trait.FINDING, Trait.FILE_IN_HEADING},
     ),
 )

@@ -5,6 +5,7 @@ from whyred.diagnosis.rule import (
     LIKELY,
     Role,
     Rule,
+    Trait,
 )
 
 RULES = (
@@ -21,16 +22,17 @@ RULES = (
         "gotestsum",
         patterns=(r"^=== FAIL: (?P<suite>\S+) (?P<test>[A-Z]\S+)(?: \(re-run (?P<attempt>\d\d?)\))?",),
         matches=("=== FAIL: cart TestTotal (0.00s)",),
-        ignores=("=== RUN   TestFailure",),
+        ignores=("=== SKIP: cart TestTotal (0.00s)", "=== RUN   TestFailure"),
         category=Category.TEST,
         role=Role.TEST,
         reproduce="go test {suite} -run {test}",
     ),
+    # After `panic: test timed out`, it heads the list of the tests that had not ended.
     Rule(
         "go-package",
         patterns=(r"^FAIL\s+(?P<suite>[\w./-]+)\s+(?:[\d.]+s|\[\w+ failed\])$",),
         matches=("FAIL\texample.com/shop/cart\t0.012s",),
-        ignores=("FAIL src/cart.test.js",),
+        ignores=("ok  \texample.com/shop/cart\t0.012s", "FAIL src/cart.test.js"),
         role=Role.TESTS_END,
     ),
     Rule(
@@ -53,7 +55,10 @@ RULES = (
             "main.go:4:2: missing go.sum entry for module providing package example.com/cart",
             "go: example.com/cart@v9.0.0: invalid version: bad tag",
         ),
-        ignores=("go: added example.com/cart v1.0.0",),
+        ignores=(
+            "go: example.com/cart@v9.0.0: latest version: good tag",
+            "go: added example.com/cart v1.0.0",
+        ),
         category=Category.DEPENDENCY,
     ),
     Rule(
@@ -62,7 +67,7 @@ RULES = (
             r"^(?P<file>\S+\.go):(?P<line>\d+)(?::\d+)?: .* \((?:[a-z][a-z0-9_]{2,}|[A-Z]{1,2}\d{4})\)$",
         ),
         matches=("cart/cart.go:9:2: Error return value is not checked (errcheck)",),
-        ignores=("cart/cart.go:9:2: undefined: total",),
+        ignores=("cart/cart.go:9:2: Error return value is not checked", "cart/cart.go:9:2: undefined: total"),
         category=Category.LINT,
         reproduce="golangci-lint run",
     ),
@@ -70,15 +75,16 @@ RULES = (
         "go-build",
         patterns=(r"^(?:vet: )?(?P<file>\S+\.go):(?P<line>\d+):\d+: \S",),
         matches=("cart/cart.go:9:2: undefined: total",),
-        ignores=("cart_test.go:9: got 3, want 4",),
+        ignores=("cart/cart.go:9: undefined: total", "cart_test.go:9: got 3, want 4"),
         category=Category.BUILD,
         reproduce="go vet ./...",
+        traits={Trait.CHECKS_EVERY_FILE, Trait.FINDING},
     ),
     Rule(
         "go-panic",
         patterns=(r"^(?:panic|fatal error): \S",),
         matches=("panic: runtime error: index out of range [3] with length 3",),
-        ignores=("don't panic",),
+        ignores=("no panic: index in range [2] with length 3",),
         weight=LIKELY,
     ),
 )

@@ -26,7 +26,7 @@ RULES = (
         "outlived-tests",
         patterns=(r"^(?:● +Cannot log after tests are done|goleak: Errors on successful test run)",),
         matches=("●  Cannot log after tests are done.", "goleak: Errors on successful test run: found 2"),
-        ignores=("Logging ends after the tests",),
+        ignores=("Cannot log before tests are done.", "Logging ends after the tests"),
         category=Category.TEST,
         precedence=Precedence.TEST_REPORT,
     ),
@@ -34,14 +34,14 @@ RULES = (
         "jest-file",
         patterns=(r"^FAIL +(?:\S+ +)?(?P<file>\S+\.[cm]?[jt]sx?)(?: \(.*\))?$",),
         matches=("FAIL src/cart.test.js (5.1 s)",),
-        ignores=("PASS src/error.test.js",),
+        ignores=("PASS src/cart.test.js (5.1 s)", "PASS src/error.test.js"),
         role=Role.DETAIL,
     ),
     Rule(
         "jest-notice",
         patterns=(r"^● +(?:Console|Validation Warning|Deprecation Warning|process\.exit called)",),
         matches=("● Console",),
-        ignores=("● Cart › adds an item",),
+        ignores=("● Consent",),
         role=Role.NOISE,
         precedence=Precedence.TEST_REPORT,
     ),
@@ -58,7 +58,7 @@ RULES = (
         "vitest",
         patterns=(r"^FAIL +(?:\|?[\w@/:()-]+\|? +)*(?P<file>\S+\.[cm]?[jt]sx?)(?: > (?P<test>.+)| \[ .*)",),
         matches=("FAIL  src/cart.test.ts > Cart > adds an item",),
-        ignores=("RUN  v3.0.0 /cart",),
+        ignores=("PASS  src/cart.test.ts > Cart > adds an item",),
         category=Category.TEST,
         role=Role.TEST,
         reproduce="npx vitest run {file} -t {title}",
@@ -72,11 +72,19 @@ RULES = (
         role=Role.TEST,
         reproduce="npx playwright test {file}:{line}",
     ),
+    # Its closing list repeats the names of the tests.
+    Rule(
+        "playwright-list",
+        patterns=(rf"^(?:\[[^\]]+\] › )?{PLACE} › ",),
+        matches=("[chromium] › e2e/cart.spec.ts:8:5 › adds an item",),
+        ignores=("1) e2e/cart.spec.ts:8:5 › adds an item",),
+        role=Role.NOISE,
+    ),
     Rule(
         "playwright-flaky",
         patterns=(r"^\d+ flaky$",),
         matches=("1 flaky",),
-        ignores=("1 flaky test was skipped",),
+        ignores=("1 flake", "1 flaky test was skipped"),
         role=Role.DETAIL,
     ),
     Rule(
@@ -102,15 +110,16 @@ RULES = (
     Rule(
         "npm",
         patterns=(
-            r"^(?:code (?:ELIFECYCLE|\d+)$|errno -?\d+$|Exit status \d|Failed at the "
+            r"^(?:code (?:E[A-Z\d]+|\d+)$|errno -?\w+$|syscall \w+$|Exit status \d|Failed at the "
             r"|This is (?:probably not|most likely))",
             r"^(?:A complete log of this run|Test failed\. +See above|Lifecycle script .* failed"
             r"|command (?:failed$|sh -c))",
-            r"^(?:[^\w\s]*ELIFECYCLE|[^\w\s]*ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL|info Visit https"
+            r"^(?:[^\w\s]*ELIFECYCLE|[^\w\s]*ERR_PNPM_RECURSIVE_(?:RUN|EXEC)_FIRST_FAIL\W* \S+@"
+            r"|info Visit https"
             r'|ERROR: ".*" exited with \d)',
             r"^(?:Failed: +\S+#|NX +Running target.* failed|Failed tasks:|Aborted due to warnings)",
             r'^(?:argv "|\S+-debug(?:-\d+)?\.log$|node +v\d|npm +v\d|(?:Linux|Darwin|System) \S+$'
-            r"|\S+@\S+ [\w:-]+: `|path /|location /|workspace \S+$|cwd /)",
+            r"|\S+@\S+ [\w:-]+: `|(?:path|location|cwd) (?:/|[A-Z]:\\)|workspace \S+$)",
             r"^(?:not with npm itself|Tell the author that|You can get (?:information on how|their info)"
             r"|npm (?:bugs|owner ls) |Or if that isn't)",
             r"^(?:There is likely additional logging|Please include the following file"
@@ -125,19 +134,36 @@ RULES = (
             "npm ERR! Tell the author that this fails on your system:",
             "npm ERR! There is likely additional logging output above.",
         ),
-        ignores=("npm error code ERESOLVE",),
+        ignores=("npm ERR! cart@1.0.0 is not published", "npm error ERESOLVE could not resolve"),
         role=Role.WRAPPER,
+        traits={Trait.NAMES_TASK, Trait.ENDS_COMMAND},
+    ),
+    Rule(
+        "npm-publish",
+        patterns=(
+            r"^(?:40[34] +(?:Not Found|Forbidden) - PUT |need auth "
+            r"|This operation requires a one-time password)",
+            r"You cannot publish over the previously",
+        ),
+        matches=(
+            "npm error 404 Not Found - PUT https://example.com/cart",
+            "npm error You cannot publish over the previously published versions: 1.0.0.",
+        ),
+        ignores=("npm error 404 Not Found - GET https://example.com/cart",),
+        category=Category.CONFIG,
     ),
     Rule(
         "npm-install",
         patterns=(
-            r"^(?:ERESOLVE (?:unable|could not)|notarget No matching version|404 +(?:Not Found"
-            r"|'\S+' is not in)|`npm ci` can only install)",
+            r"^(?:ERESOLVE (?:unable|could not)|notarget No matching version|404 +Not Found - GET"
+            r"|`npm ci` can only install)",
             r"^(?:(?:notsup|engine) (?:Unsupported|Not compatible)|\S+ integrity checksum failed)",
+            r"^(?:The `npm ci` command can only install|Invalid Version: )",
         ),
         matches=(
             "npm error ERESOLVE unable to resolve dependency tree",
             "npm error engine Not compatible with your version of node/npm: cart@9",
+            "npm error The `npm ci` command can only install with an existing package-lock.json",
         ),
         ignores=("npm warn ERESOLVE overriding peer dependency",),
         category=Category.DEPENDENCY,
@@ -154,7 +180,10 @@ RULES = (
             "error Your lockfile needs to be updated, but yarn was run with `--frozen-lockfile`.",
             "➤ YN0028: The lockfile would have been modified by this install, which is explicitly forbidden.",
         ),
-        ignores=("➤ YN0000: Done with warnings",),
+        ignores=(
+            "➤ YN0000: The lockfile has been modified by this install, which is allowed.",
+            "➤ YN0000: Done with warnings",
+        ),
         category=Category.DEPENDENCY,
     ),
     Rule(
@@ -164,7 +193,10 @@ RULES = (
             r"|IGNORED_BUILDS|\w*PATCH)",
         ),
         matches=('ERR_PNPM_OUTDATED_LOCKFILE  Cannot install with "frozen-lockfile"',),
-        ignores=("ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL  cart@1.0.0 test",),
+        ignores=(
+            'ERR_PNPM_NO_SCRIPT  Cannot run with "frozen-lockfile"',
+            "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL  cart@1.0.0 test",
+        ),
         category=Category.DEPENDENCY,
     ),
     Rule(
@@ -172,14 +204,17 @@ RULES = (
         patterns=(
             rf"^(?P<line>\d+):\d+ +(?:[Ee]rror:?|{CROSS}) +\S",
             r"^(?P<file>\S+): line (?P<line>\d+), col \d+, (?:Error - |[A-Z][a-z]+ [^-])",
-            rf"^ERROR: (?:\(\S+\) )?{FILE}(?:\[|:)(?P<line>\d+)(?:, |:)\d+",
+            r"^ERROR: (?:\(\S+\) )?(?P<file>\S+\.[cm]?[jt]sx?)(?:\[|:)(?P<line>\d+)(?:, |:)\d+",
         ),
         matches=(
             "3:7  error  'total' is never used  no-unused-vars",
             "/shop/cart.js: line 3, col 7, Error - 'total' is never used. (no-unused-vars)",
             "ERROR: src/cart.ts:3:7 - Missing semicolon",
         ),
-        ignores=("3:7  warning  Unexpected console statement  no-console",),
+        ignores=(
+            "3:7  warning  'total' is never used  no-unused-vars",
+            "3:7  warning  Unexpected console statement  no-console",
+        ),
         category=Category.LINT,
         reproduce="npx eslint {file}",
         traits={Trait.FILE_IN_HEADING},
@@ -195,14 +230,15 @@ RULES = (
             "src/cart.ts:3:7 lint/style/useConst  FIXABLE  ━━━━",
             "× eslint(no-unused-vars): Variable 'total' is never used.",
         ),
-        ignores=("Checked 9 files in 3ms. No fixes applied.",),
+        ignores=("⚠ eslint(no-unused-vars): Variable 'total' is never used.",),
         category=Category.LINT,
+        traits={Trait.SEVERITY_BELOW},
     ),
     Rule(
         "prettier",
         patterns=(r"^Code style issues (?:were )?found in",),
         matches=("[warn] Code style issues found in 2 files. Run Prettier with --write to fix.",),
-        ignores=("All matched files use Prettier code style!",),
+        ignores=("No code style issues found in 2 files. Run Prettier with --write to fix.",),
         category=Category.LINT,
         message=MessagePlace.ABOVE,
         reproduce="npx prettier --check {file}",
@@ -211,7 +247,7 @@ RULES = (
         "warnings-are-errors",
         patterns=(r"^(?:ESLint found too many warnings|Max warnings exceeded)",),
         matches=("ESLint found too many warnings (maximum: 0).",),
-        ignores=("ESLint found no problems",),
+        ignores=("ESLint found no warnings (maximum: 0).", "ESLint found no problems"),
         category=Category.LINT,
         weight=LIKELY,
         message=MessagePlace.WARNING,
@@ -227,26 +263,43 @@ RULES = (
             "src/cart.ts(3,7): error TS2322: Type 'string' is not assignable to type 'number'.",
             "error TS5023: Unknown compiler option 'carts'.",
         ),
-        ignores=("Found 0 errors. Watching for file changes.",),
+        ignores=(
+            "src/cart.ts(3,7): warning TS6133: Type 'string' is not used by type 'number'.",
+            "Found 0 errors. Watching for file changes.",
+        ),
         category=Category.BUILD,
         reproduce="npx tsc --noEmit",
+        traits={Trait.CHECKS_EVERY_FILE, Trait.TYPE_CHECK},
     ),
     Rule(
         "bundler-error",
         patterns=(
             r"^(?:Module (?:not found|build failed|parse failed)|(?:✘|X) \[ERROR\] "
-            r"|\[vite[\w:-]*\]:? .*(?:failed|Could not)|\[!\] (?:\(plugin|\w*Error))",
+            r"|\[vite[\w:-]*\]:? .*(?:failed to|Could not)|\[!\] (?:\(plugin|\w*Error: ))",
+            r"^\[[A-Z_]{8,}\] Error: |^(?:RollupError|SassError|CssSyntaxError): \S"
+            r"|^Error occurred prerendering page ",
         ),
-        matches=("Module not found: Error: Can't resolve './cart' in '/shop/src'",),
-        ignores=("Module cart was built",),
+        matches=(
+            "Module not found: Error: Can't resolve './cart' in '/shop/src'",
+            "[UNRESOLVED_IMPORT] Error: Could not resolve './cart' in src/Shop.jsx",
+            'Error occurred prerendering page "/cart".',
+        ),
+        ignores=("Module found: resolved './cart' in '/shop/src'",),
         category=Category.BUILD,
-        traits={Trait.FILE_AFTER_BLANK},
+        traits={Trait.SEVERITY_ABOVE, Trait.FILE_AFTER_BLANK},
     ),
     Rule(
         "bundler-header",
-        patterns=(r"^(?:ERROR in \S|error during build:|Failed to compile\.$)",),
-        matches=("ERROR in ./src/cart.js 3:0-24",),
-        ignores=("Compiled successfully.",),
+        patterns=(
+            r"^(?:ERROR in \S|error during build:|Failed to compile\.$)",
+            r"^(?:> Build error occurred$|(?:Error: )?\w* ?[Bb]uild failed with \d+ errors?:$)",
+        ),
+        matches=(
+            "ERROR in ./src/cart.js 3:0-24",
+            "> Build error occurred",
+            "Build failed with 1 error:",
+        ),
+        ignores=("WARNING in ./src/cart.js 3:0-24",),
         category=Category.BUILD,
         weight=LIKELY,
         summary=True,
@@ -256,7 +309,7 @@ RULES = (
         "eslint-crash",
         patterns=(r"^ESLint: \d+\.\d+\.\d+$",),
         matches=("ESLint: 9.1.0",),
-        ignores=("ESLint: no problems",),
+        ignores=("ESLint: 9 files", "ESLint: no problems"),
         category=Category.CONFIG,
         message=MessagePlace.BELOW,
     ),

@@ -2,13 +2,13 @@
 
 from whyred.category import Category
 from whyred.diagnosis.rule import (
-    FILE,
     LIKELY,
     PLACE,
     MessagePlace,
     Precedence,
     Role,
     Rule,
+    Trait,
 )
 
 RULES = (
@@ -24,7 +24,7 @@ RULES = (
             "1) addsAnItem(shop.CartTest)",
             "shop.CartTest.addsAnItem FAILED",
         ),
-        ignores=("JUnit Jupiter finished",),
+        ignores=("shop.CartTest.addsAnItem SKIPPED", "JUnit Jupiter finished"),
         category=Category.TEST,
         role=Role.TEST,
     ),
@@ -32,21 +32,24 @@ RULES = (
         "surefire-class",
         patterns=(r"^Tests run: \d+.*<<< (?:FAILURE|ERROR)!(?: -+ in (?P<suite>\S+))?",),
         matches=("[ERROR] Tests run: 2, Failures: 1, Time elapsed: 0.1 s <<< FAILURE! -- in shop.CartTest",),
-        ignores=("Tests run: 2, Failures: 0",),
+        ignores=(
+            "[INFO] Tests run: 2, Failures: 0, Time elapsed: 0.1 s -- in shop.CartTest",
+            "Tests run: 2, Failures: 0",
+        ),
         role=Role.DETAIL,
     ),
     Rule(
         "surefire-flakes",
         patterns=(r"^(?:Flakes|Flaked tests): *$",),
         matches=("[WARNING] Flakes:",),
-        ignores=("Flakes are retried twice",),
+        ignores=("[WARNING] Flakes: 2",),
         role=Role.DETAIL,
     ),
     Rule(
         "surefire-summary",
         patterns=(r"^(?:Tests in error|Failed tests|Errors):$",),
         matches=("Tests in error:",),
-        ignores=("Errors: 3",),
+        ignores=("Tests in error: none", "Errors: 3"),
         role=Role.DETAIL,
     ),
     Rule(
@@ -59,7 +62,10 @@ RULES = (
             "addsAnItem(shop.CartTest)  Time elapsed: 0.01 sec  <<< FAILURE!",
             "[ERROR] shop.CartTest.addsAnItem -- Time elapsed: 0.01 s <<< ERROR!",
         ),
-        ignores=("Tests run: 2, Failures: 0, Errors: 0, Time elapsed: 0.1 s",),
+        ignores=(
+            "addsAnItem(shop.CartTest)  Time elapsed: 0.01 sec",
+            "Tests run: 2, Failures: 0, Errors: 0, Time elapsed: 0.1 s",
+        ),
         category=Category.TEST,
         role=Role.TEST,
         reproduce="mvn test -Dtest={suite}#{title}",
@@ -68,7 +74,7 @@ RULES = (
         "gradle-test",
         patterns=(r"(?P<suite>.+?) > (?P<test>.+) FAILED(?: \(.*\))?$",),
         matches=("shop.CartTest > addsAnItem() FAILED",),
-        ignores=("> Task :test FAILED",),
+        ignores=("shop.CartTest > addsAnItem() SKIPPED", "> Task :test FAILED"),
         category=Category.TEST,
         role=Role.TEST,
         reproduce="./gradlew test --tests {test}",
@@ -77,7 +83,7 @@ RULES = (
         "ant-suite",
         patterns=(r"^Testsuite: (?P<suite>\S+)",),
         matches=("[junit] Testsuite: shop.CartTest",),
-        ignores=("Testcase: addsAnItem took 0.1 sec",),
+        ignores=("[junit] Running shop.CartTest",),
         role=Role.DETAIL,
     ),
     Rule(
@@ -92,7 +98,10 @@ RULES = (
             "[junit] \tCaused an ERROR",
             "[junit] \tFAILED",
         ),
-        ignores=("[junit] Testcase: reportsError took 0.1 sec",),
+        ignores=(
+            "[junit] Testcase: addsAnItem(shop.CartTest):\tSKIPPED",
+            "[junit] Testcase: reportsError took 0.1 sec",
+        ),
         category=Category.TEST,
         role=Role.TEST,
     ),
@@ -108,7 +117,7 @@ RULES = (
             "[error] Test shop.CartTest.total failed: expected 3, took 0.1 sec",
             "==> X shop.CartSuite.total  0.01s munit.ComparisonFailException: 3",
         ),
-        ignores=("[info] - reports a failure",),
+        ignores=("[info] - adds an item !!! IGNORED !!!", "[info] - reports a failure"),
         category=Category.TEST,
         role=Role.TEST,
         message=MessagePlace.BELOW,
@@ -117,7 +126,7 @@ RULES = (
         "clojure-test",
         patterns=(rf"^(?:FAIL|ERROR) in \((?P<test>[^)]+)\) \({PLACE}\)",),
         matches=("FAIL in (adds-an-item) (cart_test.clj:7)",),
-        ignores=("ERROR in ./src/cart.js",),
+        ignores=("PASS in (adds-an-item) (cart_test.clj:7)", "ERROR in ./src/cart.js"),
         category=Category.TEST,
         role=Role.TEST,
     ),
@@ -132,6 +141,8 @@ RULES = (
             r"|Compilation (?:failed|error)[;.] [Ss]ee)",
             r"\. (?:FAILURE|SKIPPED|SUCCESS)\b",
             r"^(?:Please refer to .* (?:test results|dump files)|\(.*\) Compilation failed)",
+            r"^(?:\* Try:$|\* Exception is:$|> Compilation failed to complete)",
+            r"^Total time: \d+ s",
         ),
         matches=(
             "[INFO] BUILD FAILURE",
@@ -139,8 +150,10 @@ RULES = (
             "> There were failing tests. See the report at: file:///shop/index.html",
             "[INFO] cart ........ FAILURE [  1.2 s]",
             "[error] (cart / Compile / compileIncremental) Compilation failed",
+            "* Try:",
+            "[error] Total time: 28 s, completed Jan 2, 2026",
         ),
-        ignores=("Failure to find shop:cart:jar:1.0",),
+        ignores=("[INFO] BUILD STARTED", "Failure to find shop:cart:jar:1.0"),
         role=Role.WRAPPER,
     ),
     Rule(
@@ -156,14 +169,14 @@ RULES = (
             "shop:shop:jar:1",
             "> Could not find shop:cart:9.1.",
         ),
-        ignores=("Resolving dependencies for project shop",),
+        ignores=("> Could not find method cart().", "Resolving dependencies for project shop"),
         category=Category.DEPENDENCY,
     ),
     Rule(
         "jvm-lint",
         patterns=(
-            rf"^{FILE}:\[?(?P<line>\d+)(?:[:,]\d+)?\]?:? (?:\([a-z]+\) [A-Z]\w+: |.*\. \[[A-Z]\w+\]$"
-            r"|.*\(standard:[\w-]+\)$)",
+            r"^(?P<file>\S+\.(?:java|kts?|groovy|scala|xml)):\[?(?P<line>\d+)(?:[:,]\d+)?[\]:] "
+            r"(?:\([a-z]+\) [A-Z]\w+: |.*\. \[[A-Z]\w+\]$|.*\(standard:[\w-]+\)$)",
             r"^(?:\[ant:\w+\] \[(?:ERROR|WARN)\] |PMD Failure: |(?:High|Medium): .* \[[\w.$]+.*\] )",
             rf"^{PLACE}: Error: .*\[\w+(?: from \S+)?\]$",
         ),
@@ -172,7 +185,7 @@ RULES = (
             "[INFO] PMD Failure: shop.Cart:3 Rule:UnusedPrivateField Priority:3",
             "/shop/Cart.kt:3: Error: Call requires API level 26 [NewApi]",
         ),
-        ignores=("[INFO] You have 0 Checkstyle violations.",),
+        ignores=("/shop/Cart.kt:3: Warning: Call requires API level 26 [NewApi]",),
         category=Category.LINT,
     ),
     Rule(
@@ -181,14 +194,22 @@ RULES = (
             r"^(?P<file>\S+\.(?:java|kt|groovy)): ?[\[(](?P<line>\d+), ?\d+[\])]:? \S",
             r"^e: (?:file://)?(?P<file>\S+\.kts?):(?: \()?(?P<line>\d+)",
             r"^(?P<file>\S+\.(?:scala|sbt)):(?P<line>\d+):(?:\d+:)? \S",
+            r"^ERROR: (?:R8|D8): ",
+            r": AAPT: error: ",
         ),
         matches=(
             "[ERROR] /shop/Cart.java:[3,9] cannot find symbol",
             "e: file:///shop/Cart.kt:3:9 Unresolved reference 'total'.",
             "[error] /shop/Cart.scala:3:9: not found: value total",
+            "ERROR: R8: Missing class shop.Cart",
+            "ERROR: /shop/res/cart.xml:3: AAPT: error: resource color/tax not found.",
         ),
-        ignores=("w: file:///shop/Cart.kt:3:9 Variable 'error' is never used",),
+        ignores=(
+            "w: file:///shop/Cart.kt:3:9 Unused reference 'total'.",
+            "w: file:///shop/Cart.kt:3:9 Variable 'error' is never used",
+        ),
         category=Category.BUILD,
+        traits={Trait.CHECKS_EVERY_FILE},
     ),
     Rule(
         "gradle",
@@ -197,11 +218,12 @@ RULES = (
             r"|configuring)|> A failure occurred while executing )",
         ),
         matches=("Execution failed for task ':cart:checkFormat'.",),
-        ignores=("> Task :cart:compileJava",),
+        ignores=("Execution skipped for task ':cart:checkFormat'.",),
         weight=LIKELY,
         summary=True,
         message=MessagePlace.BELOW,
         precedence=Precedence.BUILD,
+        traits={Trait.NAMES_TASK},
     ),
     Rule(
         "maven",
@@ -210,7 +232,7 @@ RULES = (
             "[ERROR] Failed to execute goal org.example:cart-plugin:1.0:check (default) on project shop: 2 "
             "violations",
         ),
-        ignores=("[INFO] Executing goal check",),
+        ignores=("[INFO] Going to execute goal org.example:cart-plugin:1.0:check (default) on project shop",),
         weight=LIKELY,
         summary=True,
         precedence=Precedence.BUILD,

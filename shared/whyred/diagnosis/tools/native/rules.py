@@ -8,8 +8,10 @@ from whyred.diagnosis.rule import (
     PLACE,
     WEAK,
     MessagePlace,
+    Precedence,
     Role,
     Rule,
+    Trait,
 )
 
 RULES = (
@@ -17,7 +19,10 @@ RULES = (
         "boost-test",
         patterns=(rf'^{FILE}\((?P<line>\d+)\): (?:fatal )?error: in "(?P<test>[^"]+)": (?P<message>.*)',),
         matches=('cart_test.cpp(9): error: in "cart/total": check n == 4 has failed',),
-        ignores=('cart.cpp(9): error: expected a ";"',),
+        ignores=(
+            'cart_test.cpp(9): info: in "cart/total": check n == 4 has passed',
+            'cart.cpp(9): error: expected a ";"',
+        ),
         category=Category.TEST,
         role=Role.TEST,
     ),
@@ -25,7 +30,7 @@ RULES = (
         "googletest",
         patterns=(r"^(?:\d+: )?\[  FAILED  \] (?P<test>[\w/]+\.[\w/]+)(?:$|,| \()",),
         matches=("[  FAILED  ] Cart.AddsAnItem (0 ms)",),
-        ignores=("[  FAILED  ] 1 test, listed below:",),
+        ignores=("[  SKIPPED ] Cart.AddsAnItem (0 ms)", "[  FAILED  ] 1 test, listed below:"),
         category=Category.TEST,
         role=Role.TEST,
     ),
@@ -46,7 +51,8 @@ RULES = (
         "xctest",
         patterns=(
             rf"^{PLACE}: error: (?P<test>-\[[^\]]+\]|\w+\.test\w+) : (?P<message>.*)",
-            rf"^(?:{CROSS} )?(?P<test>test\w+), (?P<message>.*(?:fail|crash).*)",
+            rf"^(?:{CROSS} )?(?P<test>test\w+), (?P<message>(?:XCT(?:Assert|Unwrap)|failed(?: -|:) "
+            rf"|.*(?:crashed|\) failed|wait failed)).*)",
             rf"^{CROSS} Test (?P<test>.+) recorded an issue at {PLACE}: (?P<message>.*)",
         ),
         matches=(
@@ -54,7 +60,10 @@ RULES = (
             '✗ testTotal, XCTAssertEqual failed: ("3") is not equal to ("4")',
             "✘ Test total() recorded an issue at CartTests.swift:9:5: Expectation failed",
         ),
-        ignores=("Test Case '-[Shop.CartTests testError]' passed (0.001 seconds).",),
+        ignores=(
+            '✓ testTotal, XCTAssertEqual passed: ("3") is equal to ("3")',
+            "Test Case '-[Shop.CartTests testError]' passed (0.001 seconds).",
+        ),
         category=Category.TEST,
         role=Role.TEST,
     ),
@@ -87,6 +96,7 @@ RULES = (
             r"^(?:tar: (?:Exiting with failure|Error is not recoverable|Child returned)|rake aborted!"
             r"|\[!\] Error building|error: failed to push some refs|\*\* \w+ FAILED \*\*)",
             r"^(?:Target //\S+ failed to build|Errors while running CTest)",
+            r"^(?:ERROR|FAILED): (?:Build did NOT complete|Couldn't start the build)",
         ),
         matches=(
             "make[1]: *** [Makefile:9: build] Error 2",
@@ -94,9 +104,29 @@ RULES = (
             "collect2: error: ld returned 1 exit status",
             "tar: Exiting with failure status due to previous errors",
             "Target //cart:cart failed to build",
+            "ERROR: Build did NOT complete successfully",
         ),
-        ignores=("make: *** No rule to make target 'cart'.  Stop.",),
+        ignores=("Target //cart:cart up-to-date:",),
         role=Role.WRAPPER,
+        traits={Trait.NAMES_TASK, Trait.ENDS_COMMAND},
+    ),
+    Rule(
+        "missing-library",
+        patterns=(
+            r"^(?:Could NOT find \w|Could not find a package configuration file"
+            r"|The following required packages were not found)",
+            r"^(?:Package \S+ was not found in the pkg-config|The system library `\S+` required by"
+            r"|The pkg-config command could not be found|Could not find directory of OpenSSL)",
+            r'ERROR: Dependency "\S+" not found',
+        ),
+        matches=(
+            "Could NOT find Cart (missing: CART_LIBRARY)",
+            "The system library `cart` required by crate `cart-sys` was not found.",
+            'meson.build:3:0: ERROR: Dependency "cart" not found, tried pkgconfig',
+        ),
+        ignores=("-- Could NOT find Cart (missing: CART_LIBRARY)",),
+        category=Category.DEPENDENCY,
+        weight=LIKELY,
     ),
     Rule(
         "native-lint",
@@ -109,7 +139,10 @@ RULES = (
             "cart.cc:3:1: error: use nullptr [modernize-use-nullptr,-warnings-as-errors]",
             "cart.cc:3:  Missing space before {  [whitespace/braces] [5]",
         ),
-        ignores=("cart.cc:3:1: error: unused variable [-Werror=unused-variable]",),
+        ignores=(
+            "cart.cc:3:1: warning: use nullptr [modernize-use-nullptr]",
+            "cart.cc:3:1: error: unused variable [-Werror=unused-variable]",
+        ),
         category=Category.LINT,
     ),
     Rule(
@@ -141,7 +174,10 @@ RULES = (
             "❌  /shop/Cart.swift:3:9: cannot find 'total' in scope",
             "cc1plus: error: unrecognized command-line option '-Wcart'",
         ),
-        ignores=("src/cart.cc:3:9: warning: unused variable 'error'",),
+        ignores=(
+            "src/cart.cc:3:9: note: 'total' was declared in this scope",
+            "src/cart.cc:3:9: warning: unused variable 'error'",
+        ),
         category=Category.BUILD,
     ),
     Rule(
@@ -149,9 +185,13 @@ RULES = (
         patterns=(
             r"(?:undefined reference to \W|multiple definition of \W|error: (?:undefined|duplicate) symbol"
             r"|ld(?:\.\w+)?: (?:cannot find|library \S* ?not found))",
+            r"^(?:\S*/)?(?:ld\.lld|lld-link|wasm-ld|rust-lld): error: ",
         ),
-        matches=("cart.c:(.text+0x9): undefined reference to `total'",),
-        ignores=("Linking CXX executable cart",),
+        matches=(
+            "cart.c:(.text+0x9): undefined reference to `total'",
+            "ld.lld: error: cart.o is incompatible with elf_x86_64",
+        ),
+        ignores=("cart.c:(.text+0x9): warning: a reference to `total'",),
         category=Category.BUILD,
     ),
     Rule(
@@ -169,6 +209,7 @@ RULES = (
         ignores=("CMake Warning at CMakeLists.txt:3 (message):",),
         category=Category.BUILD,
         message=MessagePlace.BELOW,
+        traits={Trait.CONFIGURES},
     ),
     Rule(
         "build-system",
@@ -176,14 +217,21 @@ RULES = (
             r"^(?:CMake Error: |ninja: error: |(?:\S*/)?meson\.build:\d+:\d+: ERROR: |\S+:\d+: \*\*\* )",
         ),
         matches=("ninja: error: 'cart.cc', needed by 'cart.o', missing and no known rule to make it",),
-        ignores=("ninja: no work to do.",),
+        ignores=("ninja: warning: 'cart.cc', needed by 'cart.o', has multiple rules to make it",),
         category=Category.BUILD,
+        traits={Trait.CONFIGURES},
     ),
     Rule(
         "bazel",
-        patterns=(r"^ERROR: (?P<file>\S+(?:BUILD|\.bazel|\.bzl|WORKSPACE)):(?P<line>\d+):\d+: ",),
-        matches=("ERROR: /shop/cart/BUILD:3:11: no such package 'tax'",),
-        ignores=("INFO: Analyzed 3 targets",),
+        patterns=(
+            r"^ERROR: (?P<file>\S+(?:BUILD|\.bazel|\.bzl|WORKSPACE)):(?P<line>\d+):\d+: ",
+            r"^ERROR: (?:no such (?:target|package) |Skipping \W|error loading package|Analysis of target )",
+        ),
+        matches=(
+            "ERROR: /shop/cart/BUILD:3:11: no such package 'tax'",
+            "ERROR: no such target '//cart:tax': target 'tax' not declared in package 'cart'",
+        ),
+        ignores=("DEBUG: /shop/cart/BUILD:3:11: no such package 'tax'",),
         category=Category.BUILD,
         weight=LIKELY,
         summary=True,
@@ -195,7 +243,7 @@ RULES = (
             r"|error: failed to run custom build command|error: linking with)",
         ),
         matches=("FAILED: CMakeFiles/cart.dir/cart.cc.o",),
-        ignores=("> Task :cart:test",),
+        ignores=("FAILED: the build of CMakeFiles/cart.dir/cart.cc.o",),
         category=Category.BUILD,
         weight=WEAK,
         generic=True,
@@ -215,7 +263,26 @@ RULES = (
             "==12== 48 bytes in 1 blocks are definitely lost in loss record 1 of 2",
             "thread 'cart::deep' has overflowed its stack",
         ),
-        ignores=("Building with AddressSanitizer",),
+        ignores=("==12== 48 bytes in 1 blocks are still reachable in loss record 1 of 2",),
         category=Category.TEST,
+        traits={Trait.FAILS_TEST_RUN},
+    ),
+    # A certificate or key that is missing or refused, which no commit is to blame for.
+    Rule(
+        "signing",
+        patterns=(
+            r"""(?:No signing certificate "|No profiles for '|requires a (?:development team"""
+            r"""|provisioning profile)"""
+            r"|MAC verification failed during PKCS12|errSecInternalComponent)",
+            r"(?:Keystore file \S+ not found|[Kk]eystore password was incorrect"
+            r"|Failed to read key \S+ from store)",
+        ),
+        matches=(
+            'error: No signing certificate "iOS Distribution" found',
+            "> Keystore file '/shop/cart.jks' not found for signing config 'release'.",
+        ),
+        ignores=('Signing Identity: "iOS Distribution"',),
+        category=Category.CONFIG,
+        precedence=Precedence.DEPENDENCY,
     ),
 )

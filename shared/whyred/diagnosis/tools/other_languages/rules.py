@@ -39,7 +39,7 @@ RULES = (
             "[  FAILED  ] spec/cart_spec.lua @ 9: cart adds an item",
             "Failure -> spec/cart_spec.lua @ 9",
         ),
-        ignores=("3 successes / 0 failures / 0 errors",),
+        ignores=("Pending -> spec/cart_spec.lua @ 9", "3 successes / 0 failures / 0 errors"),
         category=Category.TEST,
         role=Role.TEST,
         message=MessagePlace.BELOW,
@@ -50,12 +50,12 @@ RULES = (
             r"^(?:──|--) (?:\d+\. )?(?:Failure|Error)(?: \([^)]*\))?: (?P<test>.+?)(?: +\(@.*\))? +(?:─|-)",
         ),
         matches=("── Failure ('test-cart.R:9:3'): adds an item ──",),
-        ignores=("── Skipped tests ──",),
+        ignores=("── Warning ('test-cart.R:9:3'): adds an item ──",),
         category=Category.TEST,
         role=Role.TEST,
         message=MessagePlace.BELOW,
     ),
-    # In order: tasty, AVA, Dart, Julia, Robot Framework, Zig, Behat and Cucumber.
+    # In order: tasty, AVA, Dart, Julia, Robot Framework, Zig, Behat, Cucumber, Firefox and behave.
     Rule(
         "named-failure",
         patterns=(
@@ -67,6 +67,8 @@ RULES = (
             r"^error: '(?P<test>[^']*test[^']*)' failed: (?P<message>.*)",
             rf"^\d{{3}} Scenario: (?P<test>.*?) +# {PLACE}",
             rf"^cucumber (?:-p \S+ )?{PLACE} # Scenario(?: Outline)?: (?P<test>.+)",
+            r"TEST-UNEXPECTED-[A-Z]+ \| (?P<test>[^|]+?) \| (?P<message>.*)",
+            r"^(?P<file>\S+\.feature):(?P<line>\d+)  (?P<message>(?P<test>\S.*))",
         ),
         matches=(
             "adds an item:      FAIL (0.02s)",
@@ -77,8 +79,10 @@ RULES = (
             "error: 'cart.test.adds an item' failed: expected 4, found 3",
             "001 Scenario: Add an item # features/cart.feature:9",
             "cucumber features/cart.feature:9 # Scenario: Add an item",
+            "TEST-UNEXPECTED-FAIL | cart/test_total.html | got 3, expected 4",
+            "features/cart.feature:9  Add an item",
         ),
-        ignores=("reports an error:      OK",),
+        ignores=("Adds An Item      | PASS |", "reports an error:      OK"),
         category=Category.TEST,
         role=Role.TEST,
         message=MessagePlace.BELOW,
@@ -87,7 +91,7 @@ RULES = (
         "exunit",
         patterns=(r"^\d+\) (?P<test>(?:test|doctest|property) .* \([A-Z][\w.]+\))$",),
         matches=("1) test adds an item (Shop.CartTest)",),
-        ignores=("1) test the cart by hand",),
+        ignores=("* test adds an item (Shop.CartTest)",),
         category=Category.TEST,
         role=Role.TEST,
         reproduce="mix test {file}:{line}",
@@ -105,7 +109,7 @@ RULES = (
         "other-lint",
         patterns=(
             r"^(?:┃ )?\[[CDFRW]\] (?:↑|↗|→|↘|↓) ",
-            r"^(?:info|warning) (?:•|-) .* (?:•|-) [a-z_]+$",
+            r"^(?:info|warning|error) (?:•|-) .* (?:•|-) [a-z_]+$",
             rf"^{PLACE}(?:-\d+)?: (?:Suggestion|style|performance|portability): ",
             r'^\{"message": ?".*"path": ?"(?P<file>[^"]+)".*"severity": ?"ERROR"',  # reviewdog's format
             r"^L: *(?P<line>\d+) \| P: *\d+ \| ",
@@ -120,7 +124,7 @@ RULES = (
             "L:   3 | P:   1 | LT01 | Expected a single space.",
             "--- failure function_missing: pub fn removed or renamed ---",
         ),
-        ignores=("info - Loaded the settings",),
+        ignores=("src/Cart.hs:3:9-14: Ignore: Redundant bracket",),
         category=Category.LINT,
         precedence=Precedence.TEST_REPORT,
     ),
@@ -144,13 +148,13 @@ RULES = (
             r"|Could not resolve package dependencies)",
         ),
         matches=("Shop.csproj : error NU1101: Unable to find package Cart.",),
-        ignores=("Restored Shop.csproj",),
+        ignores=("Shop.csproj : warning NU1603: Unable to find package Cart 9.",),
         category=Category.DEPENDENCY,
     ),
     Rule(
         "other-compiler",
         patterns=(
-            r"^(?:\*\* \((?:Compile|Syntax|TokenMissing)Error\)|(?:PHP )?Parse error: |error • )",
+            r"^(?:\*\* \((?:Compile|Syntax|TokenMissing)Error\)|(?:PHP )?Parse error: )",
             r"^(?P<file>\S+\.(?:[eh]rl|pyx|proto)):(?P<line>\d+):(?:\d+:)? [^W]",
             r"^(?:! (?:LaTeX Error|Undefined control sequence|Package \w+ Error)|configure: error: )",
         ),

@@ -6,8 +6,10 @@ from whyred.diagnosis.rule import (
     LIKELY,
     PLACE,
     MessagePlace,
+    Precedence,
     Role,
     Rule,
+    Trait,
 )
 
 RULES = (
@@ -33,10 +35,18 @@ RULES = (
         patterns=(
             r"^error: (?:could not (?:compile|document)|aborting due to|build failed"
             r"|(?:doc)?test(?: run)? failed|\d+ targets? failed)",
+            r"^warning: build failed, waiting for other jobs",
         ),
-        matches=("error: could not compile `cart` (lib) due to 1 previous error",),
-        ignores=("error: could not find `Cargo.toml`",),
+        matches=(
+            "error: could not compile `cart` (lib) due to 1 previous error",
+            "warning: build failed, waiting for other jobs to finish...",
+        ),
+        ignores=(
+            "warning: build finished, waiting for other jobs to finish...",
+            "error: could not find `Cargo.toml`",
+        ),
         role=Role.WRAPPER,
+        precedence=Precedence.TEST_REPORT,  # one of them is worded as a warning
     ),
     Rule(
         "cargo-resolve",
@@ -50,30 +60,35 @@ RULES = (
             'error: failed to select a version for the requirement `cart = "^9"`',
             "error: package `cart v9.0.0` cannot be built because it requires rustc 1.99 or newer",
         ),
-        ignores=("Updating the lock file",),
+        ignores=('note: selected a version for the requirement `cart = "^9"`',),
         category=Category.DEPENDENCY,
     ),
     Rule(
         "rustfmt",
         patterns=(rf"^Diff in (?:\\\\\?\\)?{FILE}(?: at line |:)(?P<line>\d+)",),
         matches=("Diff in /shop/src/cart.rs:3:",),
-        ignores=("Diff is empty",),
+        ignores=("No diff in /shop/src/cart.rs",),
         category=Category.LINT,
         reproduce="cargo fmt --check",
+        traits={Trait.SHOWS_DIFF, Trait.DIFF_FOLLOWS},
     ),
     Rule(
         "rustc",
         patterns=(r"^error\[E\d{4}\]: ",),
         matches=("error[E0425]: cannot find value `total` in this scope",),
-        ignores=("warning[E0170]: pattern binding is named the same as a variant",),
+        ignores=(
+            "warning[E0425]: cannot find value `total` in this scope",
+            "warning[E0170]: pattern binding is named the same as a variant",
+        ),
         category=Category.BUILD,
         reproduce="cargo build",
+        traits={Trait.CHECKS_EVERY_FILE},
     ),
     Rule(
         "rust-panic",
         patterns=(rf"^thread '.*' (?:\(\d+\) )?panicked at {PLACE}:$",),
         matches=("thread 'main' panicked at src/cart.rs:3:9:",),
-        ignores=("thread 'main' finished",),
+        ignores=("thread 'main' paused at src/cart.rs:3:9:", "thread 'main' finished"),
         weight=LIKELY,
         message=MessagePlace.BELOW,
     ),

@@ -8,6 +8,7 @@ from whyred.diagnosis.rule import (
     Precedence,
     Role,
     Rule,
+    Trait,
 )
 
 RULES = (
@@ -19,6 +20,7 @@ RULES = (
         ignores=("+ exit 0",),
         role=Role.WRAPPER,
         precedence=Precedence.NOISE,
+        traits={Trait.SCRIPT_EXITS},
     ),
     Rule(
         "log-dump",
@@ -27,13 +29,14 @@ RULES = (
         ignores=("Dumping the database",),
         role=Role.DETAIL,
         precedence=Precedence.NOISE,
+        traits={Trait.LOG_DUMP},
     ),
     Rule(
         "exit-code",
         patterns=(
             r"^(?:Error: )?(?:Process completed with exit code|The process '.*' failed with exit code"
             r"|Exited with code)",
-            r"""^(?:The command ["'].*(?:exited with|returned a non-zero|failed \d times)"""
+            r"""^(?:The command ["'].*(?:exited with|returned a non-zero|failed \d times|\\$)"""
             r"|Done\. Your build exited|Your build has been stopped)",
             r"^(?:(?i:error)[: ] *)?(?:exit status|[Ee]xit code:?|[Ee]xit(?:ed|ing) with (?:exit )?(?:code"
             r"|status):?) \d+\.?$",
@@ -42,12 +45,14 @@ RULES = (
             r"|value)[: =]*-?(?:\d\d?|[12]\d\d)\b",
             r"(?i)(?:non-?zero (?:exit|return|status)|did not (?:complete|exit|run) successfully"
             r"|didn't exit successfully|exited \(\d+\)$)",
-            r"^(?:\w*Error: |error |ERROR: )?(?:Command failed|Job failed|InvocationError"
+            r"^(?:\w*Error: |error |ERROR: )?(?:Command failed|Job failed(?:$|: (?:exit|command term"
+            r"|\w+ed$))|InvocationError"
             r'|script ".*" exited)',
             r"^(?:\S+: (?:exit \d+ \(|FAIL code \d|commands failed)|ERROR: +\S+: commands failed"
             r"|evaluation failed :\(|nox > (?:Command|Session|\*) .*failed)",
             r"^(?:task: Failed to run task|error: [Rr]ecipe .* failed|Child_process exited with error"
             r"|Final attempt failed)",
+            r"^(?:\[\w+:error\]|[\w ]+ error:) exit status \d",
         ),
         matches=(
             "Process completed with exit code 1.",
@@ -60,9 +65,11 @@ RULES = (
             "Error: Command failed: make",
             "py312: exit 1 (2.10 seconds) /shop> pytest",
             'task: Failed to run task "lint": exit status 1',
+            "user command error: exit status 1",
         ),
-        ignores=("The exit code of the cart is wrong",),
+        ignores=("exit status unknown",),
         role=Role.WRAPPER,
+        traits={Trait.NAMES_TASK, Trait.ENDS_COMMAND},
     ),
     Rule(
         "missing-command",
@@ -75,6 +82,7 @@ RULES = (
             r"|no rakefile found|don't know how to build task)",
             r"""(?:error: no such (?:sub)?command|Command "[^"]+" not found|Task '[^']+' not found in"""
             r"|Failed to spawn: )",
+            r"is not installed for the toolchain|Could not find task `|go: no such tool ",
         ),
         matches=(
             "/bin/sh: 1: cmake: not found",
@@ -82,10 +90,12 @@ RULES = (
             "'make' is not recognized as an internal or external command,",
             'npm error Missing script: "test"',
             "error: no such command: `nextest`",
+            "error: 'cargo-clippy' is not installed for the toolchain 'stable'",
         ),
-        ignores=("The command was found in /usr/bin",),
+        ignores=("/bin/sh: 1: cmake: found",),
         category=Category.CONFIG,
         weight=LIKELY,
+        traits={Trait.FOLLOW_ON},
     ),
     Rule(
         "not-authorised",
@@ -96,14 +106,20 @@ RULES = (
             r"|access (?:to the resource )?(?:is )?denied|username and password required",
             r"(?i)credentials could not be loaded|unable to locate credentials|40[13][ :(,-]*(?:unauthorized"
             r"|forbidden)|ENEEDAUTH\b|denied: permission|returned error: 40[13]\b",
+            r"(?i)(?:status|status code|HTTP):? 40[13]\b|incorrect username or password"
+            r"|insufficient permissions? "
+            r"|invalid (?:api[ _-]?key|token|credentials)|unauthorized: |token (?:has|is) (?:expired"
+            r"|invalid)",
         ),
         matches=(
             "curl: (22) The requested URL returned error: 401",
             "HttpError: Resource not accessible by integration",
             "fatal: could not read Username for 'https://example.com': terminal prompts disabled",
             'Unable to locate credentials. You can configure credentials by running "aws configure".',
+            "The release failed with status: 403",
+            "unauthorized: the token was revoked",
         ),
-        ignores=("Credentials were loaded from the environment",),
+        ignores=("The release ended with status: 201",),
         category=Category.CONFIG,
         weight=LIKELY,
     ),
@@ -117,7 +133,7 @@ RULES = (
             "HTTP 422: Validation Failed",
             "##[error]Unhandled error: HttpError: Not Found",
         ),
-        ignores=("HTTP 200: OK",),
+        ignores=("HTTP 202: Validation Queued", "HTTP 200: OK"),
         category=Category.CONFIG,
         weight=LIKELY,
     ),
@@ -145,15 +161,15 @@ RULES = (
             r"|: bad interpreter|syntax error: unexpected end)",
         ),
         matches=("./build.sh: line 9: syntax error near unexpected token `fi'",),
-        ignores=("Checking the syntax of build.sh",),
+        ignores=("./build.sh: line 9: no syntax error near the token `fi'",),
         category=Category.CONFIG,
         weight=LIKELY,
     ),
     Rule(
         "usage",
-        patterns=(r"^(?:Usage:(?:$| \S)|(?:Synopsis|USAGE):$)",),
+        patterns=(r"^(?:Usage: \S|(?:Usage|Synopsis|USAGE):$)",),
         matches=("Usage: cart [options]", "Synopsis:"),
-        ignores=("Disk usage: 3 GB",),
+        ignores=("Usage of cart [3 GB]",),
         category=Category.CONFIG,
         weight=WEAK,
         message=MessagePlace.PRECEDING,
@@ -161,15 +177,16 @@ RULES = (
     Rule(
         "wrong-usage",
         patterns=(
-            r"^(?i)(?:\S+: )?(?:error: )?(?:unrecognized (?:arguments?|option)|unknown (?:option|flag"
-            r"|command|argument)|no such option|unexpected argument|invalid option)",
+            r"^\W*(?:\S+: )?(?i:(?:error:? )?(?:unrecognized (?:arguments?|option)|no such option"
+            r"|unknown (?:or unexpected )?(?:option|flag|command|argument)|unexpected argument"
+            r"|invalid option|could not find an option))",
             r"^ERROR: (?:file or directory not found|not found): |^No tests? (?:files )?found",
         ),
         matches=(
             "pytest: error: unrecognized arguments: --cov",
             "ERROR: file or directory not found: tests/unit",
         ),
-        ignores=("Known options are listed below",),
+        ignores=("pytest: recognized arguments: --cov",),
         category=Category.CONFIG,
         weight=LIKELY,
     ),
@@ -184,22 +201,29 @@ RULES = (
             "cp: cannot stat 'dist/cart.js': No such file or directory",
             "Error: ENOENT: no such file or directory, open 'package.json'",
         ),
-        ignores=("cart.c:1:10: fatal error: cart.h: No such file or directory",),
+        ignores=(
+            "cp: 'dist/cart.js': No such file or directory yet, so it is made",
+            "cart.c:1:10: fatal error: cart.h: No such file or directory",
+        ),
         category=Category.CONFIG,
         weight=LIKELY,
+        traits={Trait.FOLLOW_ON},
     ),
     Rule(
         "git",
         patterns=(
             r"^fatal: \S",
             r"^(?:CONFLICT \(|! \[(?:remote )?rejected\]|error: pathspec|remote: error: )",
+            r"error: (?:cannot (?:rebase|pull)|Your local changes to|src refspec |GH\d{3}: )",
         ),
         matches=(
             "fatal: couldn't find remote ref refs/heads/cart",
             "CONFLICT (content): Merge conflict in cart.py",
+            "error: cannot rebase: You have unstaged changes.",
         ),
-        ignores=("Switched to a new branch 'fatal'",),
+        ignores=("Auto-merging (content): no conflict in cart.py",),
         category=Category.CONFIG,
         weight=LIKELY,
+        traits={Trait.FOLLOW_ON},
     ),
 )
