@@ -12,6 +12,7 @@ from whyred.experiments.service.bisections import resume_bisections
 from whyred.hashing import short_hash
 from whyred.messages.notices import BranchChanged, DigestDue, QuarantineChanged
 from whyred.messages.outbox import Outbox
+from whyred.messages.work import SettleDue
 from whyred.model.run import Scope
 from whyred.reconcile.cursor import HOURLY, Cursor
 from whyred.store.partitions import Store
@@ -54,7 +55,8 @@ def _review_branches(store: Store, config: Config, outbox: Outbox) -> None:
     for branch in store.branches().items():
         kinds = store.cause_states(branch), store.troubles(branch), store.live_incidents(branch)
         if any(kind.query(limit=1) for kind in kinds):
-            outbox.request_review(Scope(kind="branch", name=branch))
+            scope = Scope(kind="branch", name=branch)
+            outbox.to_track(SettleDue(**outbox.envelope, scope=scope, review=True, routine=True), scope)
             if config.github.branch_issues:
                 outbox.to_notify(BranchChanged(**outbox.envelope, branch=branch))
 
