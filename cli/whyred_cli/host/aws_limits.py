@@ -125,8 +125,8 @@ class LimitedTimeline(Timeline):
         del self._next_poll[queue]
         while self._running[queue] < TRIGGERS[queue].concurrency:
             if not (batch := self._host.receive(queue)):
-                if due := self._host.services.queue.next_due().get(queue):
-                    self._poll_at(queue, max(due, self._clock.now + QUEUE_CALL))
+                if due := self._host.services.queue.next_return(queue):
+                    self._poll_at(queue, due)
                 return
             self.start(queue, partial(self._work_on, queue, batch))
 

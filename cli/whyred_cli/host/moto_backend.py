@@ -97,6 +97,9 @@ class ClockedSqs(SqsQueues):
     def next_due(self) -> dict[QueueName, datetime]:
         return {queue: min(moments) for queue, moments in self._due.items() if moments}
 
+    def next_return(self, queue: QueueName) -> datetime | None:
+        return min((moment for moment in self._due[queue] if moment > self._clock()), default=None)
+
     def waiting(self) -> int:
         return self._held.total()
 

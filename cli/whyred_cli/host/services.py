@@ -22,6 +22,9 @@ class LocalBroker(Broker, Protocol):
     def next_due(self) -> dict[QueueName, datetime]:
         """Return, for each queue that holds a message, the earliest time at which one may be received."""
 
+    def next_return(self, queue: QueueName) -> datetime | None:
+        """Return the earliest time at which a hidden or delayed message may show."""
+
     def waiting(self) -> int: ...
 
 

@@ -113,3 +113,4 @@ def test_each_of_many_messages_has_its_own_delay(host):
     host.queue.send_many(STANDARD, [])
     host.queue.send_many(STANDARD, [Outgoing("later", delay=30), Outgoing("now")])
     assert (bodies(receive(host, STANDARD)), host.queue.waiting()) == (["now"], 2)
+    assert 30 <= (host.queue.next_return(STANDARD) - host.clock()).seconds <= 31

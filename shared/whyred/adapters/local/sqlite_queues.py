@@ -92,6 +92,14 @@ class SqliteQueues:
         """Return, for each queue that holds a message, the earliest time at which one can be received."""
         return {QueueName(queue): _moment(due) for queue, due in self._database.read(_NEXT_DUE)}
 
+    def next_return(self, queue: QueueName) -> datetime | None:
+        """Return when the next hidden message shows. Unlike `next_due`, this is quick with a long backlog."""
+        [(due,)] = self._database.read(
+            "SELECT min(visible_at) FROM messages WHERE queue = ? AND visible_at > ?",
+            (queue.value, self._now()),
+        )
+        return _moment(due) if due else None
+
     def waiting(self) -> int:
         return int(self._database.read("SELECT count(*) FROM messages")[0][0])
 
