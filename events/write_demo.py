@@ -3,6 +3,7 @@
 Run it from the checkout's root: python -m events.write_demo
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -94,8 +95,8 @@ def passed(**options):
     return Result(has_log=False, **options)  # nothing reads these logs, and the history stays small
 
 
-def all_jobs(failure=None):
-    return {job: failed(failure) if failure else passed() for job in JOBS}
+def all_jobs(failure=None, **options):
+    return {job: failed(failure, **options) if failure else passed(**options) for job in JOBS}
 
 
 def chore(history, title, path, pull):
@@ -118,11 +119,12 @@ def a_test_proves_flaky(history):
 def the_build_breaks_and_is_mended(history):
     declaration = "double nodal_factor(const Wave& wave, Time when);"
     colours = {"src/tidetable/plot.py": patch('FLOOD = "blue"', 'FLOOD = "teal"')}
-    history.commit("Draw the flood in teal", colours, author="dev-charts", pull=205)
+    shas = [history.head, history.commit("Draw the flood in teal", colours, author="dev-charts", pull=205)]
     removal = {"native/harmonics.h": patch(declaration, "")}
-    history.commit("Drop unused helpers", removal, author="dev-native", pull=206)
+    shas.append(history.commit("Drop unused helpers", removal, author="dev-native", pull=206))
     chore(history, "Mend a link", "docs/index.md", 207)
-    history.step(all_jobs(MISSING_FUNCTION), minutes=35)
+    answer_trials(history, shas, shas[-1], MISSING_FUNCTION)
+    history.wait(50)
     revert = {"native/harmonics.h": patch("", declaration)}
     history.commit('Revert "Drop unused helpers"', revert, author="dev-native", pull=208)
     history.step(all_jobs())
@@ -135,10 +137,45 @@ def a_server_is_down(history):
     history.step(all_jobs())
 
 
+def a_bisection_finds_the_culprit(history):
+    """The commit that touches the tested module is innocent, and the guilty one's diff gives no clue."""
+    good = history.head
+    changes = {
+        "Round the times to minutes": ("src/tidetable/table.py", "SECONDS = 1", "SECONDS = 60", "dev-api"),
+        "Store offsets as depths": (
+            "stations/index.toml",
+            'positive = "up"',
+            'positive = "down"',
+            "dev-charts",
+        ),
+        "Cache the stations": ("src/tidetable/stations.py", "", "@functools.cache", "dev-api"),
+        "Name the datums": ("src/tidetable/datum.py", "", 'NAMES = ("LAT", "MLLW")', "dev-native"),
+        "Label the axes": ("src/tidetable/plot.py", "", 'UNIT = "m"', "dev-charts"),
+    }
+    shas = [
+        history.commit(title, {path: patch(old, new)}, author=author, pull=220 + number)
+        for number, (title, (path, old, new, author)) in enumerate(changes.items())
+    ]
+    answer_trials(history, [good, *shas], shas[1], WRONG_DATUM)
+    history.wait(60)
+
+
+def answer_trials(history, shas, culprit, failure):
+    """Push and run the failing commits. Any of them that whyred runs again fails from `culprit` on."""
+    history.push()
+    red = history.run(CI, all_jobs(failure, minutes=2))["jobs"]
+    like = dict.fromkeys(shas, history.green) | dict.fromkeys(shas[shas.index(culprit) :], red)
+    rows = (
+        {"workflow_id": CI.id, "job": job, "sha": sha, "like": like[sha][job]["id"]}
+        for sha in shas
+        for job in JOBS
+    )
+    history.files["trials.jsonl"] = history.files.get("trials.jsonl", "") + "".join(
+        json.dumps(row) + "\n" for row in rows
+    )
+
+
 def a_new_cause_hides_behind_a_red_job(history):
-    sign = "@@ -21 +21 @@ def to_chart_datum(station, h):\n-    return h + z0\n+    return h - z0"
-    history.commit("Store offsets as depths", {"src/tidetable/datum.py": sign}, author="dev-charts", pull=211)
-    history.step(all_jobs(WRONG_DATUM))
     change = {"src/tidetable/export.py": patch('SEPARATOR = ","', 'SEPARATOR = ";"')}
     pull = history.pull_request(212, title="Export with semicolons", change=change, author="dev-api")
     results = {LINUX: failed(BAD_EXPORT, WRONG_DATUM), NEWEST: failed(WRONG_DATUM), MACOS: failed(FLAKE)}
@@ -180,11 +217,15 @@ def a_nightly_breaks_with_no_commit(history):
 def write(folder):
     history = History(repository="example/tidetable", steps=STEPS, commands=COMMANDS, authors=("dev-docs",))
     history.file(".github/CODEOWNERS", CODEOWNERS)
+    history.file(CI.path, "on: [push, pull_request, workflow_dispatch]\n")
     chore(history, "Start the changelog", "CHANGELOG.md", 200)
-    history.step(all_jobs())
+    history.push()
+    history.green = history.run(CI, all_jobs(minutes=2))["jobs"]
+    history.wait(30)
     a_test_proves_flaky(history)
     the_build_breaks_and_is_mended(history)
     a_server_is_down(history)
+    a_bisection_finds_the_culprit(history)
     a_new_cause_hides_behind_a_red_job(history)
     the_tests_are_switched_off(history)
     a_nightly_breaks_with_no_commit(history)

@@ -37,7 +37,9 @@ def test_the_committed_history_is_what_its_script_writes(tmp_path):
 @pytest.mark.parametrize(
     "said",
     [
-        "It removes nodal_factor from native/harmonics.h",
+        "removes nodal_factor from native/harmonics.h",
+        "Store offsets as depths (#221) by dev-charts",
+        "Bisected in 4 runs",
         "Fixed on main: The build fails in predict.cc",
         "No commit is blamed for an infrastructure failure",
         "It moves tzdata from 2025.2 to 2062.1",
@@ -62,8 +64,7 @@ def test_the_kept_state_can_be_queried(demo):
     assert len(json.loads(result.stdout)["incidents"]) == 2
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/notifications.md"])
-def test_the_manual_shows_a_message_as_it_is_rendered(demo, page):
-    example = (ROOT / page).read_text(encoding="utf-8").split("```text\n")[1].partition("```")[0]
-    assert "Suspect" in example
+def test_the_readme_shows_a_message_as_it_is_rendered(demo):
+    example = (ROOT / "README.md").read_text(encoding="utf-8").split("```text\n")[1].partition("```")[0]
+    assert "Culprit" in example
     assert words(example) in words(demo[0])

@@ -1,0 +1,1 @@
+on: [push, pull_request, workflow_dispatch]
