@@ -1,28 +1,11 @@
 from datetime import timedelta
-from itertools import groupby
 
 import pytest
 
-from tests.support.timelines import BRANCH, at, derive, result, results, spans
-from whyred.config.schema import Thresholds
-from whyred.incidents.episodes import derive_episodes
-from whyred.incidents.grouping import continued, derive_incidents, match_known
+from tests.support.timelines import BRANCH, at, derive, incidents, result, results, spans
+from whyred.incidents.grouping import continued, match_known
 from whyred.model.flake import Quarantine, QuarantinedTest
 from whyred.model.handling import Handling
-from whyred.model.incident import CauseState
-
-
-def incidents(every, now=None, wide_breaks=(), **options):
-    now = now or max(span.last.at for span in every) + timedelta(hours=5)
-    by_key = groupby(sorted(every, key=lambda span: span.key), lambda span: span.key)
-    causes = [
-        CauseState(
-            key=key,
-            episodes=derive_episodes(list(own), Thresholds(), now, wide_breaks=wide_breaks, **options),
-        )
-        for key, own in by_key
-    ]
-    return derive_incidents("acme/widgets", "main", causes, Thresholds(), wide_breaks, now)
 
 
 def outline(found):

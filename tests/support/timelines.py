@@ -5,10 +5,15 @@ infrastructure failure, a small letter is a failed test, and a capital is a buil
 """
 
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 
 from whyred.category import Category
+from whyred.config.schema import Thresholds
+from whyred.incidents.episodes import derive_episodes
 from whyred.incidents.family_state import derive_family
+from whyred.incidents.grouping import derive_incidents
 from whyred.model.family import FamilyState
+from whyred.model.incident import CauseState
 from whyred.model.repository import Branch
 from whyred.model.result import Cause, Outcome, PlacedResult, Step
 
@@ -62,3 +67,16 @@ def spans(*rows, **fields):
     """One row a family."""
     families = (derive(results(row, f"job{n}", **fields), key=f"f{n}") for n, row in enumerate(rows))
     return [span for family in families for span in family.spans]
+
+
+def incidents(every, now=None, wide_breaks=(), **options):
+    now = now or max(span.last.at for span in every) + timedelta(hours=5)
+    by_key = groupby(sorted(every, key=lambda span: span.key), lambda span: span.key)
+    causes = [
+        CauseState(
+            key=key,
+            episodes=derive_episodes(list(own), Thresholds(), now, wide_breaks=wide_breaks, **options),
+        )
+        for key, own in by_key
+    ]
+    return derive_incidents("acme/widgets", "main", causes, Thresholds(), wide_breaks, now)

@@ -44,7 +44,7 @@ def broken_together(chains: Iterable[Chain], wide_breaks: Collection[int]) -> li
             index = leaders[index]
         return index
 
-    for left, right in (*_in_the_same_jobs(groups), *_about_the_same_thing(groups)):
+    for left, right in (*_in_the_same_jobs(groups), *_in_one_log(groups), *_about_the_same_thing(groups)):
         first_leader, second_leader = sorted((leader_of(left), leader_of(right)))
         leaders[second_leader] = first_leader
     merged: dict[int, list[Chain]] = defaultdict(list)
@@ -80,6 +80,14 @@ def _fail_as_one(some: _Group, others: _Group) -> bool:
         return True
     in_one_step = one.sample.run_id == other.sample.run_id and one.step == other.step
     return in_one_step and fail_alike(one.sample.job, one.cause, other.sample.job, other.cause)
+
+
+def _in_one_log(groups: Sequence[_Group]) -> Iterator[tuple[int, int]]:
+    """Yield pairs of groups of different categories that first showed in one job, and fail the same jobs."""
+    seen: dict[tuple[int, frozenset[str]], int] = {}
+    for index, group in enumerate(groups):
+        if can_be_part_of_wide_break(group.first.cause):
+            yield seen.setdefault((group.first.sample.job_id, group.families), index), index
 
 
 def _about_the_same_thing(groups: Sequence[_Group]) -> Iterator[tuple[int, int]]:

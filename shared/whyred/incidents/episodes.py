@@ -86,7 +86,7 @@ def still_live(
     episodes: Sequence[Episode], before: CauseState | None, thresholds: Thresholds, now: datetime
 ) -> tuple[Episode, ...]:
     """Return the episodes to keep. An ending that is learned very late is kept once, so that it is told."""
-    was_open = before is not None and any(episode.ending is None for episode in before.episodes)
+    was_open = before is not None and before.is_open
     chains = relapse_chains(episodes, thresholds)
     return tuple(
         episode

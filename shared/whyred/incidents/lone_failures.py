@@ -1,6 +1,7 @@
 """Decides whether a first failure is to be announced because no later result of its job is on its way."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
@@ -25,34 +26,36 @@ class LaterRun(NamedTuple):
 
 class LoneDecision(StrEnum):
     ANNOUNCE = "announce"
-    ANSWERED = "a later result has confirmed or ended it"
     ON_ITS_WAY = "a later result of the job is on its way"
 
 
 def new_lone_failures(change: FamilyChange) -> Iterator[LoneFailure]:
     """Yield the failures that have just begun to wait for a later result."""
     waiting = {span.sample.job_id for span in _waiting_spans(change.before)}
-    begun = {span.sample.job_id: span for span in _waiting_spans(change.after)}
+    begun = defaultdict(list)
+    for span in _waiting_spans(change.after):
+        begun[span.sample.job_id].append(span)
     for result in change.results:
-        if (span := begun.get(result.job_id)) and result.job_id not in waiting:
+        if (spans := begun.get(result.job_id)) and result.job_id not in waiting:
             yield LoneFailure(
                 result=key_of(result),
+                keys=tuple(span.key for span in spans),
                 job_name=result.name,
                 workflow_id=result.workflow_id,
-                point=span.first,
+                point=spans[0].first,
                 seconds=result.seconds,
             )
 
 
-def is_still_lone(failure: LoneFailure, state: FamilyState) -> bool:
-    return any(span.sample.job_id == failure.result.job_id for span in _waiting_spans(state))
+def is_still_lone(failure: LoneFailure, state: FamilyState, announced: Container[str]) -> bool:
+    """Whether nothing has confirmed or ended it. `announced` has the causes with an open incident."""
+    own = (span for span in _waiting_spans(state) if span.sample.job_id == failure.result.job_id)
+    return any(span.key not in announced for span in own)
 
 
 def decide_lone_failure(
-    failure: LoneFailure, state: FamilyState, later: Sequence[LaterRun], *, due_at: datetime, now: datetime
+    failure: LoneFailure, later: Sequence[LaterRun], *, due_at: datetime, now: datetime
 ) -> LoneDecision:
-    if not is_still_lone(failure, state):
-        return LoneDecision.ANSWERED
     may_wait = now < due_at + _LONGEST_WAIT + timedelta(seconds=failure.seconds)
     if may_wait and any(not run.is_read and not _names(run.passed_over, failure.job_name) for run in later):
         return LoneDecision.ON_ITS_WAY

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from whyred.category import Category
 from whyred.config.schema import Thresholds
+from whyred.incidents.families import split_leg
 from whyred.model.family import Span
 from whyred.model.incident import Confirmation
 from whyred.model.result import Cause
@@ -107,10 +108,13 @@ def _in_sibling_jobs(spans: Sequence[Span]) -> Iterator[Span]:
     """Yield the spans whose first failure has the same cause as another job of its run."""
     by_run = defaultdict(list)
     for span in spans:
-        if span.cause.category is not Category.INFRA and _is_specific(span.cause):
-            by_run[span.sample.run_id].append(span)
+        if span.cause.category is not Category.INFRA and not span.cause.consequence:
+            # A generic line, such as a timeout's, shows one cause only within one matrix.
+            matrix = "" if _is_specific(span.cause) else split_leg(span.family)[0]
+            by_run[span.sample.run_id, matrix].append(span)
     for together in by_run.values():
-        has_failed_shards = together[0].count == 1 and len(together[0].jobs) > 1
+        first = together[0]
+        has_failed_shards = first.cause.signature and first.count == 1 and len(first.jobs) > 1
         if has_failed_shards or len({span.family_key for span in together}) > 1:
             yield from together
 

@@ -159,6 +159,7 @@ class LoneFailure(Model):
     """A first failure that nothing has confirmed yet."""
 
     result: ResultKey
+    keys: tuple[str, ...]  # of its causes that wait
     job_name: str
     workflow_id: int
     point: Point

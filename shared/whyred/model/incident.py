@@ -113,6 +113,10 @@ class CauseState(Model):
     key: str
     episodes: tuple[Episode, ...]
 
+    @property
+    def is_open(self) -> bool:
+        return any(episode.ending is None for episode in self.episodes)
+
 
 class Incident(Episode):
     """Causes that broke together. The episode's fields describe the widest one, with the jobs of all."""

@@ -54,8 +54,12 @@ def check_lone_failures(
     message: LoneFailuresDue, directory: FamilyDirectory, store: Store, ci: Ci, outbox: Outbox
 ) -> None:
     now = store.now()
+    causes = store.cause_states(message.branch).get_many(
+        key for each in message.failures for key in each.keys
+    )
+    announced = {key for key, cause in causes.items() if cause.is_open}
     states = {each: _state_of(each, message.branch, directory, store) for each in message.failures}
-    if not (lone := [failure for failure, state in states.items() if is_still_lone(failure, state)]):
+    if not (lone := [each for each, state in states.items() if is_still_lone(each, state, announced)]):
         return
     if now < message.due_at:
         _send_at(message.model_copy(update={"failures": tuple(lone)}), message.due_at, store, outbox)
@@ -63,7 +67,7 @@ def check_lone_failures(
     later = _later_runs(lone[0], message.branch, store, ci)
     decided = defaultdict(list)
     for each in lone:
-        decided[decide_lone_failure(each, states[each], later, due_at=message.due_at, now=now)].append(each)
+        decided[decide_lone_failure(each, later, due_at=message.due_at, now=now)].append(each)
     if notes := tuple(
         ResultNote(result=each.result, unanswered=True) for each in decided[LoneDecision.ANNOUNCE]
     ):

@@ -110,7 +110,7 @@ def _may_open_an_incident(result: Result, branch: str, store: Store) -> bool:
         return False
     keys = keys_of([result], family_key(result.workflow_id, result.name))
     causes = store.cause_states(branch).get_many(keys).values()
-    return sum(cause.episodes[-1].ending is None for cause in causes) < len(keys)
+    return sum(cause.is_open for cause in causes) < len(keys)
 
 
 def _add_to_workflow(attempt: Attempt, seq: int, store: Store, marks: Marks) -> None:

@@ -23,6 +23,7 @@ _FEWEST_RUNS = 20
 _MOST_RESULTS = 3000
 _MOST_TESTS_ASKED = 50
 _MOST_NOTES = 100  # applied at a time
+_LEARNED_LATER = {"ignored", "shards", "unanswered"}
 
 
 def timeline_key(result: PlacedResult) -> str:
@@ -41,13 +42,13 @@ def add_to_timeline(result: Result, seq: int, branch: str, store: Store, marks: 
     # Whether a likely consequence is a cause after all is settled with its run.
     is_excused = result.bad_runner or may_be_consequence(result)
     placed = PlacedResult(**dict(result) | {"excused": is_excused}, seq=seq)
-    if result.outcome is Outcome.FAILED and (known := timeline.get(timeline_key(placed))):
-        placed = placed.model_copy(update={"unanswered": known.unanswered})
-    timeline.put(timeline_key(placed), placed)
     family = known_family(result, branch, store)
     owner = store.families(branch).get(family.renamed_to) if family.renamed_to else family
     if result.outcome is Outcome.FAILED or owner is None or _is_affected_by_a_pass(owner, placed):
         marks.add("family", family.key)
+        if known := timeline.get(timeline_key(placed)):  # it came before, and more was learned since
+            placed = placed.model_copy(update=known.model_dump(include=_LEARNED_LATER))
+    timeline.put(timeline_key(placed), placed)
 
 
 def known_family(result: Result, branch: str, store: Store) -> Family:
