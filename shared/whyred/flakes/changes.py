@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from whyred.blame.diffs import file_kind
@@ -57,6 +58,7 @@ def is_only_documentation(change: Change, cause: Cause) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)  # asked of each sighting whenever a cause is weighed
 def tested_path(change: Change, cause: Cause) -> str | None:
     """Return a changed file that is the failing test's own, or that the test is named after.
 

@@ -5,7 +5,6 @@ derived afresh from the rest.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
 from functools import cached_property
 
 from whyred.config.schema import Config
@@ -30,6 +29,7 @@ from whyred.verdicts.service.runs import RunFacts
 MOST_SIGHTINGS = 100
 _MOST_BREAKAGES = 30  # on one branch
 _MOST_RANGES = 20
+_MOST_FLAKES = 50  # read to tell whether a workflow has many
 
 
 class FlakeRecords:
@@ -156,17 +156,11 @@ class FlakeRecords:
         return {rulings.name: rulings.current for rulings in self._store.flake_rulings().query()}
 
 
-def known_flaky_since(
-    key: str, store: Store, config: Config, *, with_forks: bool = True
-) -> "datetime | None":  # SHIM
-    return FlakeRecords(store, config, None, None).standing(key).flaky_since  # type: ignore[arg-type]
-
-
-def refresh_flake(key: str, store: Store, config: Config, outbox: Outbox, *, asker: object) -> None:  # SHIM
-    FlakeRecords(store, config, None, outbox).refresh([key])
-
-
-__all__ = ["FlakeRecords", "known_flaky_since", "record_sighting", "refresh_flake"]  # SHIM
+def flaky_tests_in(workflow_id: int, store: Store) -> int:
+    """Return how many of a workflow's tests are known to be flaky."""
+    flakes = filter(_excuses, store.flakes().query(limit=_MOST_FLAKES))
+    own = (each for each in flakes if any(s.family_key.startswith(f"{workflow_id}-") for s in each.evidence))
+    return len({flake.cause.test for flake in own if flake.cause.test})
 
 
 def _excuses(flake: Flake | None) -> bool:

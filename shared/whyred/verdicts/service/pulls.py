@@ -1,15 +1,10 @@
 """Derives a pull request's present state from its newest runs."""
 
-from collections.abc import Iterable
-
 from whyred.config.schema import Config
 from whyred.messages.notices import PullChanged
 from whyred.messages.outbox import Outbox
-from whyred.model.family import Point
 from whyred.model.run import PullState, Run
 from whyred.store.partitions import Store, padded
-from whyred.verdicts.service import pull_reviews
-from whyred.verdicts.service.pull_reviews import request_pull_reviews
 
 _MOST_RUNS = 100
 
@@ -46,18 +41,6 @@ def settle_pull(number: int, store: Store, config: Config, outbox: Outbox) -> No
         store.pulls().put(padded(number), state.model_copy(update={"updated_at": store.now()}))
     if config.github.pull_comments:
         outbox.to_notify(PullChanged(**outbox.envelope, number=number))
-
-
-def review_pulls_that_saw(
-    key: str, store: Store, outbox: Outbox, *, since: Point | None = None
-) -> None:  # SHIM
-    if store.sightings(key).query(limit=1):
-        request_pull_reviews(key, outbox, since=since)
-
-
-def review_pulls_stacked_on(run: Run, keys: Iterable[str], store: Store, outbox: Outbox) -> None:  # SHIM
-    sightings = (each for key in keys for each in store.sightings(key).query(descending=True, limit=100))
-    pull_reviews.review_pulls_stacked_on(run, sightings, store, outbox)
 
 
 def _is_running(run: Run, store: Store) -> bool:

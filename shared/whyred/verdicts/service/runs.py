@@ -43,11 +43,6 @@ class RunFacts:
         commit = self.store.commits().get(f"{sha}#{self.base_branch}")
         return commit.seq if commit else None
 
-    def record_sightings(self) -> set[str]:  # SHIM
-        from whyred.flakes.service.sightings import RunSightings
-
-        return RunSightings(self).record()
-
     def results_with(self, cause: Cause) -> list[Result]:
         """Return the jobs that failed with a cause, in all attempts."""
         return self._results_by_signature.get(cause.signature, [])
