@@ -40,7 +40,7 @@ def three(sign, **fields):
         (three(Sign.PULL, pull=7), 0),
         (three(Sign.PULL, repeated=True), 0),
         (three(Sign.PULL, passed_before=at(0)), 0),
-        (three(Sign.PULL, passed_before=None, base_passed=True), 0),
+        (three(Sign.PULL, passed_before=None), 0),
     ],
 )
 def test_only_independent_signs_are_evidence(sightings, pieces):

@@ -8,6 +8,8 @@ from whyred.model.flake import Sighting
 
 
 class Breakage(Model):
+    """One episode of an incident."""
+
     first_bad: Point
     last_good: Point | None = None
     fixed: Point | None = None
@@ -15,14 +17,17 @@ class Breakage(Model):
 
 
 class Breakages(Model):
+    """One cause's breakages on one branch, oldest first."""
+
     branch: str
     breakages: tuple[Breakage, ...] = ()
 
 
 class PlacedSighting(Sighting):
+    """A sighting with its place in the history, and what else is needed to weigh it."""
+
     seq: int | None = None  # of its commit, or of a pull request's base, on `branch`
     run_created_at: datetime
-    base_passed: bool = False  # no longer set: a pass before an outage began says nothing about it
     in_a_row: int = 1  # runs of the job, on any change, that had shown the cause since it last did not
     came_with: str | None = None  # the pull request's commits, or the branch's since its last pass
     went_with: str | None = None  # the branch's from the last failure to the next pass

@@ -9,7 +9,7 @@ from whyred.model.result import Cause, JobRef
 
 
 class Sign(StrEnum):
-    """Strongest first."""
+    """How a sighting suggests a flake, from the strongest sign to the weakest."""
 
     RERUN = "rerun"  # failed, then passed in a later attempt of the run
     RETRY = "retry"  # failed, then passed within one log
@@ -51,7 +51,7 @@ class Flake(Model):
     key: str
     cause: Cause
     jobs: tuple[str, ...]
-    pieces: int
+    pieces: int  # sightings that count as evidence
     flaky_since: datetime | None = None  # None: too little evidence so far
     needs_forks: bool = False  # without forks' logs the evidence is too little, so it excuses nothing
     marked_by: str | None = None  # the person who marked it as flaky
@@ -97,15 +97,15 @@ class Quarantine(Model):
     url: str
     is_open: bool
     tests: tuple[QuarantinedTest, ...] = ()
-    job: str | None = None  # of an UNSTABLE issue
+    job: str | None = None  # the job that an UNSTABLE issue names
     platforms: tuple[str, ...] = ()  # none: all
     by_whyred: bool = False
-    opened_at: datetime  # or last reopened
+    opened_at: datetime  # when it was opened, or last reopened
     closed_at: datetime | None = None
     expires_at: datetime | None = None
     updated_at: datetime
     title: str = ""
     problem: str | None = None  # what is wrong with its `Platforms:` line
-    detached: Literal["retitled", "deleted"] | None = None  # the issue is no switch any more
+    detached: Literal["retitled", "deleted"] | None = None  # the issue no longer controls a quarantine
     requested_by: str | None = None  # the person who asked whyred to file it
     retired: bool = False  # whyred closed it, or is about to

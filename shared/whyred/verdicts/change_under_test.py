@@ -1,4 +1,4 @@
-"""Holds a verdict against what the change under test touches."""
+"""Revises a verdict in the light of what the change under test touches."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from whyred.model.run import Verdict
 from whyred.verdicts.run_summary import Judgement
 
 # Documents can break a build or a linter, but none of these.
-_DEAF_TO_DOCUMENTS = (Category.TEST, Category.TIMEOUT, Category.DEPENDENCY)
+_UNAFFECTED_BY_DOCUMENTS = (Category.TEST, Category.TIMEOUT, Category.DEPENDENCY)
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def depends_on_change(cause: Cause, first: Judgement, doubts: Doubts) -> bool:
     if first.verdict is Verdict.FLAKY:
         return doubts.outlier is not None
     is_blamed = first.verdict in (Verdict.NEW, Verdict.UNKNOWN)
-    return is_blamed and doubts.is_pull and cause.category in _DEAF_TO_DOCUMENTS
+    return is_blamed and doubts.is_pull and cause.category in _UNAFFECTED_BY_DOCUMENTS
 
 
 def reconsider(cause: Cause, first: Judgement, doubts: Doubts, change: Change | None) -> Judgement:

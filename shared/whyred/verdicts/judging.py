@@ -1,4 +1,4 @@
-"""Is it me? One cause of a failed run, held against its base branch and the known flakes."""
+"""Gives one cause of a failed run its verdict, from its base branch and the known flakes."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ from whyred.wording import plural
 # A base failure that nothing has confirmed for this long says little about today's.
 _BASE_FAILURE_LIFETIME = timedelta(days=7)
 _FEWEST_IN_AN_OUTAGE = 3
-_OTHERS_HIT = 2  # then something outside the repository may have changed
+_OTHERS_HIT = 2  # with this many other authors hit, something outside the repository may have changed
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Knowledge:
     """
 
     base_branch: str
-    base_seq: int | None
+    base_seq: int | None  # the place of the commit that it builds on; None: not on the branch
     started_at: datetime
     tests_tip: bool  # a pull request is tested merged into its base's tip, whatever base it names
     spans: Sequence[Span] = ()

@@ -128,7 +128,7 @@ def _run_cause(cause: Cause, results: Sequence[Result], judgement: Judgement) ->
 
 
 def _with_findings_merged(causes: Sequence[RunCause]) -> list[RunCause]:
-    """A checker's first finding stands for its later ones, unless they have another verdict."""
+    """Show only a linter's or compiler's first finding, unless a later one has another verdict."""
     shown: list[RunCause] = []
     for found in sorted(causes, key=lambda found: found.cause.further):
         if not found.cause.further or not any(_stands_for(first, found) for first in shown):
@@ -142,6 +142,7 @@ def _stands_for(first: RunCause, later: RunCause) -> bool:
 
 
 def _with_crowds_merged(causes: Sequence[RunCause]) -> list[RunCause]:
+    """Show many causes in the same jobs, with one verdict, as one."""
     crowds = defaultdict(list)
     for cause in causes:
         crowds[cause.jobs, cause.verdict, cause.not_own, cause.cause.category].append(cause)
@@ -153,6 +154,7 @@ def _with_crowds_merged(causes: Sequence[RunCause]) -> list[RunCause]:
 
 
 def _with_siblings_merged(causes: Sequence[RunCause]) -> list[RunCause]:
+    """Show the legs of a matrix as one, if their errors differ only by the leg's name."""
     groups: list[list[RunCause]] = []
     for cause in causes:
         group = next((group for group in groups if any(_are_siblings(cause, other) for other in group)), None)

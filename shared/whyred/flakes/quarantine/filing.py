@@ -94,7 +94,7 @@ def with_entry(quarantine: Quarantine, entry: QuarantinedTest) -> Quarantine:
 
 
 def measured(quarantine: Quarantine, entry: QuarantinedTest) -> Quarantine:
-    """A person's issue goes on excusing every error, but learns where and how often the test fails."""
+    """Record where and how often the test of a person's issue fails. The issue still excuses every error."""
     tests = [
         test.model_copy(
             update={

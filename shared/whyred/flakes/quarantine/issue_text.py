@@ -38,7 +38,7 @@ def new_body(platforms: Sequence[str], report: str) -> str:
 
 
 def with_report(body: str, report: str) -> str:
-    """What people wrote around whyred's part stays, and so does a body from which they took that part."""
+    """Replace whyred's part of the body. If a person has removed that part, leave the body alone."""
     before, begin, rest = body.partition(_BEGIN)
     old, end, after = rest.partition(_END)
     if not (begin and end) or old.replace("\r\n", "\n").strip() == report:

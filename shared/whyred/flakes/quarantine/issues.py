@@ -9,14 +9,14 @@ from whyred.messages.deliveries import IssuePayload
 from whyred.model.flake import Quarantine, QuarantinedTest
 
 REMOVALS = ("deleted", "transferred")
-NOWHERE = ("nowhere",)  # every name is mistyped, and no platforms at all would mean everywhere
+NOWHERE = ("nowhere",)  # stored if every name is mistyped, since an empty list would mean everywhere
 _UNCOUNTED = {"passes": 0, "checkpoint": None}
 
 
 def after_change(
     before: Quarantine | None, issue: IssuePayload, action: str, *, unstable_for: timedelta
 ) -> Quarantine:
-    """A delivery that is older than the record changes nothing, and none undoes a deletion."""
+    """Return the updated record. A delivery older than the record is ignored, and none undoes a deletion."""
     if before and (
         before.detached == "deleted" or (issue.updated_at < before.updated_at and action not in REMOVALS)
     ):

@@ -13,7 +13,9 @@ _SHORTEST_BEGINNING = 20
 
 
 def is_known(entry: ListedTest, spellings: Sequence[str], output: str = "", traceback: str = "") -> bool:
-    """`spellings` are the ways in which the test's one error can be printed; `output` is what it printed.
+    """Return whether a pytest failure is the known one.
+
+    `spellings` are the ways in which the test's one error can be printed; `output` is what it printed.
 
     A test that only reports the exit code of a child process is judged by the errors of that child.
     """

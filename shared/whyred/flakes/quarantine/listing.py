@@ -47,7 +47,7 @@ def fetch(source: str, token: str | None = None) -> bytes:
 
 
 def parse_list(data: bytes) -> list[ListedTest]:
-    """All or nothing: a list that is half understood could excuse what it should not."""
+    """Read the whole list or refuse it: one that is half understood could excuse what it should not."""
     try:
         document = json.loads(data)  # finds UTF-16 and byte order marks by itself
     except (ValueError, RecursionError) as error:

@@ -17,7 +17,7 @@ _MOST_NAMED = 5
 
 
 class Platforms(NamedTuple):
-    known: tuple[str, ...] = ()  # none, and nothing unknown: all platforms
+    known: tuple[str, ...] = ()  # if both are empty, the issue applies everywhere
     unknown: tuple[str, ...] = ()
 
     @property
@@ -45,7 +45,7 @@ def read_platforms(body: str | None) -> Platforms:
 
 
 def platform_lines(body: str) -> list[tuple[int, str]]:
-    """Each line's index and what follows its colon. Quoted logs and a template's comments do not count."""
+    """Return each such line's index and what follows its colon, skipping code blocks and HTML comments."""
     found, fence, in_comment = [], "", False
     for index, line in enumerate(body.replace("\ufeff", "").split("\n")):
         ticks = _FENCE.match(line)
@@ -61,7 +61,7 @@ def platform_lines(body: str) -> list[tuple[int, str]]:
 
 
 def describe_problem(platforms: Platforms) -> str | None:
-    """For the issue's author. Names are in backticks."""
+    """Tell the issue's author which names are no platforms. Names are in backticks."""
     if not platforms.unknown:
         return None
     sentences = []

@@ -15,7 +15,7 @@ def in_force(quarantine: Quarantine, now: datetime) -> bool:
 
 
 def silenced_since(span: Span, quarantines: Iterable[Quarantine], now: datetime) -> datetime | None:
-    """When an issue took this span out of the alerts. It stays out if it was over before the issue was."""
+    """Return when an issue silenced this span. A span that ended before the issue did stays silenced."""
     covering = (
         quarantine.opened_at
         for quarantine in quarantines

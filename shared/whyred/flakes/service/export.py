@@ -53,7 +53,7 @@ def _own_form(quarantines: list[Quarantine], now: datetime) -> dict[str, Any]:
 
 
 def _pytorch_form(quarantines: list[Quarantine]) -> dict[str, Any]:
-    """It has room for one issue for each test: the oldest, with the platforms of all."""
+    """This form has one issue for each test, so give the oldest, with the platforms of all."""
     listed: dict[str, Any] = {}
     for quarantine in quarantines:
         for test in quarantine.tests:

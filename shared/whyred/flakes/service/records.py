@@ -139,8 +139,8 @@ class FlakeRecords:
         cause = described.cause if described else self._causes.get(key)
         ruling = self._rulings.get(cause.test or key) if cause else None
         breakages = self.breakages(key) if sightings or ruling else []
-        open_questions = [s for s in sightings if not s.fork and not (s.pull and is_explained(s, breakages))]
-        ranges = [each for one in open_questions for each in (one.came_with, one.went_with) if each]
+        weighed = [s for s in sightings if not s.fork and not (s.pull and is_explained(s, breakages))]
+        ranges = [each for one in weighed for each in (one.came_with, one.went_with) if each]
         # What explains a failure matters only once the cause has come back.
         has_come_back = len(sightings) > 1 or any(span.is_open for span in spans)
         changes = self.changes.read(ranges[:_MOST_RANGES], fetch=has_come_back)

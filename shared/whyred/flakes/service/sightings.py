@@ -66,8 +66,8 @@ class RunSightings:
     def _sighting(self, sign: Sign, result: Result, cause: Cause) -> PlacedSighting:
         facts, pull = self._facts, self._run.pull
         family = family_key(result.workflow_id, result.name)
-        is_open_question = sign is Sign.PULL and cause.category in CAN_VARY
-        on_pulls, on_base = self._earlier_results(family, result) if is_open_question else ([], [])
+        may_be_flake = sign is Sign.PULL and cause.category in CAN_VARY
+        on_pulls, on_base = self._earlier_results(family, result) if may_be_flake else ([], [])
         families = {shard_of(each.name).family for each in facts.results_with(cause)}
         return PlacedSighting(
             sign=sign,
@@ -84,7 +84,7 @@ class RunSightings:
             fork=self._run.fork,
             passed_before=last_pass_before(result, [*on_pulls, *on_base]),
             in_a_row=failures_in_a_row(result, cause, [*on_pulls, *on_base]),
-            came_with=commit_range(pull.base_sha, result.sha) if pull and is_open_question else None,
+            came_with=commit_range(pull.base_sha, result.sha) if pull and may_be_flake else None,
             seq=facts.seq,
             run_created_at=self._run.created_at,
             repeated=sum(each.name == result.name for each in facts.results_with(cause)) > 1,
