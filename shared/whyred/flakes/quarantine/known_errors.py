@@ -16,7 +16,6 @@ def is_known(entry: ListedTest, spellings: Sequence[str], output: str = "", trac
     """Return whether a pytest failure is the known one.
 
     `spellings` are the ways in which the test's one error can be printed; `output` is what it printed.
-
     A test that only reports the exit code of a child process is judged by the errors of that child.
     """
     if any(
@@ -36,16 +35,17 @@ def matches(entry: ListedTest, error: str, *, assertion: str = "", signature: st
     if not entry.reasons and not entry.signatures:
         return True
     plain = test_failure_signature(entry.test, error)
-    if {signature, plain, test_failure_signature(entry.test, error, assertion=assertion)} & {
-        *entry.signatures
-    }:
+    own = (signature, plain, test_failure_signature(entry.test, error, assertion=assertion))
+    if any(each in entry.signatures for each in own) or _continues_a_cut_reason(entry, error):
         return True
     # One first line may stand for several assertions, so reasons count only where signatures cannot decide.
     if (assertion or signature) and entry.signatures and not any(map(is_outdated, entry.signatures)):
         return False
-    if any(plain == test_failure_signature(entry.test, reason) for reason in entry.reasons):
-        return True
-    # pytest cuts an error to the terminal's width where it prints no traceback.
+    return any(plain == test_failure_signature(entry.test, reason) for reason in entry.reasons)
+
+
+def _continues_a_cut_reason(entry: ListedTest, error: str) -> bool:
+    """pytest cuts an error to the terminal's width where it prints no traceback."""
     beginnings = (normalise(reason[:-3]) for reason in entry.reasons if reason.endswith("..."))
     line = normalise(error.partition("\n")[0])
     return any(len(start) >= _SHORTEST_BEGINNING and line.startswith(start) for start in beginnings)
