@@ -62,8 +62,7 @@ def _settle_branch(
     name: str, workspace: Workspace, flakes: FlakeRecords, marks: Marks, *, review: bool, routine: bool
 ) -> None:
     store, config, outbox = workspace.store, workspace.config, workspace.outbox
-    if marks.of("history") and CommitHistory(name, store, workspace.forge, marks).place_waiting():
-        marks.erase(marks.of("history"))
+    CommitHistory(name, store, workspace.forge, marks).place_waiting()
     place_held(name, store, marks)
     runs = _read_runs(workspace, flakes, marks)
     if branch := store.branches().get(name):

@@ -61,8 +61,15 @@ class CommitHistory:
             commit = self._commit(sha)
         return commit.seq if commit else None
 
-    def place_waiting(self) -> bool:
-        """Ask GitHub again, or go without it once the wait is over. Return False if commits still wait."""
+    def place_waiting(self) -> None:
+        """Ask GitHub again about the commits that wait, or go without it once the wait is over."""
+        for mark in filter(self._marks.is_due, self._marks.of("history")):
+            if self._place_waiting():
+                self._marks.erase([mark])
+            else:
+                self._marks.postpone(mark)
+
+    def _place_waiting(self) -> bool:
         if not (waiting := self._waiting.query()):
             return True
         if not self._ask_github():
@@ -80,8 +87,8 @@ class CommitHistory:
         if not self._waiting.query(limit=1) and self._ask_github():
             self._note_missing([] if commit.before else [commit.sha])
             return
-        self._marks.add("history", self._name)
-        known = self._waiting.get(commit.sha)
+        if (known := self._waiting.get(commit.sha)) is None:
+            self._marks.add("history", self._name)
         if known is None or commit.before:  # a push tells more than a run
             first_seen = (
                 {"at": min(known.at, commit.at), "waiting_since": known.waiting_since} if known else {}

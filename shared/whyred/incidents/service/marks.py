@@ -5,7 +5,7 @@ survives a crash, and an invocation may stop at any mark and leave the rest to a
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal, TypeVar
 
 from whyred.clock import Clock
@@ -41,6 +41,7 @@ class Mark(Model):
     name: str
     oldest_seq: int | None = None  # of a cause's spans that changed
     verdicts_since: Point | None = None  # pull requests that built on this may need another verdict
+    not_before: datetime | None = None  # a message is on its way that will arrive then
 
     @property
     def key(self) -> str:
@@ -106,7 +107,19 @@ class Marks:
 
     def hand_on(self) -> None:
         """Leave the remaining work to another invocation, behind the messages that came meanwhile."""
-        self.schedule_settling(at_once=any(mark.kind != "history" for mark in self._marks.values()))
+        if any(mark.not_before is None for mark in self._marks.values()):
+            self.schedule_settling(at_once=True)
+
+    def is_due(self, mark: Mark) -> bool:
+        return mark.not_before is None or mark.not_before <= self._store.now()
+
+    def postpone(self, mark: Mark) -> None:
+        """Come back to the mark later. Settlings in between leave it alone, so retries do not multiply."""
+        self._outbox.to_download(SettleDue(**self._outbox.envelope, scope=self._scope), delay=SETTLE_SECONDS)
+        # A little early: a message that found its own mark not yet due would be the last.
+        due_at = self._store.now() + timedelta(seconds=SETTLE_SECONDS * 0.9)
+        self._marks[mark.key] = mark.model_copy(update={"not_before": due_at})
+        self._stored.put(mark.key, self._marks[mark.key])
 
 
 def while_time_lasts(work: Sequence[Each], size: int, clock: Clock) -> Iterator[list[Each]]:
