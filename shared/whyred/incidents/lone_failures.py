@@ -15,6 +15,7 @@ from whyred.model.run import ListedJob
 
 # On a busy branch each run may be cancelled by the next, so that one is always on its way.
 _LONGEST_WAIT = timedelta(hours=3)
+_MANY_FLAKY_TESTS = 4  # in one workflow
 
 
 class LaterRun(NamedTuple):
@@ -44,7 +45,13 @@ def new_lone_failures(change: FamilyChange) -> Iterator[LoneFailure]:
                 workflow_id=result.workflow_id,
                 point=spans[0].first,
                 seconds=result.seconds,
+                only_tests=all(cause.test for cause in result.causes),
             )
+
+
+def waiting_time(minutes: int, *, flaky_tests: int) -> timedelta:
+    """Where many tests are flaky, a failed test is probably one more, so wait longer for an answer."""
+    return timedelta(minutes=minutes * (2 if flaky_tests >= _MANY_FLAKY_TESTS else 1))
 
 
 def is_still_lone(failure: LoneFailure, state: FamilyState, announced: Container[str]) -> bool:

@@ -164,6 +164,7 @@ class LoneFailure(Model):
     workflow_id: int
     point: Point
     seconds: int  # how long the job ran
+    only_tests: bool = False  # every cause of the job is a failed test
 
 
 class Trouble(Model):

@@ -8,6 +8,7 @@ from itertools import islice
 
 from whyred.config.schema import Thresholds
 from whyred.errors import TryLater
+from whyred.flakes.service.records import flaky_tests_in
 from whyred.incidents.family_state import FamilyChange
 from whyred.incidents.lone_failures import (
     LaterRun,
@@ -15,6 +16,7 @@ from whyred.incidents.lone_failures import (
     decide_lone_failure,
     is_still_lone,
     new_lone_failures,
+    waiting_time,
 )
 from whyred.incidents.service.directory import FamilyDirectory
 from whyred.messages.deliveries import RunPayload
@@ -42,7 +44,9 @@ def start_waiting(
     for failure in (failure for change in changes for failure in new_lone_failures(change)):
         by_attempt[failure.workflow_id, failure.point.order].append(failure)
     for failures in by_attempt.values():
-        due_at = min(each.point.at for each in failures) + timedelta(minutes=thresholds.lone_failure_minutes)
+        flaky = flaky_tests_in(failures[0].workflow_id, store) if all(f.only_tests for f in failures) else 0
+        wait = waiting_time(thresholds.lone_failure_minutes, flaky_tests=flaky)
+        due_at = min(each.point.at for each in failures) + wait
         due_at = max(due_at, store.now() + _TIME_TO_READ_A_RUN)
         message = LoneFailuresDue(
             **outbox.envelope, branch=branch.name, failures=tuple(failures), due_at=due_at
