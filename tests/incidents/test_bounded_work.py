@@ -80,13 +80,13 @@ def test_a_break_after_a_lost_push_is_announced_although_commits_cannot_be_read(
     assert [(each["last_good_sha"], each["first_bad_sha"]) for each in report["incidents"]] == [(good, bad)]
 
 
-def test_a_failing_call_is_not_repeated_for_each_job_that_waits(tmp_path):
+def test_a_failing_call_is_not_repeated_for_each_job_that_waits(tmp_path, caplog):
     history = History()
     history.keep_failing(COMMITS, 403)
     history.step({f"suite {letter}": failed(ROUNDING, minutes=1) for letter in "abcdefghijkl"})
     with pipeline(history, tmp_path, reconcile=False) as run:
         assert [len(each["jobs"]) for each in run.run().report()["incidents"]] == [12]
-        assert 0 < run.github.requests["GET /commits"] <= 15
+    assert 0 < caplog.messages.count("cannot list commits") <= 15
 
 
 def test_without_github_commits_are_ordered_by_their_pushes():
