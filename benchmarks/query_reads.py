@@ -35,6 +35,11 @@ class CountingTable:
         self.calls, self.items = self.calls + 1, self.items + (item is not None)
         return item
 
+    def get_many(self, pk, sks):
+        items = self._table.get_many(pk, sks)
+        self.calls, self.items = self.calls + 1, self.items + len(items)
+        return items
+
     def query(self, pk, **options):
         items = self._table.query(pk, **options)
         self.calls, self.items = self.calls + 1, self.items + len(items)

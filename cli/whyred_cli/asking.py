@@ -40,14 +40,14 @@ class Asking:
         return open_target(self.state, self.stack)
 
     def readers(self, about: str = "") -> list["Reader"]:
-        """Of the repository in a pasted address, else of the one named, else of all."""
+        """Open the repository in a pasted address, or else the one that --repo names, or else all."""
         from whyred.addresses import parse_address
         from whyred.oncall.questions.reader import readers_on
 
         return readers_on(self.services, about if parse_address(about) else self.repo)
 
     def reader(self, about: str = "") -> "Reader":
-        """Among several repositories, the one that the working directory is a clone of."""
+        """Open one repository: among several, the one that the working directory is a clone of."""
         from whyred.oncall.questions.reader import only_reader
 
         readers = self.readers(about)

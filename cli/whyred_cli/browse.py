@@ -7,7 +7,9 @@ import sys
 import threading
 import time
 import webbrowser
+from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -25,12 +27,20 @@ if TYPE_CHECKING:
     from whyred_cli.replay import Replay
 
 _LOOK_FOR_WORK_SECONDS = 0.5
+_AS_GOOD_AS_FOR_EVER = timedelta(days=365)
 
 
 def open_dashboard(session: "Replay", *, port: int = 0, browser: bool = True) -> None:
-    """Serves a finished replay, with the Slack messages that it sent, until the user stops it."""
+    """Serve a finished replay, with the Slack messages that it sent, until the user stops it."""
+
+    def play_on() -> None:
+        """The stand-ins are still running, so what a form does also shows in the Slack tab."""
+        if _has_work_due(session.services, QueueName.TRACK, QueueName.NOTIFY):
+            session.run_for(minutes=1)
+            keep_slack_messages(session)
+
     keep_slack_messages(session)
-    serve_until_stopped(session.services, port=port, browser=browser)
+    serve_until_stopped(session.services, port=port, browser=browser, do_queued_work=play_on)
 
 
 def keep_slack_messages(session: "Replay") -> None:
@@ -49,12 +59,19 @@ def keep_slack_messages(session: "Replay") -> None:
     Preview(session.services.table, session.services.clock).keep(threads)
 
 
-def serve_until_stopped(services: LocalServices, *, port: int = 0, browser: bool = True) -> None:
-    # A replay's clock stands still, so its links would never expire: they end with this key instead.
+def serve_until_stopped(
+    services: LocalServices,
+    *,
+    port: int = 0,
+    browser: bool = True,
+    do_queued_work: Callable[[], None] | None = None,
+) -> None:
+    # A replay's clock moves only when a form is sent, so its links end with this key and not with time.
     key = secrets.token_hex(32)
     services.secrets[SecretName.API] = {"session_key": key}
     is_replay = isinstance(services.clock, SettableClock)
     lifetime = "while this runs" if is_replay else f"for {duration(access.LINK_LIFETIME)}"
+    issued_at = services.clock() + (_AS_GOOD_AS_FOR_EVER if is_replay else timedelta(0))
     # Either ends it in order, so that a replay's temporary store is removed. A script's background job
     # starts with SIGINT ignored.
     before = {
@@ -66,10 +83,13 @@ def serve_until_stopped(services: LocalServices, *, port: int = 0, browser: bool
             click.echo(
                 f"The dashboard is served until you press Ctrl-C. This link signs in {lifetime}:", err=True
             )
-            show_link(access.sign_in_link(server.url, key, user_name(), services.clock()), browser=browser)
+            show_link(access.sign_in_link(server.url, key, user_name(), issued_at), browser=browser)
             while True:
                 time.sleep(_LOOK_FOR_WORK_SECONDS)
-                derive_what_was_asked(services)
+                if do_queued_work:
+                    do_queued_work()
+                else:
+                    derive_what_was_asked(services)
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
@@ -77,8 +97,14 @@ def serve_until_stopped(services: LocalServices, *, port: int = 0, browser: bool
 
 def derive_what_was_asked(services: LocalServices) -> None:
     """A form such as Close leaves work for `track`, and no host is running to do it."""
-    if QueueName.TRACK in services.queue.next_due():
+    if _has_work_due(services, QueueName.TRACK):
         catch_up(services)
+
+
+def _has_work_due(services: LocalServices, *queues: QueueName) -> bool:
+    return any(
+        queue in queues and due <= services.clock() for queue, due in services.queue.next_due().items()
+    )
 
 
 def show_link(link: str, *, browser: bool) -> None:

@@ -36,7 +36,9 @@ class LazyCommands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         from whyred_cli import catalog
 
-        return list(dict.fromkeys([*COMMANDS, *catalog.NAMES]))
+        names = list(COMMANDS)
+        place = names.index("dashboard")  # asking and acting stay together
+        return list(dict.fromkeys([*names[:place], *catalog.NAMES, *names[place:]]))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:

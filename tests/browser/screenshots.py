@@ -9,8 +9,12 @@ from whyred_cli.host.http import serve_dashboard
 from whyred_cli.replay import open_replay
 
 ROOT = Path(__file__).parents[2]
-# File, tab, theme, and the element at whose foot the picture ends.
-PICTURES = (("dashboard.png", "Status", "light", "article"), ("grid.png", "Grid", "dark", ".causes"))
+# File, the link that leads there, theme, and the element at whose foot the picture ends.
+PICTURES = (
+    ("dashboard.png", "Status", "light", "article"),
+    ("incident.png", "Details", "light", "#act"),
+    ("grid.png", "Grid", "dark", ".causes"),
+)
 WIDTH, MARGIN = 1000, 18
 
 
@@ -23,7 +27,7 @@ def main():
             page.goto(access.sign_in_link(server.url, key, "on-call", session.clock()))
             for name, tab, theme, last in PICTURES:
                 page.emulate_media(color_scheme=theme)
-                page.get_by_role("link", name=tab, exact=True).click()
+                page.get_by_role("link", name=tab, exact=True).first.click()
                 page.wait_for_load_state()
                 box = page.locator(last).last.bounding_box()
                 clip = {"x": 0, "y": 0, "width": WIDTH, "height": box["y"] + box["height"] + MARGIN}

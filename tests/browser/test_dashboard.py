@@ -1,9 +1,11 @@
 """Every page in Chromium, over HTTP, on a history whose names, titles and logs are hostile."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.chromium import DESKTOP, PHONE, chromium
+from tests.browser.chromium import DESKTOP, PHONE
 from tests.support.dashboard import HOSTILE_JOB, MARKUP, PAGES, eventful_site
 from whyred_cli.host.http import serve_dashboard
 from whyred_functions.api.pages import ROUTES
@@ -12,7 +14,7 @@ from whyred_functions.runtime.services import use_services
 pytestmark = pytest.mark.browser
 
 # The pages on which none of the hostile text belongs.
-CALM = ("/flakes", "/flakes/{key}", "/trends")
+CALM = ("/flakes", "/flakes/{key}", "/trends", "/runners", "/scorecard", "/experiments")
 # WCAG's ratio for each element that holds text, against the nearest background behind it.
 FAINT_TEXT = """() => {
   const parts = colour => colour.match(/[\\d.]+/g).map(Number);
@@ -40,12 +42,6 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
 def tab(browser, site):
     tab = browser.new_page(base_url=site.url)
     tab.complaints = []
@@ -66,7 +62,9 @@ def page(tab):
     assert tab.complaints == []
 
 
-@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.path)
+@pytest.mark.parametrize(
+    "route", [each for each in ROUTES if not each.path.endswith(".txt")], ids=lambda route: route.path
+)
 def test_each_page_is_inert_dated_and_legible_in_both_themes_and_on_a_phone(site, page, route):
     assert page.goto(site.address_of(route)).status == 200
     text = page.inner_text("body")
@@ -122,16 +120,18 @@ def test_a_fixed_incident_tells_its_story(site, page):
     page.get_by_role("button", name="Filter").click()
     expect(page.locator(".entry")).to_have_count(1)
     page.locator(".entry .title").click()
-    steps = ["Last passed", "First failed", "Last failed", "Incident opened", "Fixed"]
+    steps = ["Last passed", "First failed", "Last failed", "Incident opened", re.compile("Fixed in .* after")]
     expect(page.locator(".timeline strong")).to_have_text(steps)
-    expect(page.locator("section", has_text="Suspects")).to_contain_text("Round half up #41 by dev-3")
+    expect(page.locator("section", has=page.get_by_role("heading", name="Suspects"))).to_contain_text(
+        "Round half up #41 by dev-3"
+    )
 
 
 def test_each_cause_in_the_grid_has_its_own_letter_and_colour(page):
     page.goto(f"{PAGES}/grid")
     looks = "cells => cells.map(cell => [cell.innerText, getComputedStyle(cell).backgroundColor])"
     hostile, rounding = (
-        page.locator("tbody tr", has_text=job).locator("td.f").evaluate_all(looks)
+        page.locator("tbody tr", has_text=job).locator("td.f a").evaluate_all(looks)
         for job in ("lint", "CI / test")
     )
     assert ([letter for letter, _ in hostile], [letter for letter, _ in rounding]) == (["A", "A"], ["B", "B"])
@@ -169,7 +169,7 @@ def test_search_finds_a_past_cause_and_its_fix(site, page):
     page.goto(f"{PAGES}/search")
     page.get_by_role("searchbox").fill("test_rounding")
     page.keyboard.press("Enter")
-    expect(page.locator(".entry")).to_contain_text(f"fixed in {site.fixed.fixed.sha[:7]}")
+    expect(page.locator(".entry")).to_contain_text(f"Fixed in {site.fixed.fixed.sha[:7]}")
 
 
 def test_a_flake_lists_the_runs_that_showed_it(page):

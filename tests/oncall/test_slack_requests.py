@@ -191,7 +191,7 @@ def test_the_dashboard_link_signs_the_asker_in(services):
     (ticket,) = re.findall(
         r"<https://ci\.example/sign-in\?ticket=([^|]+)\|", said(ask(services, "dashboard"))
     )
-    assert access.user_of_ticket(ticket, SESSION_KEY, services.clock()) == USER
+    assert access.user_of_ticket(ticket, SESSION_KEY, services.clock()) == f"<@{USER}>"
 
 
 def test_commands_act_in_the_askers_name_and_a_note_keeps_the_options_it_quotes(services, reader, rounding):
@@ -286,11 +286,17 @@ def test_a_request_that_arrives_twice_is_carried_out_once(services, reader, roun
     assert len(received) == 1
 
 
-@pytest.mark.parametrize(("name", "stored"), [("ana", "ana"), ("<@U99ZZ|bo>", "<@U99ZZ>")])
+@pytest.mark.parametrize(("name", "stored"), [("ana", "ana"), ("<@U99ZZ|bo>", "<@U99ZZ|bo>")])
 def test_taking_it_by_another_name_assigns_it_and_records_who_did(services, reader, rounding, name, stored):
     assert "Assigned to" in said(ask(services, f"ack {rounding.id} --by {name}"))
     handling = reader.store.handling().get(rounding.id)
     assert (handling.taken_by, handling.corrections[0].by) == (stored, f"<@{USER}>")
+
+
+def test_a_slack_user_is_a_mention_in_slack_and_has_a_name_elsewhere(services, own_world, rounding):
+    body = command(f"ack {rounding.id}", user_name="ana<!here>")
+    assert f"Taken by <@{USER}>." in said(handle_slack(signed(services, body), body, services)[1])
+    assert "Taken by anahere" in own_world.ask("status").stdout
 
 
 def test_no_other_action_can_be_done_in_another_name(services, reader, rounding):

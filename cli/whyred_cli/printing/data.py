@@ -49,7 +49,7 @@ _COLUMNS: Mapping[type, tuple[str, str]] = {
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    """In UTF-8, whatever the locale: another encoding could not hold every log."""
+    """Print in UTF-8, whatever the locale: another encoding could not hold every log."""
     sys.stdout.buffer.writelines(f"{line}\n".encode() for line in lines)
     sys.stdout.buffer.flush()
 
@@ -59,7 +59,7 @@ def print_json(value: object) -> None:
 
 
 def print_json_with_text(value: object, lines: Iterable[str]) -> None:
-    """Adds the field `text` without holding it in memory."""
+    """Add the field `text` without holding it in memory."""
     sys.stdout.write(json.dumps(to_jsonable_python(value), indent=2).removesuffix("\n}") + ',\n  "text": "')
     sys.stdout.writelines(json.dumps(f"{line}\n")[1:-1] for line in lines)
     print('"\n}')

@@ -14,7 +14,7 @@ from whyred_functions.runtime.services import Services
 
 
 def print_status(services: Services, console: Console | None = None) -> None:
-    """Of every watched branch of every repository."""
+    """Print the status of every watched branch of every repository."""
     readers = open_readers(services.table, services.clock, services.config)
     print_page(status_page([status for reader in readers for status in statuses(reader)]), console)
 

@@ -32,7 +32,7 @@ def asset(call: Call, asked: Asset) -> Response:
 
 @cache
 def asset_url(name: str) -> str:
-    """Changes with the content, so that browsers may keep it for ever."""
+    """Return an address that changes with the content, so that browsers may keep it for ever."""
     return f"/assets/{name}?v={short_hash(_text(name), 10)}"
 
 

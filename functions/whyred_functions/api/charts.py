@@ -36,7 +36,7 @@ class Chart:
 
 
 def since_first_data(days: Sequence[Day]) -> Sequence[Day]:
-    """A new installation's first days would be slivers beside weeks of nothing."""
+    """Drop the empty days before whyred was installed, which would squeeze the others."""
     first = next((index for index, day in enumerate(days) if day.has_data), 0)
     return days[max(0, min(first, len(days) - _FEWEST_DAYS)) :]
 

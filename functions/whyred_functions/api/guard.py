@@ -19,7 +19,6 @@ from whyred_functions.api.routing import Call, Needs, Routes, Visitor
 ROUTES = Routes()
 
 _HOST = re.compile(r"\[?(?P<name>.*?)\]?(?::(?P<port>\d{1,5}))?")
-_SLACK_USER = re.compile(r"[UW][A-Z0-9]{8,20}")
 _SCOPES = {
     Needs.ANY_TOKEN: tuple(access.TokenScope),
     Needs.READER: (access.TokenScope.READ, access.TokenScope.ACT),
@@ -88,9 +87,7 @@ def _session_holder(session: str, services: Services) -> Visitor | None:
     user = _verified(access.user_of_session, session, services)
     if user is None or session in access.EndedSessions(services.table, services.clock):
         return None
-    # Someone who signed in from Slack acts under the same name here as there.
-    name = f"<@{user}>" if _SLACK_USER.fullmatch(user) else user
-    return Visitor(name, access.form_token(session, access.session_key(services.secrets)))
+    return Visitor(user, access.form_token(session, access.session_key(services.secrets)))
 
 
 def _token_holder(authorization: str, needs: Needs, services: Services) -> Visitor:
@@ -123,7 +120,7 @@ def _verified(
 
 
 def _plain_loopback_port(request: Request) -> str | None:
-    """None unless the browser is on this machine and speaks plain HTTP, where `Secure` would not work."""
+    """Return the port if the browser is on this machine and speaks plain HTTP, where `Secure` fails."""
     host = _HOST.fullmatch(request.headers.get("host", "").lower())
     if host is None or request.headers.get("x-forwarded-proto") == "https":
         return None

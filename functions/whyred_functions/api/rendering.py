@@ -42,7 +42,7 @@ def marked_line(number: int | None, text: str, is_cause: bool) -> ShownLine:
 
 
 def excerpt_of(failure: Failure | None, incident: HandledIncident | None = None) -> list[ShownLine]:
-    """Numbered while the log's diagnosis is kept. An incident keeps the text for longer."""
+    """Return the lines around the error. Their numbers are known only while the diagnosis is kept."""
     if picked := incident and incident.handling.latest(LinePicked):
         numbered = enumerate(picked.excerpt, picked.first_excerpt_line)
         return [marked_line(number, text, number == picked.line_number) for number, text in numbered]
@@ -103,7 +103,7 @@ def _outside(url: str) -> str:
 
 
 def _quoted_parts(text: str) -> Iterator[tuple[bool, str]]:
-    """whyred's sentences quote names in backticks. Yields whether each part was quoted, and the part."""
+    """Split a sentence at its backticks. Yield whether each part was quoted, and the part."""
     return ((bool(index % 2), part) for index, part in enumerate(re.split(r"`([^`]+)`", text)))
 
 

@@ -30,6 +30,7 @@ Reply = tuple[int, dict[str, Any] | None]
 
 class _User(Model):
     id: str = Field(pattern=_USER_ID)
+    username: str = ""
 
 
 class _Pressed(Model):
@@ -45,7 +46,7 @@ class _Interaction(Model):
 
 
 def handle_slack(headers: Mapping[str, str], body: bytes, services: Services) -> Reply:
-    """Header names are in lower case."""
+    """Return the status and body of the answer. Header names are in lower case."""
     if len(body) > MAX_BODY_BYTES:
         return _refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "the request is larger than any of Slack's")
     if refusal := _check_signature(headers, body, services):
@@ -58,7 +59,7 @@ def handle_slack(headers: Mapping[str, str], body: bytes, services: Services) ->
         return _refusal(HTTPStatus.BAD_REQUEST, "this is neither a slash command nor an interaction")
     if request.text.lower().split()[:1] == ["dashboard"]:
         own_address = f"{headers.get('x-forwarded-proto', 'http')}://{headers.get('host', '')}"
-        return HTTPStatus.OK, _sign_in_answer(request.user_id, own_address, services)
+        return HTTPStatus.OK, _sign_in_answer(request, own_address, services)
     if not request.response_url:
         from whyred.adapters.slack.requests import answer_to
 
@@ -74,7 +75,13 @@ def _read(form: Mapping[str, str], request_id: str) -> SlackRequested | None:
         if "command" not in form or not re.fullmatch(_USER_ID, form.get("user_id", "")):
             return None
         text, url = form.get("text", "")[:_LONGEST_TEXT], form.get("response_url", "")
-        return SlackRequested(correlation_id=request_id, user_id=form["user_id"], response_url=url, text=text)
+        return SlackRequested(
+            correlation_id=request_id,
+            user_id=form["user_id"],
+            user_name=form.get("user_name", ""),
+            response_url=url,
+            text=text,
+        )
     try:
         interaction = _Interaction.model_validate_json(form["payload"])
     except ValidationError:
@@ -85,23 +92,25 @@ def _read(form: Mapping[str, str], request_id: str) -> SlackRequested | None:
     return SlackRequested(
         correlation_id=request_id,
         user_id=interaction.user.id,
+        user_name=interaction.user.username,
         response_url=interaction.response_url or "",
         button=pressed.action_id,
         value=pressed.value,
     )
 
 
-def _sign_in_answer(user_id: str, own_address: str, services: Services) -> dict[str, Any]:
+def _sign_in_answer(request: SlackRequested, own_address: str, services: Services) -> dict[str, Any]:
     """Answered here, since only this function holds the session key. Only the asker ever sees it."""
     from whyred.adapters.slack import markup
     from whyred.oncall import access
-    from whyred.wording import duration
+    from whyred.wording import duration, slack_mention
 
     try:
         key = access.session_key(services.secrets)
     except access.NoSessionKey as error:
         return {"response_type": "ephemeral", "text": markup.prose(str(error))}
-    url = access.sign_in_link(services.config.dashboard_url or own_address, key, user_id, services.clock())
+    user = slack_mention(request.user_id, request.user_name)
+    url = access.sign_in_link(services.config.dashboard_url or own_address, key, user, services.clock())
     lifetime = duration(access.LINK_LIFETIME)
     text = f"{markup.link(url, 'Open the dashboard')}. The link signs you in, and works for {lifetime}."
     return {

@@ -13,6 +13,7 @@ class SlackRequested(QueueBody):
 
     kind: Literal["slack_requested"] = "slack_requested"
     user_id: str
+    user_name: str = ""
     response_url: str = ""
     text: str = ""  # of a slash command
     button: str | None = None  # the id of a pressed button

@@ -49,7 +49,7 @@ def sign_in_link(base_url: str, session_key: str, user: str, now: datetime) -> s
 
 
 def user_of_ticket(ticket: str, session_key: str, now: datetime) -> str | None:
-    """None if the link is forged or has expired."""
+    """Return who the link was made for, or None if it is forged or has expired."""
     return _verify("link", session_key, ticket, now)
 
 

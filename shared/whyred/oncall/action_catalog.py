@@ -100,7 +100,7 @@ class Rerun(IncidentAction):
 
 
 class Bisect(IncidentAction):
-    """Find an incident's culprit by running its workflow on the commits in range."""
+    """Find the culprit by testing the commits in range."""
 
     verb, is_derived = "bisect", True
     stop: bool = Field(False, description="Stop the bisection, and delete its branches.")
@@ -110,7 +110,7 @@ class Bisect(IncidentAction):
 
 
 class Revert(IncidentAction):
-    """Open a draft pull request that reverts an incident's suspect or culprit."""
+    """Open a draft pull request that reverts the culprit."""
 
     verb, is_derived = "revert", True
 
@@ -186,7 +186,7 @@ class Split(IncidentAction):
 
 
 class PickLine(IncidentAction):
-    """Say which line of the log explains an incident, and be offered a rule for it.
+    """Say which line explains an incident, and get a rule.
 
     LINE is its number in the log, or some of its text.
     """
@@ -218,7 +218,7 @@ class Undo(IncidentAction):
 
 
 class MarkFlaky(Action):
-    """Say that a test is flaky, or that it is not, whatever the evidence.
+    """Say that a test is flaky, or that it is not.
 
     TEST is part of its name, a flake's key, or the id of an incident about it.
     """

@@ -1,7 +1,7 @@
 """What a person can do about an incident, from the terminal, Slack, the dashboard or the API.
 
 Each action may be repeated safely. It returns what it did in words, or raises `WhyredError` with the reason.
-`by` is a name, or `<@U012AB3CD>` for a Slack user.
+`by` is a name, or `<@U012AB3CD|name>` for a Slack user.
 """
 
 from collections.abc import Callable, Sequence
@@ -26,6 +26,7 @@ from whyred.oncall.questions.reader import Reader, ask_each
 from whyred.ports.services import Services
 from whyred.ports.storage import Queue
 from whyred.store.partitions import padded
+from whyred.wording import person
 
 DEFAULT_SNOOZE = timedelta(hours=4)
 LONGEST_SNOOZE = timedelta(days=30)
@@ -105,7 +106,7 @@ def wake(context: ActionContext, incident: Incident) -> Line:
 
 
 def close(context: ActionContext, incident: Incident, by: str, reason: str = "") -> Line:
-    """`track` ends it when it next reviews the branch, and tells Slack."""
+    """Record the closing. `track` then ends the incident, and tells Slack."""
     require_open(incident)
     closing = _setting(closed_by=person_name(by), closed_at=context.now())
     noting = _noting(context, by, reason) if reason else _setting()
@@ -151,13 +152,17 @@ def bisect(context: ActionContext, incident: Incident, by: str, *, stop: bool = 
 def revert(context: ActionContext, incident: Incident, by: str) -> Line:
     """Ask for a draft pull request that reverts the culprit, whether whyred or a person named it."""
     seen = corrected(incident, context.store.handling().get(incident.id) or Handling())
-    return [request_revert(seen, person_name(by), context.config.experiments, context.store, context.outbox)]
+    return [
+        request_revert(seen, _name_for_github(by), context.config.experiments, context.store, context.outbox)
+    ]
 
 
 def quarantine(context: ActionContext, test: KnownTest, by: str) -> Line:
     if not any(cause.test for cause in test.causes):
         raise WhyredError("Only a test can be quarantined, and this failure names none")
-    return [request_quarantine(test.name, person_name(by), context.config, context.store, context.outbox)]
+    return [
+        request_quarantine(test.name, _name_for_github(by), context.config, context.store, context.outbox)
+    ]
 
 
 def _noting(context: ActionContext, by: str, text: str) -> Change:
@@ -193,6 +198,10 @@ def person_name(by: str) -> str:
     if not name or len(by) > _MAX_NAME:
         raise BadInput(f"Say who it is, in 1 to {_MAX_NAME} characters")
     return name
+
+
+def _name_for_github(by: str) -> str:
+    return person(person_name(by))
 
 
 def _setting(**fields: object) -> Change:

@@ -31,7 +31,7 @@ MOST_RULINGS = 50
 
 
 def name_culprit(context: ActionContext, incident: Incident, by: str, commit: str | None) -> Line:
-    """With None, no commit is to blame. Naming whyred's own suspect confirms it."""
+    """Record the culprit, or with None that there is none. Naming whyred's own suspect confirms it."""
     _require_a_break(incident)
     name, culprit = actions.person_name(by), None
     if commit:
@@ -98,7 +98,7 @@ def split(context: ActionContext, incident: Incident, by: str, cause: str) -> Li
 
 
 def reopen(context: ActionContext, incident: Incident, by: str) -> Line:
-    """It then stays open until a later result ends it, or somebody closes it."""
+    """Reopen an incident. It then stays open until a later result ends it, or somebody closes it."""
     handling = context.store.handling().get(incident.id) or Handling()
     if incident.ending is None and handling.closed_at is None:
         raise WhyredError(f"Incident {incident.id} is open")
@@ -109,7 +109,7 @@ def reopen(context: ActionContext, incident: Incident, by: str) -> Line:
 
 
 def undo(context: ActionContext, incident: Incident, by: str, number: int | None = None) -> Line:
-    """`number` counts all of the incident's corrections from 1. Without it, the latest in force is undone."""
+    """Undo the correction with this number, counted from 1, or else the latest one in force."""
     name, now = actions.person_name(by), context.now()
     if incident.merged_into and (survivor := context.store.incidents().get(incident.merged_into)):
         return undo(context, survivor, by, _number_of_merge(context, survivor, incident.id))

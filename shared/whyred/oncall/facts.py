@@ -62,7 +62,7 @@ class Standing(Model):
     rest: str = ""  # " after 40 min"
 
     def sentence(self, subject: str | None = None) -> str:
-        """Without a full stop. `subject` is a surface's own form of the commit or person."""
+        """Join the parts, without a full stop. `subject` is a surface's own form of the commit or person."""
         subject = subject or (wording.short(self.sha) if self.sha else wording.person(self.person or ""))
         return f"{self.lead} {subject}".rstrip() + self.rest
 
@@ -113,7 +113,7 @@ def incident_facts(incident: Incident, handling: Handling, now: datetime) -> Inc
     affected = sorted(incident.affected, key=lambda each: _WORST_FIRST.index(each.progress))
     unsettled = [each.family for each in affected if each.progress not in (Progress.FIXED, Progress.REMOVED)]
     episodes = (
-        *(_past_episode(incident, each) for each in incident.earlier),
+        *map(_past_episode, incident.earlier),
         _episode(incident, handling, now),
     )
     red_seconds = sum(episode.red_seconds for episode in episodes)
@@ -149,7 +149,7 @@ def began_without_a_change(incident: Incident) -> bool:
 
 
 def progress_sentence(incident: Incident) -> str:
-    """How an open incident's jobs stand: `Fixed in 11 of 14 jobs, 3 have not run yet`."""
+    """Say how an open incident's jobs stand: `Fixed in 11 of 14 jobs, 3 have not run yet`."""
     if incident.kind is IncidentKind.WAIT:
         return f"Holding up {wording.plural(len(incident.jobs), 'job')}"
     counts = Counter(affected.progress for affected in incident.affected)
@@ -184,9 +184,9 @@ def _episode(incident: Incident, handling: Handling, now: datetime) -> EpisodeFa
     )
 
 
-def _past_episode(incident: Incident, past: PastEpisode) -> EpisodeFacts:
+def _past_episode(past: PastEpisode) -> EpisodeFacts:
     seconds = _seconds_between(past.began_at, past.ended_at)
-    fix_sha = None if _is_outage(incident) or past.fixed_sha == past.first_bad_sha else past.fixed_sha
+    fix_sha = None if past.fixed_sha == past.first_bad_sha else past.fixed_sha
     return EpisodeFacts(
         first_bad_sha=past.first_bad_sha,
         began_at=past.began_at,
@@ -201,11 +201,6 @@ def _seconds_between(start: datetime, end: datetime) -> int:
     return max(0, round((end - start).total_seconds()))
 
 
-def _is_outage(incident: Incident) -> bool:
-    """An outage ends by itself, so the commit that happens to pass next gets no credit."""
-    return incident.kind is not IncidentKind.BREAK or incident.cause.category is Category.INFRA
-
-
 def _ended(incident: Incident, ending: Ending, handling: Handling, seconds: int) -> Standing:
     after = f" after {wording.duration(seconds)}"
     if incident.merged_into:
@@ -218,8 +213,7 @@ def _ended(incident: Incident, ending: Ending, handling: Handling, seconds: int)
         return Standing(lead=_RECOVERIES[incident.kind], rest=after)
     if ending is Ending.FIXED and incident.fixed and incident.fixed.sha == incident.last_seen.sha:
         return Standing(lead="Passing again", rest=f"{after}, with no code change")
-    fix_sha = None if _is_outage(incident) or incident.fixed is None else incident.fixed.sha
-    return _ending_words(ending, seconds, fix_sha, reverted=incident.reverted)
+    return _ending_words(ending, seconds, incident.fixed_sha, reverted=incident.reverted)
 
 
 def _ending_words(ending: Ending, seconds: int, fix_sha: str | None, *, reverted: bool) -> Standing:

@@ -35,7 +35,7 @@ class Offer(NamedTuple):
 def offered_actions(
     incident: Incident, handling: Handling, facts: IncidentFacts, config: Config
 ) -> list[Offer]:
-    """`incident` has its corrections applied."""
+    """Return the actions that make sense now. `incident` must have its corrections applied."""
     if incident.ending:
         return (
             []

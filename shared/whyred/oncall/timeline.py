@@ -36,7 +36,7 @@ class Event(Model):
 
 
 def timeline_of(incident: Incident, handling: Handling, facts: IncidentFacts) -> tuple[Event, ...]:
-    """Oldest first. An ending comes after all that whyred saw; only what people add later follows it."""
+    """Return the events, oldest first. Only what people added later comes after the ending."""
     results = list(_results(incident, facts))
     ending = [results.pop()] if incident.ending else []
     # whyred may hear of a whole incident only after its end.

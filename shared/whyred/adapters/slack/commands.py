@@ -29,7 +29,6 @@ _SHARED_OPTIONS = ("repo", "share")
 # Phones turn two hyphens into a dash.
 _OPTION = re.compile(r"(?:--|—|–)(?P<name>[a-z][a-z-]*)(?:=(?P<value>.*))?")
 _LINK = re.compile(r"<(https?://[^|>]*)(?:\|[^>]*)?>")
-_LABELLED_MENTION = re.compile(r"<(@[UW][A-Z0-9]+)\|[^>]*>")
 
 
 class TypedCommand(NamedTuple):
@@ -120,7 +119,7 @@ def _options(verb: type[Verb], words: list[str]) -> tuple[dict[str, str], list[s
 
 
 def _unescaped(text: str) -> str:
-    bare = _LABELLED_MENTION.sub(r"<\1>", _LINK.sub(r"\1", text))
+    bare = _LINK.sub(r"\1", text)
     return re.sub("&(?:amp|lt|gt);", lambda entity: html.unescape(entity[0]), bare)
 
 

@@ -15,6 +15,7 @@ from whyred.ports.services import Services
 from whyred.store import registry
 from whyred.store.partitions import open_partition
 from whyred.telemetry import logger
+from whyred.wording import slack_mention
 
 _REPLY_SECONDS = 5.0
 
@@ -25,7 +26,7 @@ class AnsweredRequest(Model):
 
 def answer_to(request: SlackRequested, services: Services) -> dict[str, Any] | None:
     """Return the body of Slack's answer. A button that only opens an address gets none."""
-    by, share = f"<@{request.user_id}>", False
+    by, share = slack_mention(request.user_id, request.user_name), False
     if request.button is None:
         message, share = answer_command(request.text, by, services)
     elif request.button in BUTTONS:

@@ -122,7 +122,7 @@ def incident_page(story: IncidentStory) -> Page:
 
 
 def done_page(incident: Incident, done: Line) -> Page:
-    """What a person just did, with the title, so that a mistyped id shows."""
+    """Show what a person just did, with the incident's title, so that a mistyped id shows."""
     yield Entry(done, [[Text(incident.id, code=True), f" {wording.incident_title(incident)}"]])
 
 

@@ -56,7 +56,7 @@ def branch_section(status: Status) -> Page:
 
 
 def verdict(status: Status) -> str:
-    """What follows the branch's name."""
+    """Return the words after the branch's name, such as `is green`."""
     if status.health is Health.BROKEN:
         jobs = len(status.unexplained)
         parts = [

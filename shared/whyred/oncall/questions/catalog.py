@@ -266,7 +266,7 @@ class AskTrends(Question):
 
 
 class AskRunners(Question):
-    """Show waits and failure rates by label and by machine, and jobs that have become slower.
+    """Show runners' waits and failure rates, and slower jobs.
 
     NAME is part of a machine's name or of a label.
     """
@@ -283,7 +283,7 @@ class AskRunners(Question):
 
 
 class AskExperiments(Question):
-    """List the re-runs, bisections and reverts that whyred started, declined or only planned."""
+    """List re-runs, bisections and reverts, planned ones too."""
 
     verb, route = "experiments", "experiments"
     limit: Limit = Field(50, le=MOST_EXPERIMENTS)
@@ -310,7 +310,7 @@ class AskScorecard(Question):
 
 
 class AskRuleOffer(Question):
-    """Offer a rule for an incident's picked line, with the past failures that it would change."""
+    """Offer a rule for a picked line, and try it on past logs."""
 
     verb, route, arguments = "offer-rule", "incidents/{id}/rule", {"id": "ID"}
     finds_its_repository = True

@@ -42,7 +42,7 @@ class FlakeHistory(Answer):
 def ranked_flakes(
     reader: Reader, *, limit: int = 20, offset: int = 0, since: datetime | None = None
 ) -> FlakeList:
-    """By minutes lost, then pull requests hit, then failures."""
+    """Rank the flakes by minutes lost, then pull requests hit, then failures."""
     if not 1 <= limit <= MOST_FLAKES or offset < 0:
         raise BadInput(f"A page holds 1 to {MOST_FLAKES} flakes, from an offset of 0 or more")
     flakes = [flake for flake in _costliest_first(reader) if since is None or flake.last_seen_at >= since]
@@ -56,7 +56,7 @@ def ranked_flakes(
 
 
 def flake_history(reader: Reader, text: str) -> FlakeHistory:
-    """By key, the start of one, or part of the test's name or error."""
+    """Find a flake by its key, the start of that, or part of the test's name or error."""
     flakes = _costliest_first(reader)
     found = _find(typed(text, "flake"), flakes)
     alike = [other for other in flakes if _name_of(other) == _name_of(found) and other is not found]

@@ -156,10 +156,10 @@ def _rows(
             for index, commit in enumerate(commits)
         )
         newest = by_column[min(by_column)][-1]
-        name = family_name(newest.workflow, newest.name)
-        formerly = families[key].formerly if key in families else ()
+        family = families.get(key)
+        name = family.name if family and family.shards else family_name(newest.workflow, newest.name)
         names = {each.job for results in by_column.values() for each in results}
-        names |= {families[each].name for each in formerly if each in families}
+        names |= {families[each].name for each in (family.lineage if family else ()) if each in families}
         rows.append(
             Row(
                 family=name,

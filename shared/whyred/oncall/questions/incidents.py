@@ -109,13 +109,13 @@ def as_seen(incident: Incident, handling: Handling | None, now: datetime) -> Han
 def index_rows(
     reader: Reader, since: datetime | None = None, most: int = MOST_INDEX_ROWS
 ) -> list[IncidentRef]:
-    """Newest first, without the withdrawn."""
+    """Return the rows of the index of incidents, newest first, without the withdrawn ones."""
     rows = newest_first(reader.store.incident_index(), most=most, first=timestamp(since) if since else None)
     return [row for _, row in rows if row.ending is not Ending.WITHDRAWN]
 
 
 def episodes_of(row: IncidentRef) -> list[PastEpisode | IncidentRef]:
-    """Oldest first. The row's own fields describe its newest episode."""
+    """Return an incident's episodes, oldest first. The row's own fields describe its newest episode."""
     return [*row.earlier, row]
 
 
@@ -152,7 +152,7 @@ def list_incidents(
 
 
 def find_incident(reader: Reader, text: str) -> Incident:
-    """By its id, the start of it, or its page on the dashboard."""
+    """Find an incident by its id, the start of that, or its page on the dashboard."""
     prefix = (
         typed(text, "incident id").partition("?")[0].rstrip("/").rpartition("/")[2].lstrip("#").lower()[:100]
     )
@@ -208,7 +208,7 @@ def _passes(wanted: IncidentFilter, row: Incident | IncidentRef) -> bool:
 def _open_candidates(
     reader: Reader, wanted: IncidentFilter, before: str | None
 ) -> Iterable[tuple[str, Incident | None]]:
-    """From the branches, since an open incident can be older than any bounded read of the index."""
+    """Read the open incidents from their branches: one can be older than the part of the index we read."""
     keyed = {
         f"{timestamp(incident.opened_at)}#{incident.id}": incident
         for branch in reader.branch_names(wanted.branch)

@@ -64,11 +64,11 @@ def job_history(reader: Reader, text: str, branch: str | None = None, *, limit: 
         raise BadInput(f"A job's history holds 1 to {MOST_RESULTS} results, not {limit}")
     name = reader.branch_name(branch)
     family = _find_family(reader, text, name)
-    results: list[JobResult] = []
-    for key in (family.key, *reversed(family.formerly)):
-        if len(results) < limit:
-            timeline = reader.store.open(registry.TIMELINE, JobResult, name, key)
-            results += timeline.query(descending=True, limit=limit - len(results))
+    timelines = (reader.store.open(registry.TIMELINE, JobResult, name, key) for key in family.lineage)
+    by_place = {
+        place: each for one in timelines for place, each in one.items(descending=True, limit=limit).items()
+    }
+    results = [by_place[place] for place in sorted(by_place, reverse=True)[:limit]]
     history = reader.branches.get(name)
     trouble = reader.store.troubles(name).get(family.key)
     return JobHistory(

@@ -48,7 +48,7 @@ class LogPage(JobLog):
 
 
 def job_log(reader: Reader, text: str) -> JobLog:
-    """By the job's id or address, or the address of a run in which one job failed."""
+    """Find a log by its job's id or address, or the address of a run in which one job failed."""
     job_id = _job_id(reader, text)
     diagnosis = reader.store.diagnoses().get(padded(job_id))
     if diagnosis is None:
@@ -90,7 +90,7 @@ def log_page(
 
 
 def log_lines(blobs: Blobs, log: JobLog) -> Iterator[str]:
-    """The whole log in constant memory, without timestamps and terminal codes."""
+    """Yield the whole log in constant memory, without timestamps and terminal codes."""
     return map(_readable, _raw_lines(_chunks(blobs, log)))
 
 

@@ -60,7 +60,7 @@ def find_cause(reader: Reader, incident: Incident, text: str) -> KeyedCause:
 
 
 def find_line(reader: Reader, incident: Incident, text: str, job_id: int | None = None) -> FoundLine:
-    """`text` is a line's number, or text that only one line has. Equal lines count as the first of them."""
+    """Find a line by its number, or by text that only it has. Of identical lines, the first is taken."""
     log = job_log(reader, str(job_id or incident.sample.job_id))
     if log.job.job not in incident.jobs:
         raise BadInput(f"The job {log.job.job} is not one of incident {incident.id}'s")
@@ -94,6 +94,8 @@ def find_test(reader: Reader, text: str) -> KnownTest:
     """Look among flakes, incidents, recent failures and earlier marks, by name, key or incident id."""
     wanted, rows = typed(text, "test"), index_rows(reader)
     causes = [flake.cause for flake in known_flakes(reader)] + [row.cause for row in rows]
+    incident = reader.store.incidents().get(wanted[:100])  # a withdrawn one is not among the rows
+    causes += [incident.cause] if incident else []
     causes += [found.cause for summary in recent_summaries(reader) for found in summary.causes]
     causes += [cause for ruled in reader.store.flake_rulings().query() for cause in ruled.causes]
     for branch in reader.branches:
@@ -103,9 +105,7 @@ def find_test(reader: Reader, text: str) -> KnownTest:
     for cause in causes:
         if name := cause.test or cause.signature:
             by_name.setdefault(name, {}).setdefault(cause.signature, cause)
-    named = [row.cause for row in rows if row.id == wanted] + [
-        each for each in causes if each.signature == wanted
-    ]
+    named = [incident.cause] if incident else [each for each in causes if each.signature == wanted]
     name = next((each.test or each.signature for each in named), None)
     name = name or choose("test", wanted, {each.test: each.test for each in causes if each.test})
     return KnownTest(name, tuple(by_name[name].values())[:_MOST_CAUSES_OF_A_TEST])

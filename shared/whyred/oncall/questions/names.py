@@ -54,7 +54,7 @@ def words_of(text: str) -> list[str]:
 
 
 def matching(text: str, names: Iterable[str]) -> list[str]:
-    """The names that fit best: equal, then equal but for a workflow, owner or path, then containing it."""
+    """Return the names that fit best. An equal name wins, then an equal last part, then one containing it."""
     folded = {name: name.casefold() for name in names}
     wanted, words = text.casefold(), words_of(text)
     if text in folded:
@@ -73,7 +73,7 @@ def matching(text: str, names: Iterable[str]) -> list[str]:
 
 
 def nearest_names(text: str, names: Iterable[str]) -> list[str]:
-    """Compares with each part of a name too, since people seldom type the whole."""
+    """Suggest a name for a mistyped one. Parts of names count too, since people seldom type the whole."""
     parts: dict[str, str] = {}
     for name in sorted(names, key=len):
         for part in (name, name.partition("/")[2], *re.split(r"/|::| \(", name)):
@@ -82,7 +82,7 @@ def nearest_names(text: str, names: Iterable[str]) -> list[str]:
 
 
 def choose(kind: str, text: str, named: Mapping[str, Named], hint: str = "", *, whole: bool = False) -> Named:
-    """`whole` is for names whose parts name other things: release/10 must not answer for release/1."""
+    """Return the one thing that the text names. With `whole`, release/1 does not find release/10."""
     text = typed(text, kind)
     found = [name for name in matching(text, named) if not whole or name.casefold() == text.casefold()]
     if len(found) > 1:
@@ -100,7 +100,7 @@ def number_in(text: str, kind: str) -> int:
 
 
 def parse_span(text: str) -> timedelta:
-    """`90m`, `4h`, `1h30m`, `2 days`, `1w`."""
+    """Read a length of time such as `90m`, `4h`, `1h30m`, `2 days` or `1w`."""
     folded = typed(text, "length of time").lower()
     if not re.fullmatch(f"(?:{_SPAN_PART}){{1,4}}", folded):
         raise BadInput(f"{text!r} is not a length of time such as 30m, 4h, 2d or 1w")
@@ -111,7 +111,7 @@ def parse_span(text: str) -> timedelta:
 
 
 def parse_since(text: str, now: datetime) -> datetime:
-    """A length of time before now, or an ISO 8601 date or time, in UTC unless it says otherwise."""
+    """Read a length of time before now, or an ISO 8601 date or time. Without a zone, it is in UTC."""
     if not re.match(r"\s*[0-9]{4}-", text):
         return now - parse_span(text)
     try:

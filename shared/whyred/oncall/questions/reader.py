@@ -72,7 +72,7 @@ class Reader:
         return {branch.name: branch for branch in stored}
 
     def branch_name(self, text: str | None = None) -> str:
-        """Without a text, the default branch, unless only others are watched."""
+        """Return the watched branch that the text names, or else the default branch if that is watched."""
         default = self.repository.default_branch
         if text:
             names = {name: name for name in (default, *self.branches)}
@@ -83,7 +83,7 @@ class Reader:
         return next(iter(self.branches), default)
 
     def branch_names(self, text: str | None = None) -> list[str]:
-        """Without a text, all of them."""
+        """Return the watched branch that the text names, or else all of them."""
         return list(dict.fromkeys([self.branch_name(text), *(() if text else self.branches)]))
 
 
@@ -96,7 +96,7 @@ def open_readers(
     exactly: bool = False,
     blobs: OpenBlobs | None = None,
 ) -> list[Reader]:
-    """One for each repository that whyred has heard from, or for the one named by a name or an address."""
+    """Open a reader for every known repository, or only for the one that a name or an address gives."""
     stored = served_repositories(table, clock)
     # A dashboard's address has /r before the repository's name.
     address = parse_address(_DASHBOARD_PAGE.sub(r"\1", repository)) if repository else None
@@ -148,7 +148,7 @@ def only_reader(readers: Sequence[Reader], advice: str = "Name one of these repo
 
 
 def ask_each(readers: Sequence[Reader], question: Callable[[Reader], Found]) -> Found:
-    """For what an id or a SHA names: the answer of the one repository that knows it."""
+    """Ask every repository about an id or a SHA, and return the answer of the one that knows it."""
     if not 1 < len(readers) <= MOST_ASKED_AT_ONCE:
         return question(only_reader(readers))
     answers, misses = {}, []
@@ -167,7 +167,7 @@ def ask_each(readers: Sequence[Reader], question: Callable[[Reader], Found]) -> 
 def newest_first(
     collection: Collection[Document], *, most: int, first: str | None = None, before: str | None = None
 ) -> Iterator[tuple[str, Document]]:
-    """Keys and documents, read in growing pages, so that a caller who stops early pays for little."""
+    """Yield keys and documents. Pages grow, so a caller who stops early pays for little."""
     if first and before and before <= first:
         return
     size = 100

@@ -20,7 +20,7 @@ Entry = dict[str, Any]
 
 
 def state_report(table: Table, clock: Clock, config: Config) -> dict[str, Any]:
-    """Everything of every repository, so unlike the other queries its reads grow with the history."""
+    """Report everything about every repository. Unlike the other questions, it reads the whole history."""
     report: dict[str, Any] = {name: [] for name in ("streaks", "incidents", "runs", "flaky", "flaky_jobs")}
     report["health"] = {}
     for served in served_repositories(table, clock).query():
@@ -85,7 +85,7 @@ def incident_entry(incident: Incident) -> Entry:
 
 
 def handled_entry(incident: HandledIncident) -> Entry:
-    """With what depends on when news arrived and on what people did."""
+    """Extend `incident_entry` with times and with what people did, which differ between replays."""
     return incident_entry(incident) | {
         "began_at": incident.began.at,
         "opened_at": incident.opened_at,
@@ -116,7 +116,7 @@ def run_entry(repository: str, summary: RunSummary) -> Entry:
 
 
 def _flaky_tests(repository: str, flakes: list[Flake]) -> list[Entry]:
-    """One entry a test, though a test can flake in several ways."""
+    """Return one entry for each test, though a test can flake in several ways."""
     keys: dict[str, list[str]] = {}
     for flake in flakes:
         if flake.cause.test:

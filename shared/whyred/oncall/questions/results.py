@@ -43,14 +43,14 @@ class Tally(Model):
 
 
 def results_of(reader: Reader, sha: str, branch: str | None = None) -> list[BriefResult]:
-    """Oldest run and attempt first. With a branch, only those of its watched runs."""
+    """Return a commit's results, oldest first. With a branch, only those of that branch's watched runs."""
     stored = reader.store.open(registry.RESULTS, BriefResult, sha)
     results = stored.query(descending=True, limit=MOST_RESULTS_OF_A_COMMIT)[::-1]
     return [result for result in results if result.branch == branch] if branch else results
 
 
 def standing(results: Iterable[BriefResult]) -> list[BriefResult]:
-    """Each job's newest result. Not running again does not undo having run."""
+    """Return each job's newest result. A later skip or cancellation does not replace a pass or a failure."""
     newest: dict[tuple[int, str], BriefResult] = {}
     for result in results:
         job = result.workflow_id, result.name

@@ -134,7 +134,7 @@ def incidents_of_pull(reader: Reader, number: int) -> list[HandledIncident]:
 
 
 def commit_answer(reader: Reader, text: str) -> CommitAnswer:
-    """By SHA, the start of one, an address, or the name of a watched branch for its head."""
+    """Find a commit by its SHA, the start of that, its address, or the watched branch whose head it is."""
     sha = find_sha(reader, text)
     placed = reader.store.commits().query(f"{sha}#", limit=_MOST_RUNS_SHOWN)
     branches = tuple(commit.branch for commit in placed if commit.seq is not None)
@@ -172,7 +172,7 @@ def incidents_of_commit(reader: Reader, sha: str) -> list[HandledIncident]:
 
 
 def recent_summaries(reader: Reader, most: int = MOST_FAILED_RUNS) -> Iterator[RunSummary]:
-    """Attempts with a failed job, of every kind of run, newest run first."""
+    """Yield the attempts that had a failed job, on any branch or pull request, newest run first."""
     return (summary for _, summary in newest_first(reader.store.summaries(), most=most))
 
 
@@ -205,7 +205,8 @@ def _was_fixed_by(incident: HandledIncident, sha: str) -> bool:
 
 
 def _suspects(incident: Incident, sha: str) -> bool:
-    return bool(incident.investigation and any(each.sha == sha for each in incident.investigation.suspects))
+    suspects = incident.investigation.suspects if incident.investigation else ()
+    return any(each and each.sha == sha for each in (*suspects, *(past.suspect for past in incident.earlier)))
 
 
 def _incidents_near(reader: Reader, sha: str, placed: Sequence[PlacedCommit]) -> list[Incident]:

@@ -1,6 +1,6 @@
 """How often was whyred right about this repository, and how quickly did it speak?"""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from statistics import median
 from typing import Literal
@@ -35,7 +35,7 @@ class Share(Model):
 
 
 class SettledBlame(Model):
-    """An incident whose culprit became known, beside what whyred had said."""
+    """An episode whose culprit became known, beside what whyred had said."""
 
     incident_id: str
     known_by: KnownBy
@@ -52,10 +52,10 @@ class Scorecard(Answer):
     since: datetime
     incidents: int  # breaks only: a bad runner or a blocked merge queue has no culprit
     known_by: dict[KnownBy, int]  # how many culprits became known in each way
-    right: Share  # whyred had named the culprit, of all incidents that have a known culprit
-    suspect_right: Share  # of the settled incidents in which it said "Suspect"
+    right: Share  # whyred had named the culprit, of all episodes that have a known culprit
+    suspect_right: Share  # of the settled episodes in which it said "Suspect"
     possibly_right: Share  # of those in which it said "Possibly"
-    misses: tuple[SettledBlame, ...]  # the newest incidents in which it named the wrong commit
+    misses: tuple[SettledBlame, ...]  # the newest episodes in which it named the wrong commit
     corrected: Share  # of incidents; confirming and assigning are no corrections
     median_seconds_to_alert: int | None  # from an incident's first failure to its opening
     longest_seconds_to_alert: int | None
@@ -76,7 +76,9 @@ def scorecard(reader: Reader, since: datetime, branch: str | None = None) -> Sco
     handlings = reader.store.handling().get_many(ids[:MOST_INCIDENTS])
     failed, read_all_runs = failed_runs(reader, since)
     default = reader.repository.default_branch
-    settled = _settled(incidents, handlings)
+    settled = [
+        found for each in incidents for found in settled_blames(each, handlings.get(each.id, Handling()))
+    ]
     waits = [max(0, int((each.opened_at - each.began.at).total_seconds())) for each in incidents]
     with_range = [each for each in incidents if each.investigation and each.investigation.commits]
     ways: list[KnownBy] = [each.known_by for each in settled if each.culprit_sha]
@@ -87,7 +89,9 @@ def scorecard(reader: Reader, since: datetime, branch: str | None = None) -> Sco
         incidents=len(incidents),
         known_by={way: ways.count(way) for way in sorted(set(ways))},
         right=_share(each.is_right for each in settled if each.culprit_sha),
-        suspect_right=_share(each.is_right for each in settled if each.blame is Blame.SUSPECT),
+        suspect_right=_share(
+            each.is_right for each in settled if each.blame in (Blame.SUSPECT, Blame.PROVEN)
+        ),
         possibly_right=_share(each.is_right for each in settled if each.blame is Blame.POSSIBLY),
         misses=tuple([each for each in settled if each.guess_sha and not each.is_right][:_MOST_MISSES]),
         corrected=_share(was_corrected(each, handlings.get(each.id, Handling())) for each in incidents),
@@ -111,25 +115,30 @@ def own_guess(incident: Incident) -> Suspect | None:
     return guess if guess and guess.blame else None
 
 
-def settled_blame(incident: Incident, handling: Handling) -> SettledBlame | None:
-    """A person's word outweighs a bisection, and that outweighs a revert. `incident` is as stored."""
-    found, guess = incident.investigation, own_guess(incident)
-    known_by: KnownBy
-    if named := named_culprit(incident, handling):
-        known_by, culprit_sha = "person", named.culprit.sha if named.culprit else None
-    elif found and found.bisection and found.blame is Blame.PROVEN:
-        known_by, culprit_sha = "bisection", found.suspects[0].sha
-    elif incident.reverted_sha:
-        known_by, culprit_sha = "revert", incident.reverted_sha
-    else:
-        return None
-    return SettledBlame(
-        incident_id=incident.id,
-        known_by=known_by,
-        culprit_sha=culprit_sha,
-        guess_sha=guess.sha if guess else None,
-        blame=guess.blame if guess else None,
+def settled_blames(incident: Incident, handling: Handling) -> Iterator[SettledBlame]:
+    """Yield the episodes whose culprit is known. `incident` must be as stored, without corrections."""
+    found = incident.investigation
+    proven = found.suspects[0].sha if found and found.bisection and found.blame is Blame.PROVEN else None
+    episodes = [(past.suspect, None, past.reverted_sha) for past in incident.earlier]
+    named = {each.episode: each for each in handling.in_force(CulpritNamed)}
+    numbered = enumerate(
+        [*episodes, (own_guess(incident), proven, incident.reverted_sha)], incident.relapses - len(episodes)
     )
+    for number, (guess, proven_sha, reverted_sha) in numbered:
+        known_by: KnownBy
+        if correction := named.get(number):
+            known_by, culprit_sha = "person", correction.culprit.sha if correction.culprit else None
+        elif culprit_sha := proven_sha or reverted_sha:
+            known_by = "bisection" if proven_sha else "revert"
+        else:
+            continue
+        yield SettledBlame(
+            incident_id=incident.id,
+            known_by=known_by,
+            culprit_sha=culprit_sha,
+            guess_sha=guess.sha if guess else None,
+            blame=guess.blame if guess else None,
+        )
 
 
 def was_corrected(incident: Incident, handling: Handling) -> bool:
@@ -139,10 +148,6 @@ def was_corrected(incident: Incident, handling: Handling) -> bool:
     overruled = named is not None and (named.culprit.sha if named.culprit else None) != shown
     others = (each for each in handling.corrections if not isinstance(each, CulpritNamed | Assigned))
     return overruled or any(each.in_force for each in others)
-
-
-def _settled(incidents: Sequence[Incident], handlings: Mapping[str, Handling]) -> list[SettledBlame]:
-    return [found for each in incidents if (found := settled_blame(each, handlings.get(each.id, Handling())))]
 
 
 def _unknown_verdicts(failed: Iterable[RunSummary]) -> Share:

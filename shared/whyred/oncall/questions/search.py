@@ -11,7 +11,7 @@ from whyred.model.incident import Ending, IncidentKind, IncidentRef
 from whyred.model.result import Cause
 from whyred.oncall.facts import IncidentFacts
 from whyred.oncall.questions.flakes import known_flakes
-from whyred.oncall.questions.incidents import episodes_of, index_rows, with_handlings
+from whyred.oncall.questions.incidents import episodes_of, incidents_of_rows, index_rows, with_handlings
 from whyred.oncall.questions.matching import SearchText
 from whyred.oncall.questions.names import MAX_NAME, matching
 from whyred.oncall.questions.reader import Answer, Reader
@@ -117,8 +117,8 @@ def _machines_named(reader: Reader, text: str) -> list[NamedThing]:
 
 
 def _found_in_excerpts(reader: Reader, wanted: SearchText, rows: Sequence[IncidentRef]) -> set[str]:
-    incidents = reader.store.incidents().get_many([row.id for row in rows[:_MOST_EXCERPTS]])
-    return {each.id for each in incidents.values() if wanted.is_in((*each.excerpt, *each.tests))}
+    incidents = incidents_of_rows(reader, rows[:_MOST_EXCERPTS])
+    return {each.id for each in incidents if wanted.is_in((*each.excerpt, *each.tests))}
 
 
 def _similar(wanted: SearchText, candidates: Sequence[SearchHit]) -> list[SearchHit]:

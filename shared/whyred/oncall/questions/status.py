@@ -52,7 +52,7 @@ class Status(Answer):
 
     @property
     def looks_green(self) -> bool:
-        """Broken, though nothing failed on `tested`: a slow or scheduled job has not run on it, say."""
+        """Whether it is broken though nothing failed on `tested`, as when the broken job is a nightly one."""
         return self.health is Health.BROKEN and not self.jobs.failed
 
     @property
@@ -107,12 +107,12 @@ def status(reader: Reader, branch: str | None = None) -> Status:
 
 
 def statuses(reader: Reader, branch: str | None = None) -> list[Status]:
-    """Without a branch, one for each that is watched, the default one first."""
+    """Return the status of one branch, or else of each that is watched, the default one first."""
     return [status(reader, name) for name in reader.branch_names(branch)]
 
 
 def statuses_of(readers: Sequence[Reader], branch: str | None = None) -> list[Status]:
-    """With a branch, only of the repositories that have it."""
+    """Return the statuses of several repositories. With a branch, those that lack it are left out."""
     if len(readers) > MOST_ASKED_AT_ONCE:
         only_reader(readers, f"More than {MOST_ASKED_AT_ONCE} repositories are served; name one")
     if branch and len(readers) > 1:

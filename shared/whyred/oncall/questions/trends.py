@@ -31,7 +31,7 @@ class Figures(Model):
 
 
 class QueueFigures(Model):
-    """Of the entries that left the merge queue."""
+    """Counts the entries that left the merge queue."""
 
     merged: int = 0
     ejected: int = 0
@@ -58,7 +58,7 @@ class Trends(Answer):
 
 
 def figures(verdicts: Iterable[CommitVerdict], ended: Iterable[IncidentRef | PastEpisode]) -> Figures:
-    """Each of `ended` is one episode."""
+    """Compute the green rate and the time to green. Each of `ended` is one episode."""
     greens = [verdict.green for verdict in verdicts]
     waits = [
         max(0, round((row.ended_at - row.began_at).total_seconds()))

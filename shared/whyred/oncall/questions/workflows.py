@@ -74,7 +74,7 @@ def finished_runs(reader: Reader, branch: str, since: datetime) -> Runs:
 
 
 def failed_runs(reader: Reader, since: datetime) -> tuple[list[RunSummary], bool]:
-    """Each failed attempt of runs that began in the period, and whether that is all of them."""
+    """Return each failed attempt of the runs that began in the period, and whether that is all of them."""
     found: list[RunSummary] = []
     for summary in recent_summaries(reader, MOST_FAILED_RUNS):
         # Run ids rise with time.
@@ -85,7 +85,7 @@ def failed_runs(reader: Reader, since: datetime) -> tuple[list[RunSummary], bool
 
 
 def commit_verdicts(runs: Iterable[FinishedRun], since: datetime) -> list[CommitVerdict]:
-    """Red if a workflow's last run on it failed, green if all passed; with one cancelled, neither."""
+    """Call a commit red if a workflow's last run on it failed, and green if all passed. Skip the rest."""
     commits: dict[str, dict[int, FinishedRun]] = {}
     for each in sorted(runs, key=lambda each: each.run.number):
         if each.run.created_at >= since and each.conclusion not in _NOT_RUN:
@@ -102,7 +102,7 @@ def commit_verdicts(runs: Iterable[FinishedRun], since: datetime) -> list[Commit
 def recurring_warnings(
     runs: Iterable[FinishedRun], failed: Iterable[RunSummary], since: datetime
 ) -> list[RecurringWarning]:
-    """Those of two or more runs, most widespread first."""
+    """Return the warnings that two or more runs gave, most widespread first."""
     by_run = {each.run.id: Counter(each.green_warnings) for each in runs if each.run.created_at >= since}
     for summary in failed:
         if summary.run.watched:
@@ -118,7 +118,7 @@ def recurring_warnings(
 
 
 def silent_workflows(runs: Sequence[FinishedRun], now: datetime) -> list[SilentWorkflow]:
-    """Scheduled workflows that have been quiet for twice as long as they have been between any two runs."""
+    """Find the scheduled workflows that have not run for twice their longest gap so far."""
     scheduled: dict[tuple[int, str], list[Run]] = {}
     for each in sorted(runs, key=lambda each: each.run.created_at):
         if each.run.event == "schedule":
