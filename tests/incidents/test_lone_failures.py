@@ -77,11 +77,13 @@ def test_a_failure_waits_until_a_result_tests_it_again(row, waits):
     ("later", "hours", "expected"),
     [
         ([], 0, LoneDecision.ANNOUNCE),
-        ([LaterRun(is_read=False)], 0, LoneDecision.ON_ITS_WAY),
-        ([LaterRun(is_read=False, passed_over=("docs",))], 0, LoneDecision.ON_ITS_WAY),
-        ([LaterRun(is_read=False, passed_over=("test",))], 0, LoneDecision.ANNOUNCE),
-        ([LaterRun(is_read=True)], 0, LoneDecision.ANNOUNCE),
-        ([LaterRun(is_read=False)], 4, LoneDecision.ANNOUNCE),
+        ([LaterRun(is_finished=False)], 0, LoneDecision.ON_ITS_WAY),
+        ([LaterRun(is_finished=False, passed_over=("docs",))], 0, LoneDecision.ON_ITS_WAY),
+        ([LaterRun(is_finished=False, passed_over=("test",))], 0, LoneDecision.ANNOUNCE),
+        ([LaterRun(is_finished=True)], 0, LoneDecision.ON_ITS_WAY),
+        ([LaterRun(is_finished=True, reported=("test",))], 0, LoneDecision.ANNOUNCE),
+        ([LaterRun(is_finished=True, is_partial=True)], 0, LoneDecision.ANNOUNCE),
+        ([LaterRun(is_finished=False)], 4, LoneDecision.ANNOUNCE),
     ],
 )
 def test_time_confirms_only_when_no_later_result_is_on_its_way(later, hours, expected):

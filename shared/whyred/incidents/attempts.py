@@ -23,6 +23,11 @@ def standing_results(results: Sequence[Result], attempt: int) -> list[Result]:
     return sorted(standing, key=lambda result: (result.name, result.job_id))
 
 
+def has_every_job(attempt: Attempt) -> bool:
+    """Whether it got far enough to have the workflow's jobs. A cancelled run may have none."""
+    return attempt.conclusion in ("success", "failure") and not attempt.has_broken_workflow
+
+
 def may_be_consequence(result: Result) -> bool:
     if result.outcome is not Outcome.FAILED:
         return False

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from whyred.incidents.attempts import has_every_job
 from whyred.incidents.families import family_key
 from whyred.incidents.renames import JobList, find_renames, with_skipped_successor
 from whyred.incidents.shards import ShardRules, shards_among
@@ -127,8 +128,7 @@ class WorkflowRuns:
         return [
             place
             for place, attempt in self._runs.items()
-            if attempt.conclusion in ("success", "failure") and not attempt.has_broken_workflow
-            if attempt.run.event in trouble.events
+            if has_every_job(attempt) and attempt.run.event in trouble.events
         ]
 
     def _compare(self, earlier: RunPlace, later: RunPlace) -> _Comparison:

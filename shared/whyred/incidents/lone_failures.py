@@ -21,8 +21,16 @@ _MANY_FLAKY_TESTS = 4  # in one workflow
 class LaterRun(NamedTuple):
     """A later run of the failure's workflow on its branch, or a later attempt of its own run."""
 
-    is_read: bool  # it has finished, and whyred has its results
+    is_finished: bool
+    is_partial: bool = False  # it was cancelled or is a re-run, so it need not have every job
+    reported: tuple[str, ...] = ()  # its jobs that whyred knows to have passed or failed
     passed_over: tuple[str, ...] = ()  # its jobs that were skipped or cancelled
+
+    def may_yet_report(self, job_name: str) -> bool:
+        if _names(self.passed_over, job_name):
+            return False
+        # A finished run's webhook may have overtaken its job's.
+        return not (self.is_finished and (self.is_partial or _names(self.reported, job_name)))
 
 
 class LoneDecision(StrEnum):
@@ -64,7 +72,7 @@ def decide_lone_failure(
     failure: LoneFailure, later: Sequence[LaterRun], *, due_at: datetime, now: datetime
 ) -> LoneDecision:
     may_wait = now < due_at + _LONGEST_WAIT + timedelta(seconds=failure.seconds)
-    if may_wait and any(not run.is_read and not _names(run.passed_over, failure.job_name) for run in later):
+    if may_wait and any(run.may_yet_report(failure.job_name) for run in later):
         return LoneDecision.ON_ITS_WAY
     return LoneDecision.ANNOUNCE
 
@@ -79,6 +87,6 @@ def _waiting_spans(state: FamilyState) -> Iterator[Span]:
             yield span
 
 
-def _names(passed_over: Iterable[str], job_name: str) -> bool:
-    listed = JobList([ListedJob(name=name, ran=False) for name in passed_over])
+def _names(jobs: Iterable[str], job_name: str) -> bool:
+    listed = JobList([ListedJob(name=name, ran=False) for name in jobs])
     return bool(listed.jobs) and not listed.lacks(job_name)

@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import islice
 
 from whyred.config.schema import Thresholds
 from whyred.errors import TryLater
 from whyred.flakes.service.records import flaky_tests_in
+from whyred.incidents.attempts import has_every_job
 from whyred.incidents.family_state import FamilyChange
 from whyred.incidents.lone_failures import (
     LaterRun,
@@ -35,6 +36,7 @@ _LOOK_AGAIN = timedelta(minutes=5)
 _TIME_TO_READ_A_RUN = timedelta(minutes=2)  # a run's webhook may come before its failed jobs are diagnosed
 _MOST_LISTED = 200  # runs of all workflows
 _MOST_LATER_RUNS = 10
+_TESTED = (Outcome.PASSED, Outcome.FAILED)
 
 
 def start_waiting(
@@ -96,7 +98,7 @@ def _later_runs(failure: LoneFailure, branch: str, store: Store, ci: Ci) -> list
         logger.warning("cannot list runs", branch=branch, reason=str(error)[:200])
         # A later push usually starts a run. With none, only a person or a schedule would.
         known = store.branches().get(branch)
-        return [LaterRun(is_read=False)] if known and known.head_seq > failure.point.seq else []
+        return [LaterRun(is_finished=False)] if known and known.head_seq > failure.point.seq else []
     own = (failure.point.run_number, failure.point.attempt)
     later = (
         run
@@ -109,13 +111,12 @@ def _later_runs(failure: LoneFailure, branch: str, store: Store, ci: Ci) -> list
 
 
 def _described(run: RunPayload, store: Store) -> LaterRun:
+    results = store.results(run.head_sha).query(padded(run.id, run.run_attempt))
     has_ended = run.is_finished and store.now() - run.updated_at >= _TIME_TO_READ_A_RUN
-    if has_ended and store.attempts().get(padded(run.id, run.run_attempt)):
-        return LaterRun(is_read=True)
-    return LaterRun(is_read=False, passed_over=tuple(_passed_over(run, store)))
-
-
-def _passed_over(run: RunPayload, store: Store) -> Iterator[str]:
-    for result in store.results(run.head_sha).query(padded(run.id, run.run_attempt)):
-        if result.outcome in (Outcome.SKIPPED, Outcome.CANCELLED):
-            yield result.name
+    attempt = store.attempts().get(padded(run.id, run.run_attempt)) if has_ended else None
+    return LaterRun(
+        is_finished=attempt is not None,
+        is_partial=attempt is not None and (attempt.number > 1 or not has_every_job(attempt)),
+        reported=tuple(each.name for each in results if each.outcome in _TESTED),
+        passed_over=tuple(each.name for each in results if each.outcome not in _TESTED),
+    )
