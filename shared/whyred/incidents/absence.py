@@ -16,8 +16,8 @@ _STOP_AT_AN_ERROR = (Category.CONFIG, Category.DEPENDENCY, Category.BUILD)
 class Absence(Enum):
     CLEARED = auto()  # the step passed, or the test did
     LAPSED = auto()  # the step got as far, and failed for another reason
-    SKIPPED = auto()  # green without testing
-    REMOVED = auto()  # green without testing
+    SKIPPED = auto()  # the job is green, but it skipped the step
+    REMOVED = auto()  # the job is green, but it no longer has the step
     IGNORED = auto()  # green, with the error still in its log
     HIDDEN = auto()  # it failed before it could show the cause
     INCOMPLETE = auto()  # some shards have no result, or the step is not for this kind of run

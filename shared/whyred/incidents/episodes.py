@@ -10,8 +10,9 @@ from whyred.model.family import Point, Span
 from whyred.model.flake import Quarantine
 from whyred.model.incident import Affected, CauseState, Confirmation, Ending, Episode, Progress
 
+# A test that whyred quarantined still opens an incident if it fails this often, or this improbably often.
 _FAILURES_PAST_A_QUARANTINE = 8
-_CHANCE_PAST_A_QUARANTINE = 0.00001  # the chance of that many at a rate of a quarter
+_CHANCE_PAST_A_QUARANTINE = 0.00001
 
 
 def derive_episodes(

@@ -13,8 +13,8 @@ from whyred.model.incident import Confirmation
 from whyred.model.result import Cause
 
 _CHANCE = 0.001  # a known flake opens an incident once its failures in a row are rarer than this
-_CHANCE_ACROSS_FAMILIES = 0.0001  # many families give chance many tries
-_MOST_IN_A_ROW = 5  # however often it flakes, this many are a broken branch
+_CHANCE_ACROSS_FAMILIES = 0.0001  # stricter, since among many families a few will fail by chance
+_MOST_IN_A_ROW = 5  # failures; so many open an incident whatever the flake's rate
 # The same code gives a compiler, a linter or a parser of configuration the same answer every time.
 _NEVER_FLAKY = (Category.BUILD, Category.LINT, Category.CONFIG)
 _SOONEST_FIRST = (

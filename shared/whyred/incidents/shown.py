@@ -79,7 +79,10 @@ def to_start(
 def with_uncovered_jobs(
     followed: dict[str, ShownCause], failed: Sequence[PlacedResult]
 ) -> dict[str, ShownCause]:
-    """Let the first followed cause stand for the jobs whose own causes were all left out."""
+    """Add each failed shard that shows no followed cause to the first followed cause.
+
+    Only a sample of the causes is followed, and the incident should still list every shard that failed.
+    """
     covered = {result.job_id for shown in followed.values() for result in shown.results}
     uncovered = [result for result in failed if result.job_id not in covered]
     if not uncovered or not followed:

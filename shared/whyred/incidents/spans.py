@@ -131,14 +131,15 @@ def _started(
 def _last_good(
     span: Span, so_far: Sequence[FamilyResult], before: Sequence[Collection[str]]
 ) -> FamilyResult | None:
-    """Return the newest result that shows the cause absent. `so_far` ends with the span's first.
+    """Return the last result before the span that did not have its cause. `so_far` ends with the span.
 
-    A step that failed for another reason is weaker proof than a pass.
+    A pass proves that. So does the step failing for another reason, unless that other failure may only have
+    stopped the step before it reached this cause: in `a b a`, the `b` is no last good result for `a`.
     """
     lapses: list[FamilyResult] = []
     good = None
     for earlier, keys in reversed(list(zip(so_far, before, strict=False))):
-        if span.key in keys:  # with no pass since, a short lapse was another failure getting in first
+        if span.key in keys:  # it failed this way before, and has not passed since
             return (good or lapses[0]) if len(lapses) > _SHORT_LAPSE else None
         absence = absence_of(span, earlier)
         # REMOVED here means that the step had not been added yet.

@@ -73,7 +73,7 @@ class Span(Model):
     untested: str | None = None  # the job is green, but the step was "removed", "skipped" or "ignored"
     cleared: Point | None = None
     removed_at: datetime | None = None  # the family left its workflow
-    unanswered: bool = False  # time passed after a sighting, and no later result was on its way
+    unanswered: bool = False  # the wait for a later result of the job ended, and none was on its way
     reopened_at: datetime | None = None  # a person reopened its incident, so no earlier ending counts
 
     @property

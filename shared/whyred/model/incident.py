@@ -21,7 +21,7 @@ class Confirmation(StrEnum):
     """What showed that a failure is more than a passing one."""
 
     KIND = "kind"  # a build, lint or configuration error with a specific line does not flake
-    SIBLING = "sibling"  # another leg of the same run failed with the same cause
+    SIBLING = "sibling"  # another job of the same run failed with the same cause
     FAMILIES = "families"  # several jobs failed with it on one commit
     WIDE = "wide"  # its commit broke many jobs in many ways
     REPEAT = "repeat"  # the job's next result failed with it too

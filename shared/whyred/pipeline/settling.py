@@ -86,7 +86,7 @@ def _read_runs(workspace: Workspace, flakes: FlakeRecords, marks: Marks) -> dict
     for [mark] in while_time_lasts(marks.of("run"), 1, workspace.now):
         runs[mark] = facts = _load(int(mark.name), workspace)
         if facts:
-            marks.add("cause", *flakes.record_run(facts))
+            marks.remember(Mark(kind="cause", name=key) for key in flakes.record_run(facts))
             settle_excuses(facts, workspace.outbox, marks)
     return runs
 
@@ -101,9 +101,13 @@ def _derive(
     if not marks.of("family"):  # a rename can only be judged once both names have their results
         follow_job_changes(branch, directory, store, outbox, marks)
         families.settle(directory)
-    branch = settle_widths(branch, store, config, marks)
+    stored, branch = branch, settle_widths(branch, store, config, marks)
     causes = CauseSettler(branch, directory, store, config, flakes, marks)
     causes.settle("cause")
+    marks.save("workflow", "commit", "cause")  # once the states are stored, a retry cannot find these again
+    if branch != stored:
+        store.branches().put(branch.name, branch)
+    families.save_states()
     if not marks.of("cause"):
         causes.settle("review")
     settle_incidents(branch, store, config, outbox, marks)

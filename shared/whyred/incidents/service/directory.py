@@ -1,4 +1,7 @@
-"""Which family goes on with whose results: after a rename, or because they are shards of one job."""
+"""Links families whose results belong together: a job and its new name, or the shards of one job.
+
+Each job's results stay under its own key. One family, the owner, reads them all, and the others point to it.
+"""
 
 from collections.abc import Iterable, Sequence
 

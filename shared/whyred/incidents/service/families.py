@@ -37,6 +37,7 @@ class FamilySettler:
         self._logs, self._flakes, self._marks = logs, flakes, marks
         self._fixes = FixChecks(branch.name, store, outbox)
         self._states = store.family_states(branch.name)
+        self._unsaved: dict[str, FamilyState | None] = {}  # None: another family has taken its state over
 
     def settle(self, directory: FamilyDirectory) -> None:
         settled: set[Family] = set()  # the marks of all its shards lead to one family
@@ -46,11 +47,21 @@ class FamilySettler:
             for key in keys:
                 directory.join_shards(key)
             families = [family for family in directory.owners(keys) if family not in settled]
-            states = self._states.get_many(key for family in families for key in family.lineage)
+            states = self._read_states([key for family in families for key in family.lineage])
             derived = [self._derive(family, states, directory) for family in families]
             # A family whose fix has yet to be checked is marked again by the answer.
             self._write([change for change in derived if not self._fixes.ask(change)], states, directory)
             settled |= set(directory.owners(keys))
+
+    def save_states(self) -> None:
+        """Call this last: until then a retry finds the same changes, and makes the same marks."""
+        self._states.write_many({key: state for key, state in self._unsaved.items() if state})
+        self._states.write_many(deletes=[key for key, state in self._unsaved.items() if state is None])
+        self._unsaved = {}
+
+    def _read_states(self, keys: Sequence[str]) -> dict[str, FamilyState]:
+        unsaved = {key: state for key in keys if (state := self._unsaved.get(key))}
+        return self._states.get_many(key for key in keys if key not in self._unsaved) | unsaved
 
     def _derive(
         self, family: Family, states: Mapping[str, FamilyState], directory: FamilyDirectory
@@ -77,14 +88,15 @@ class FamilySettler:
     def _write(
         self, changes: Sequence[FamilyChange], states: Mapping[str, FamilyState], directory: FamilyDirectory
     ) -> None:
-        """The states are what the next try compares with, so they are written last."""
         name = self._branch.name
         troubles = {change.family.key: change.trouble(directory.rules) for change in changes}
         by_cause: dict[str, list[SpanChange]] = defaultdict(list)
         for span_change in (each for change in changes for each in change.span_changes()):
             by_cause[span_change.span.key].append(span_change)
-        self._marks.add_all(_marks_for(changes, by_cause))
-        self._marks.add("workflow", *(trouble.workflow_id for trouble in troubles.values() if trouble))
+        self._marks.remember(_marks_for(changes, by_cause))
+        self._marks.remember(
+            Mark(kind="workflow", name=str(each.workflow_id)) for each in troubles.values() if each
+        )
         for key, own in by_cause.items():
             puts = {after.id: after for _, after in own if after}
             self._store.spans(name, key).write_many(puts, [before.id for before, _ in own if before])
@@ -101,14 +113,10 @@ class FamilySettler:
         for change in changes:
             directory.put(change.updated_family(troubled=troubles[change.family.key] is not None))
         directory.save()
-        self._states.write_many(
-            {
-                each.family.key: each.after
-                for each in changes
-                if each.after != states.get(each.family.key, FamilyState())
-            }
-        )
-        self._states.write_many(deletes=former)
+        self._unsaved |= dict.fromkeys(former)
+        for change in changes:
+            if change.after != states.get(change.family.key, FamilyState()):
+                self._unsaved[change.family.key] = change.after
 
     def _write_starts(self, changes: Sequence[FamilyChange]) -> None:
         puts: dict[int, dict[str, Start]] = defaultdict(dict)
@@ -122,23 +130,22 @@ class FamilySettler:
                 elif seq not in after and seq > oldest_seq:
                     deletes[seq].append(origin)
         seqs = sorted(puts.keys() | deletes.keys())
-        self._marks.add("commit", *seqs)
+        self._marks.remember(Mark(kind="commit", name=str(seq)) for seq in seqs)
         for seq in seqs:
             self._store.starts(self._branch.name, seq).write_many(puts[seq], deletes[seq])
 
 
 def settle_widths(branch: Branch, store: Store, config: Config, marks: Marks) -> Branch:
-    """Decide which of the marked commits are wide breaks, and return the branch as it is then."""
+    """Decide which of the marked commits are wide breaks, and return the branch for the caller to store."""
     for [mark] in marks.take("commit", 1):
         seq = int(mark.name)
         starts = store.starts(branch.name, seq).query()
         width = judge_width(starts, config.thresholds)
         if (width is Width.WIDE) != (seq in branch.wide_breaks):
             keys = {key for start in starts for key in start.keys}
-            marks.add_all(Mark(kind="cause", name=key, oldest_seq=seq) for key in keys)
+            marks.remember(Mark(kind="cause", name=key, oldest_seq=seq) for key in keys)
             marks.add("incidents", branch.name)
             branch = with_width(branch, seq, width)
-            store.branches().put(branch.name, branch)
     return branch
 
 

@@ -1,4 +1,7 @@
-"""Has the green log read that seems to end an incident. The writer asks, and `download` reads."""
+"""Checks the log of a pass that would end an incident, in case the job only ignores the error.
+
+`track` asks for the check with `FixChecks`, and `download` reads the log with `read_green_logs`.
+"""
 
 from collections.abc import Iterator
 from datetime import timedelta

@@ -16,7 +16,7 @@ from whyred.incidents.grouping import (
     merged_away,
     without_basis,
 )
-from whyred.incidents.service.marks import Marks, while_time_lasts
+from whyred.incidents.service.marks import Mark, Marks, while_time_lasts
 from whyred.incidents.service.saving import save_incident
 from whyred.messages.outbox import Outbox
 from whyred.model.handling import Handling
@@ -61,7 +61,7 @@ def settle_incidents(branch: Branch, store: Store, config: Config, outbox: Outbo
         save_incident(_with_details(incident, before, store), before, store, config, outbox)
         saved += 1
     if saved == len(changed):
-        marks.add("streaks", *([""] if changed else []))
+        marks.remember([Mark(kind="streaks", name="")] if changed else [])
         marks.erase(own_marks)
 
 

@@ -1,6 +1,6 @@
 """The work that a scope's new facts have left to do.
 
-A mark is stored before the fact that it stands for takes effect, and erased after the work is done. So work
+A mark is stored before the fact that it stands for takes effect, and deleted after the work is done. So work
 survives a crash, and an invocation may stop at any mark and leave the rest to another.
 """
 
@@ -61,30 +61,34 @@ class Marks:
         self._scope, self._store, self._outbox = scope, store, outbox
         self._stored = store.open(registry.MARKS, Mark, scope)
         self._marks: dict[str, Mark] = {}
+        self._in_table: dict[str, Mark] = {}
 
     def __bool__(self) -> bool:
         return bool(self._marks)
 
     def load(self, limit: int | None = None) -> None:
-        self._marks = self._stored.items(limit=limit)
+        self._in_table = self._stored.items(limit=limit)
+        self._marks = dict(self._in_table)
 
     def add(self, kind: MarkKind, *names: object) -> None:
-        self.add_all(Mark(kind=kind, name=str(name)) for name in names)
+        """Store marks at once."""
+        marks = [Mark(kind=kind, name=str(name)) for name in names]
+        self.remember(marks)
+        self._write([mark.key for mark in marks])
 
-    def add_all(self, marks: Iterable[Mark]) -> None:
-        changed: dict[str, Mark] = {}
+    def remember(self, marks: Iterable[Mark]) -> None:
+        """Add marks that a retry would find again. Most are done before they must be stored, and cost no write."""
         for mark in marks:
-            known = changed.get(mark.key) or self._marks.get(mark.key)
-            if (joined := mark.joined(known)) != known:
-                changed[mark.key] = joined
-        self._stored.write_many(changed)
-        self._marks |= changed
+            self._marks[mark.key] = mark.joined(self._marks.get(mark.key))
+
+    def save(self, *kinds: MarkKind) -> None:
+        self._write(key for key, mark in self._marks.items() if mark.kind in kinds)
 
     def of(self, kind: MarkKind) -> list[Mark]:
         return [mark for _, mark in sorted(self._marks.items()) if mark.kind == kind]
 
     def erase(self, marks: Sequence[Mark]) -> None:
-        self._stored.write_many(deletes=[mark.key for mark in marks])
+        """Count the marks as done. They stay in the table until `hand_on`."""
         for mark in marks:
             del self._marks[mark.key]
 
@@ -107,6 +111,8 @@ class Marks:
 
     def hand_on(self) -> None:
         """Leave the remaining work to another invocation, behind the messages that came meanwhile."""
+        self._write(self._marks)
+        self._stored.write_many(deletes=self._in_table.keys() - self._marks.keys())
         if any(mark.not_before is None for mark in self._marks.values()):
             self.schedule_settling(at_once=True)
 
@@ -119,7 +125,11 @@ class Marks:
         # A little early: a message that found its own mark not yet due would be the last.
         due_at = self._store.now() + timedelta(seconds=SETTLE_SECONDS * 0.9)
         self._marks[mark.key] = mark.model_copy(update={"not_before": due_at})
-        self._stored.put(mark.key, self._marks[mark.key])
+
+    def _write(self, keys: Iterable[str]) -> None:
+        changed = {key: self._marks[key] for key in keys if self._marks[key] != self._in_table.get(key)}
+        self._stored.write_many(changed)
+        self._in_table |= changed
 
 
 def while_time_lasts(work: Sequence[Each], size: int, clock: Clock) -> Iterator[list[Each]]:

@@ -27,7 +27,9 @@ def mark_for_review(
     now = store.now()
     causes, troubles = store.cause_states(branch.name).query(), store.troubles(branch.name).query()
     if routine and not _has_a_quarantine_expired(store):
-        marks.add("review", *(cause.key for cause in causes if may_have_aged(cause, thresholds, now)))
+        marks.remember(
+            Mark(kind="review", name=each.key) for each in causes if may_have_aged(each, thresholds, now)
+        )
     else:
         # A failing cause has no episode while it is quarantined, and the quarantine may have been lifted.
         streaks = (streak for trouble in troubles for streak in trouble.streaks)
@@ -36,9 +38,9 @@ def mark_for_review(
             for each in streaks
             for key in each.keys
         ]
-        marks.add_all([*failing, *(Mark(kind="review", name=cause.key) for cause in causes)])
-    marks.add("workflow", *(trouble.workflow_id for trouble in troubles))
-    marks.add_all([Mark(kind="incidents", name=branch.name), Mark(kind="streaks", name="")])
+        marks.remember([*failing, *(Mark(kind="review", name=cause.key) for cause in causes)])
+    marks.remember(Mark(kind="workflow", name=str(trouble.workflow_id)) for trouble in troubles)
+    marks.remember([Mark(kind="incidents", name=branch.name), Mark(kind="streaks", name="")])
     remove_deleted_workflows(troubles, branch, directory, store, ci, marks)
 
 

@@ -120,7 +120,8 @@ def _newest(branch: str, key: str, runs: int, store: Store) -> tuple[list[Placed
     found = timeline.query(descending=True, limit=runs)
     if len(found) == runs and shard_of(found[0].name).number is not None:
         shards = max(shard_of(result.name).total or shard_of(result.name).number or 1 for result in found)
-        limit = max(min(runs * shards, _MOST_RESULTS), 3 * shards, runs)
+        # Each run costs a read for each shard, and each shard's result has the window read again.
+        limit = max(min(max(_FEWEST_RUNS, runs // 2) * shards, _MOST_RESULTS), 3 * shards, runs)
         found += timeline.query(last=timeline_key(found[-1]), descending=True, limit=limit - runs + 1)[1:]
     return found, len(found) >= limit
 
