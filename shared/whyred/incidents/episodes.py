@@ -127,7 +127,8 @@ class _Bounds:
             return False
         if self.is_open or not span.first.is_after(self.last):
             return True
-        if span.last_good is None:  # a new job takes over from those that left with the cause
+        # A job that has never passed may have replaced one that was removed while it had the cause.
+        if span.last_good is None:
             return self.fixed is None
         return self.last.is_after(span.last_good)
 
