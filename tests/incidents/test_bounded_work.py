@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import failures
 from tests.support.history import History, Result, failed, skipped
-from tests.support.pipeline import channel_posts, pipeline, replay_history
+from tests.support.pipeline import bare_workspace, channel_posts, pipeline, replay_history
 from tests.support.timelines import at, derive, results
 from whyred.incidents.commit_order import guessed_order
 from whyred.incidents.renames import find_renames
@@ -16,6 +16,7 @@ from whyred.messages.work import SettleDue
 from whyred.model.family import FamilyState
 from whyred.model.repository import Commit, WaitingCommit
 from whyred.model.run import ListedJob, Scope
+from whyred.pipeline.settling import settle
 
 ROUNDING = failures.pytest_assertion("ledger", "test_rounding")
 COMPARE, COMMITS, JOBS = r"^GET \S+/compare/", r"^GET \S+/commits\?", r"^GET \S+/jobs(\?|$)"
@@ -49,6 +50,17 @@ def test_work_that_is_cut_off_after_every_batch_goes_on_to_the_same_end(tmp_path
     report = replay_history(history, tmp_path, reconcile=False)
     assert [(len(each["jobs"]), each["fixed_sha"]) for each in report["incidents"]] == [(24, fix)]
     assert len(channel_posts(report)) == 1
+
+
+@pytest.mark.parametrize(("seconds", "left"), [(-1, 1), (0, 0)])
+def test_a_message_whose_own_work_is_done_leaves_newer_work_to_its_message(tmp_path, seconds, left):
+    with bare_workspace(tmp_path) as run:
+        workspace, scope = run.workspace(), Scope(kind="branch", name="main")
+        stored = marks.Marks(scope, workspace.store, workspace.outbox)
+        stored.add("run", 7)
+        settle(scope, workspace, review=False, marked_at=workspace.now() + timedelta(seconds=seconds))
+        stored.load()
+        assert len(stored.of("run")) == left
 
 
 @pytest.mark.parametrize(("routine", "reads"), [(True, 0), (False, 1)])

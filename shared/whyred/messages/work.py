@@ -1,5 +1,6 @@
 """What `download`, `classify` and `track` hand on."""
 
+from datetime import datetime
 from typing import Literal
 
 from whyred.messages.base import Message
@@ -32,3 +33,4 @@ class SettleDue(Message):
     # Look again although no result arrived: time passed, a person acted, or another scope changed.
     review: bool = False
     routine: bool = False  # only time has passed, so the review leaves out what time cannot have changed
+    marked_at: datetime | None = None  # it is about the work marked until then, which may be done already

@@ -4,6 +4,8 @@ Each step works on its marks for a few seconds, and marks the next step's work. 
 invocation, behind the messages that came meanwhile. So a large break holds up no unrelated alert.
 """
 
+from datetime import datetime
+
 from whyred.flakes.service.records import FlakeRecords
 from whyred.incidents.service.causes import CauseSettler
 from whyred.incidents.service.directory import FamilyDirectory
@@ -24,10 +26,20 @@ from whyred.verdicts.service.runs import RunFacts
 from whyred.verdicts.service.summaries import settle_summaries
 
 
-def settle(scope: Scope, workspace: Workspace, *, review: bool, routine: bool = False) -> None:
+def settle(
+    scope: Scope,
+    workspace: Workspace,
+    *,
+    review: bool,
+    routine: bool = False,
+    marked_at: datetime | None = None,
+) -> None:
     marks = Marks(scope, workspace.store, workspace.outbox)
     marks.load()
     if not marks and not review:
+        return
+    # Each result of a burst sends a message, and the first does the work of all. Newer marks have their own.
+    if marked_at and scope.kind == "branch" and not marks.has_any_from(marked_at):
         return
     flakes = FlakeRecords(workspace.store, workspace.config, workspace.forge, workspace.outbox)
     if scope.kind == "branch":

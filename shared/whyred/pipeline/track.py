@@ -80,4 +80,10 @@ def _settle(message: SettleDue, workspace: Workspace) -> None:
             Machines(store, config, outbox).review()
             review_pools(store, config, outbox)
         case _:
-            settle(message.scope, workspace, review=message.review, routine=message.routine)
+            settle(
+                message.scope,
+                workspace,
+                review=message.review,
+                routine=message.routine,
+                marked_at=message.marked_at,
+            )

@@ -39,6 +39,7 @@ Each = TypeVar("Each")
 class Mark(Model):
     kind: MarkKind
     name: str
+    at: datetime | None = None
     oldest_seq: int | None = None  # of a cause's spans that changed
     verdicts_since: Point | None = None  # pull requests that built on this may need another verdict
     not_before: datetime | None = None  # a message is on its way that will arrive then
@@ -53,7 +54,8 @@ class Mark(Model):
         seqs = [seq for seq in (self.oldest_seq, other.oldest_seq) if seq is not None]
         points = [point for point in (self.verdicts_since, other.verdicts_since) if point]
         since = min(points, key=lambda point: point.moment, default=None)
-        return self.model_copy(update={"oldest_seq": min(seqs, default=None), "verdicts_since": since})
+        fields = {"at": other.at, "oldest_seq": min(seqs, default=None), "verdicts_since": since}
+        return self.model_copy(update=fields)
 
 
 class Marks:
@@ -66,18 +68,22 @@ class Marks:
     def __bool__(self) -> bool:
         return bool(self._marks)
 
+    def has_any_from(self, moment: datetime) -> bool:
+        """Whether any mark is that old."""
+        return any(mark.at is None or mark.at <= moment for mark in self._marks.values())
+
     def load(self, limit: int | None = None) -> None:
         self._in_table = self._stored.items(limit=limit)
         self._marks = dict(self._in_table)
 
     def add(self, kind: MarkKind, *names: object) -> None:
         """Store marks at once."""
-        marks = [Mark(kind=kind, name=str(name)) for name in names]
+        marks = [Mark(kind=kind, name=str(name), at=self._store.now()) for name in names]
         self.remember(marks)
         self._write([mark.key for mark in marks])
 
     def remember(self, marks: Iterable[Mark]) -> None:
-        """Add marks that a retry would find again. Most are done before they must be stored, and cost no write."""
+        """Add marks that a retry would find again. One that is done within this invocation costs no write."""
         for mark in marks:
             self._marks[mark.key] = mark.joined(self._marks.get(mark.key))
 
@@ -106,8 +112,9 @@ class Marks:
         if at_once:
             self._outbox.to_track(message, self._scope)
         else:
-            delay = SETTLE_SECONDS - int(self._store.now().timestamp()) % SETTLE_SECONDS
-            self._outbox.to_download(message, delay=delay)
+            now = self._store.now()
+            delay = SETTLE_SECONDS - int(now.timestamp()) % SETTLE_SECONDS
+            self._outbox.to_download(message.model_copy(update={"marked_at": now}), delay=delay)
 
     def hand_on(self) -> None:
         """Leave the remaining work to another invocation, behind the messages that came meanwhile."""
