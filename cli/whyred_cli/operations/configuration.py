@@ -57,7 +57,7 @@ def cautions(config: Config) -> list[str]:
         found.append(f"{unrouted} go nowhere: slack.channel is not set.")
     for destination in filter(is_feed, config.alerts.destinations):
         if destination.partition(":")[0] not in FEEDS:
-            found.append(f"Nothing goes to {destination}: the kinds are {' and '.join(FEEDS)}.")
+            found.append(f"Nothing goes to {destination}: the kinds are {', '.join(FEEDS)}.")
     for position, entry in enumerate(config.repositories):
         first = config.repository(entry.name)
         if first is not None and first is not entry:

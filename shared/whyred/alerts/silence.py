@@ -1,4 +1,4 @@
-"""Why a decision of this package came to nothing."""
+"""The reasons for which no alert is sent."""
 
 from enum import StrEnum
 

@@ -1,4 +1,4 @@
-"""Past so many new incidents in a few minutes, a chat gets one message for all the rest but the widest.
+"""In a burst of incidents, decides which get a post of their own and which share one message.
 
 A chat may serve many repositories, so an incident is named here as `<repository>#<id>`. Its width is the
 number of its jobs.

@@ -15,18 +15,17 @@ from whyred.messages.deliveries import JobPayload
 from whyred.model.diagnosis import Evidence
 from whyred.model.result import Outcome, Result
 from whyred.model.run import Run
-from whyred.model.runner import pool_of
 from whyred.ports.ci import Ci
 from whyred.ports.forge import Forge
 from whyred.ports.refusals import NotFound, Refused
-from whyred.runners.service.jobs import jobs_of_pool
+from whyred.runners.service.jobs import jobs_of_newest_runs
 from whyred.store.partitions import Store, padded
 from whyred.telemetry import logger
 
 LOG_PATIENCE = timedelta(minutes=10)
 _ANNOTATION_PATIENCE = timedelta(minutes=2)
 _LOG_RETRY_SECONDS = 60
-_EARLIER_JOBS, _EARLIER_DAYS = 500, timedelta(days=7)
+_EARLIER_COMMITS, _EARLIER_JOBS, _EARLIER_DAYS = 15, 2000, timedelta(days=7)
 _NEWER_RUNS = 100
 
 
@@ -67,7 +66,9 @@ class UnsuccessfulJob:
         if (minutes := time_limits.minutes_if_whole(result.seconds)) is None:
             return None
         since, file = result.finished_at - _EARLIER_DAYS, None
-        earlier = jobs_of_pool(self._store, pool_of(result.labels), since, _EARLIER_JOBS)
+        earlier, _ = jobs_of_newest_runs(
+            self._store, since, commits=_EARLIER_COMMITS, jobs=_EARLIER_JOBS, workflow_id=result.workflow_id
+        )
         with suppress(Refused, TryLater):
             file = self._forge.file(self._run.path, self._run.sha) if self._run.path else None
         if not time_limits.is_limit(minutes, result, time_limits.declared_limits(file or b""), earlier):

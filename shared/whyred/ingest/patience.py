@@ -1,4 +1,4 @@
-"""Tells an outage, which is waited out, from one call that will never work, which is done without."""
+"""Waits out an outage, but gives up on a call that keeps failing while other calls work."""
 
 from collections.abc import Callable
 from contextlib import suppress

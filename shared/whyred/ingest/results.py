@@ -27,7 +27,7 @@ def result_of(job: JobPayload, run: Run) -> Result:
         outcome=job.outcome,
         run_created_at=run.created_at,
         finished_at=job.completed_at or job.started_at or run.created_at,
-        seconds=_seconds(job.started_at, job.completed_at),
+        seconds=_seconds(job.started_at, job.completed_at) if job.steps else 0,  # else it never ran
         labels=job.labels[:5],
         runner=job.machine,
         waited=_seconds(job.created_at, job.started_at),
@@ -35,6 +35,12 @@ def result_of(job: JobPayload, run: Run) -> Result:
             Step(step.name, step.outcome, _seconds(step.started_at, step.completed_at)) for step in job.steps
         ),
     )
+
+
+def changes_nothing_derived(run: Run, result: Result) -> bool:
+    """A first, clean pass away from the watched branches is only stored, so it needs no single writer."""
+    is_clean_pass = result.outcome is Outcome.PASSED and result.attempt == 1 and not result.recovered
+    return is_clean_pass and not run.watched and not run.is_trial
 
 
 def needs_diagnosis(job: JobPayload, annotations: tuple[Annotation, ...]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from whyred.category import Category
 from whyred.model.base import Model
 from whyred.model.result import JobRef, Outcome, Result
 from whyred.model.run import Run
@@ -17,7 +18,7 @@ def pool_of(labels: Iterable[str]) -> str:
 
 
 class RunnerJob(Model):
-    """A job that got a runner. Every job writes one, so it is kept small."""
+    """A job that got a runner."""
 
     job: JobRef
     pool: str
@@ -35,6 +36,23 @@ class RunnerJob(Model):
     @property
     def created_at(self) -> datetime:
         return self.started_at - timedelta(seconds=self.waited)
+
+
+def runner_job(result: Result) -> RunnerJob | None:
+    """Return None for a job that never got a runner."""
+    if result.outcome is Outcome.SKIPPED or not (result.labels and (result.seconds or result.runner)):
+        return None
+    cause = result.causes[0] if result.outcome is Outcome.FAILED and result.causes else None
+    return RunnerJob(
+        job=result.ref,
+        pool=pool_of(result.labels),
+        runner=result.runner,
+        outcome=result.outcome,
+        infra=cause.signature if cause and cause.category is Category.INFRA else None,
+        waited=result.waited,
+        seconds=result.seconds,
+        finished_at=result.finished_at,
+    )
 
 
 class WaitingJob(Model):

@@ -6,9 +6,10 @@ from pydantic import Field
 
 from whyred.errors import TryLater
 from whyred.flakes.service.green_jobs import GreenJobs
+from whyred.incidents.service.recording import record_result
 from whyred.ingest.attempts import LISTING_PATIENCE, finished_attempt, with_jobs
 from whyred.ingest.jobs import UnsuccessfulJob
-from whyred.ingest.results import result_of
+from whyred.ingest.results import changes_nothing_derived, result_of
 from whyred.ingest.runs import Runs
 from whyred.messages.base import RECONCILED
 from whyred.messages.deliveries import (
@@ -30,6 +31,7 @@ from whyred.model.run import Run, Scope
 from whyred.pipeline.lookups import look_up
 from whyred.pipeline.workspace import Workspace, with_key
 from whyred.ports.services import Services
+from whyred.runners.service.jobs import record_job
 from whyred.store.partitions import served_repositories
 from whyred.telemetry import logger
 from whyred.verdicts.service.pull_reviews import review_pulls
@@ -95,6 +97,9 @@ def _take_job(job: JobPayload, workspace: Workspace) -> None:
             ).examine()
     if isinstance(found, Evidence):
         outbox.to_classify(EvidenceStored(**outbox.envelope, evidence=found))
+    elif changes_nothing_derived(run, found):  # most jobs: this spares them a queue and an invocation
+        record_result(run, found, workspace.store, workspace.forge, outbox)
+        record_job(found, workspace.store)
     else:
         outbox.to_track(ResultFound(**outbox.envelope, run=run, result=found), run.scope)
 

@@ -1,4 +1,4 @@
-"""All the ports that a host provides. Only `pipeline/` and the entry points see them all at once."""
+"""All the ports that a host provides. The stages and on-call's surfaces hand them out to the features."""
 
 from typing import TYPE_CHECKING, Protocol
 

@@ -152,7 +152,9 @@ QUEUE_BLOCKAGES = Partition(
 )
 
 # Runners
-RUNNER_JOBS = Partition("runner-jobs#REPO", "labels#TIME#job", 30, "Each job's runner, wait and length")
+RUNNER_JOBS = Partition(
+    "runner-jobs#REPO", "labels#TIME#job", 30, "A job that ran on a named machine, or waited long"
+)
 WAITING_JOBS = Partition("waiting-jobs#REPO", "[run]", 1, "A run's jobs that have no runner yet")
 SLOW_POOLS = Partition("slow-pools#REPO", "labels", 30, "The incident of a pool that is slow now")
 MACHINE_FAILURES = Partition(

@@ -1,43 +1,54 @@
-"""Stores where each job ran and which jobs are waiting, and reads them back pool by pool."""
+"""Stores where jobs ran and which are waiting, and reads them back.
+
+A machine's jobs, and all that waited long, are indexed by pool. Indexing the rest would add a tenth to the cost
+of a job, so those are read from the results of the newest runs.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from whyred.category import Category
 from whyred.clock import timestamp
 from whyred.messages.deliveries import JobPayload, RunPayload
-from whyred.model.result import JobRef, Outcome, Result
-from whyred.model.runner import RunnerJob, WaitingJob, WaitingJobs, pool_of
+from whyred.model.result import JobRef, Result
+from whyred.model.runner import RunnerJob, WaitingJob, WaitingJobs, pool_of, runner_job
 from whyred.store import registry
 from whyred.store.collection import Collection
 from whyred.store.partitions import Store, padded
 
 MOST_POOLS = 50
 _WORTH_NOTING = timedelta(minutes=5)
+_MOST_RUNS = 1000
 _MOST_WAITING = 200  # of one run
 
 
 def record_job(result: Result, store: Store) -> RunnerJob | None:
     """Return None for a job that never got a runner."""
-    if result.outcome is Outcome.SKIPPED or not (result.labels and result.steps):
-        return None
-    cause = result.causes[0] if result.outcome is Outcome.FAILED and result.causes else None
-    job = RunnerJob(
-        job=result.ref,
-        pool=pool_of(result.labels),
-        runner=result.runner,
-        outcome=result.outcome,
-        infra=cause.signature if cause and cause.category is Category.INFRA else None,
-        waited=result.waited,
-        seconds=result.seconds,
-        finished_at=result.finished_at,
-    )
-    _jobs(store).put(f"{job.pool}#{timestamp(job.finished_at)}#{result.job_id}", job)
+    job = runner_job(result)
+    if job and (job.runner or job.waited >= _WORTH_NOTING.total_seconds()):
+        _jobs(store).put(f"{job.pool}#{timestamp(job.finished_at)}#{result.job_id}", job)
     return job
 
 
+def jobs_of_newest_runs(
+    store: Store, since: datetime, *, commits: int, jobs: int, workflow_id: int | None = None
+) -> tuple[list[RunnerJob], datetime]:
+    """Return the jobs of the newest runs, and the time from which that list is whole."""
+    found: list[RunnerJob] = []
+    read: set[str] = set()
+    runs = store.runs().query(descending=True, limit=_MOST_RUNS)
+    for run in runs:
+        if run.created_at < since:
+            return found, since
+        if run.sha not in read and workflow_id in (None, run.workflow_id):
+            if len(read) == commits or len(found) >= jobs:
+                return found, run.created_at
+            read.add(run.sha)
+            found += filter(None, map(runner_job, store.results(run.sha).query(limit=jobs)))
+    return found, runs[-1].created_at if len(runs) == _MOST_RUNS else since
+
+
 def pools(store: Store) -> Iterator[str]:
-    """Yield the pools that have run a job, at one read each: the keys begin with the pool."""
+    """Yield the pools in the index, at one read each: the keys begin with the pool."""
     after = None
     for _ in range(MOST_POOLS):
         if (key := _jobs(store).first_key(after)) is None:
@@ -54,7 +65,7 @@ def jobs_of_pool(store: Store, pool: str, since: datetime, limit: int) -> list[R
 
 
 def recent_jobs(store: Store, since: datetime, limit: int) -> list[RunnerJob]:
-    """Return each pool's newest jobs. They share the limit, so a busy pool cannot crowd out a small one."""
+    """Return each pool's newest in the index. They share the limit, so a busy one crowds out no other."""
     names = list(pools(store))
     return [job for pool in names for job in jobs_of_pool(store, pool, since, limit // len(names))]
 

@@ -16,13 +16,14 @@ from whyred.model.result import Cause
 from whyred.model.run import Scope
 from whyred.model.runner import RunnerJob
 from whyred.runners.pools import SlowPool, Wait, describe, judge_pool, recovery
-from whyred.runners.service.jobs import jobs_of_pool, waiting_jobs
+from whyred.runners.service.jobs import jobs_of_newest_runs, jobs_of_pool, waiting_jobs
 from whyred.runners.service.machines import REVIEW_EVERY
 from whyred.store import registry
 from whyred.store.partitions import Store, padded
 
 _HISTORY = timedelta(days=14)
 _MOST_SAMPLES = 300
+_MOST_COMMITS, _MOST_JOBS = 40, 2000
 _MOST_RUNS = 500
 _TRUSTED_FOR = timedelta(minutes=75)  # a run that is stuck is looked at once an hour
 
@@ -35,8 +36,11 @@ def review_pools(store: Store, config: Config, outbox: Outbox) -> None:
     """Only the runners' scope may call it."""
     slow, now = store.open(registry.SLOW_POOLS, SlowPoolRef), store.now()
     known, waits = slow.items(), _waits_by_pool(store)
+    if not (known or waits):
+        return
+    newest, _ = jobs_of_newest_runs(store, now - _HISTORY, commits=_MOST_COMMITS, jobs=_MOST_JOBS)
     for pool in sorted({*known, *waits}):
-        finished = jobs_of_pool(store, pool, now - _HISTORY, _MOST_SAMPLES)
+        finished = _finished_jobs(pool, newest, store)
         before = store.incidents().get(known[pool].incident_id) if pool in known else None
         verdict = judge_pool(_still_waiting(waits[pool], finished), finished, config.runners)
         if isinstance(verdict, SlowPool):
@@ -54,6 +58,12 @@ def review_pools(store: Store, config: Config, outbox: Outbox) -> None:
             slow.delete(pool)
         else:
             review_later(Scope.runners(), REVIEW_EVERY, store, outbox)
+
+
+def _finished_jobs(pool: str, newest: Sequence[RunnerJob], store: Store) -> list[RunnerJob]:
+    indexed = jobs_of_pool(store, pool, store.now() - _HISTORY, _MOST_SAMPLES)
+    jobs = {job.job.job_id: job for job in (*indexed, *newest) if job.pool == pool}
+    return sorted(jobs.values(), key=lambda job: job.finished_at)[-_MOST_SAMPLES:]
 
 
 def _waits_by_pool(store: Store) -> defaultdict[str, list[Wait]]:
