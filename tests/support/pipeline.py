@@ -34,7 +34,7 @@ def pipeline(history, folder, *, strict=True, **options):
     """Options are those of `open_replay`: config (TOML text), state, backend, chaos, reconcile.
 
     `history` may be None if `folder` is a recording. With `strict`, the block fails if a handler raised
-    or a message was buried.
+    or a message was dead-lettered.
     """
     recording = folder if history is None else history.write(folder / "recording")
     with open_replay(recording, **options) as run:
@@ -94,7 +94,7 @@ def _workspace(run, name):
 def _check_nothing_failed(run):
     for _, error in run.host.errors:
         raise error
-    buried = [
+    dead = [
         f"{queue}: {letter.error}" for queue in QueueName for letter in run.services.queue.dead_letters(queue)
     ]
-    assert not buried, f"{len(buried)} buried (POWERTOOLS_LOG_LEVEL=DEBUG logs tracebacks): {buried[:3]}"
+    assert not dead, f"{len(dead)} dead letters (POWERTOOLS_LOG_LEVEL=DEBUG logs tracebacks): {dead[:3]}"

@@ -1,7 +1,7 @@
 """Stores where jobs ran and which are waiting, and reads them back.
 
-A machine's jobs, and all that waited long, are indexed by pool. Indexing the rest would add a tenth to the cost
-of a job, so those are read from the results of the newest runs.
+A machine's jobs, and all that waited long, are indexed by pool. Indexing the rest would add a tenth to
+the cost of a job, so those are read from the results of the newest runs.
 """
 
 from collections.abc import Iterator, Sequence
