@@ -14,6 +14,13 @@ if TYPE_CHECKING:
 
 SLACK_MENTION = re.compile(r"<@(?P<id>[UW][A-Z0-9]{2,20})(?:\|(?P<name>[^<>|]*))?>")
 NO_CAUSE = "no cause is visible"
+VERDICTS = {
+    "new": "new",
+    "unknown": "unknown",
+    "broken_on_base": "already broken",
+    "flaky": "flaky",
+    "infra": "infrastructure",
+}
 _HEADLINES = {
     Category.TEST: "The test run fails",
     Category.BUILD: "The build fails",

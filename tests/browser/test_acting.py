@@ -171,19 +171,10 @@ def test_a_test_can_be_marked_either_way_and_quarantined(ana):
 
 
 def test_a_bisection_can_be_started_and_stopped_and_a_revert_requested(ana):
-    services = ana.site.services
-    settings = services.config.experiments.model_copy(update={"workflows": ("CI",), "reverts": True})
-    services.config = services.config.model_copy(update={"experiments": settings})
+    store, lint = reader_of(ana.site.services).store, ana.site.incident("F821").id
     ana.opens("F821")
-    for button in ("Prepare a revert", "Bisect"):
-        ana.presses(button)
-    store, lint = reader_of(services).store, ana.site.incident("F821").id
-    asked = requests(store).get(lint)
-    assert (asked.revert.by, asked.revert_sha, asked.start_bisection.by) == (
-        "ana",
-        ana.site.shas["lint"],
-        "ana",
-    )
+    ana.presses("Bisect")
+    assert requests(store).get(lint).start_bisection.by == "ana"
 
     running = BisectionReport(state="running", commits=2, remaining=(ana.site.shas["lint"],))
     stored = store.incidents().get(lint)
@@ -193,6 +184,11 @@ def test_a_bisection_can_be_started_and_stopped_and_a_revert_requested(ana):
     ana.sees("Bisecting: 1 of 2 commits left")
     ana.presses("Stop bisecting")
     assert requests(store).get(lint).stop_bisection.by == "ana"
+
+    ana.types("The culprit is", ana.site.shas["lint"][:7], "Name it")
+    ana.presses("Prepare a revert")
+    asked = requests(store).get(lint)
+    assert (asked.revert.by, asked.revert_sha) == ("ana", ana.site.shas["lint"])
 
 
 def test_a_refused_correction_says_why_and_leads_back(ana):

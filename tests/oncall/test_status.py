@@ -1,4 +1,5 @@
 import json
+from datetime import timedelta
 
 import pytest
 from click.testing import CliRunner
@@ -53,7 +54,7 @@ def test_passes_on_the_newest_commit_do_not_contradict_a_broken_branch(tmp_path,
     ("steps", "health", "exit_code"),
     [
         ((PASSING,), Health.GREEN, 0),
-        ((PASSING, FAILING), Health.FAILING, 0),
+        ((PASSING, FAILING), Health.BROKEN, 1),
         ((PASSING, FAILING, FAILING), Health.BROKEN, 1),
         ((PASSING, FAILING, FAILING, PASSING), Health.GREEN, 0),
     ],
@@ -61,6 +62,16 @@ def test_passes_on_the_newest_commit_do_not_contradict_a_broken_branch(tmp_path,
 def test_the_merge_gate_follows_the_branch(steps, health, exit_code, tmp_path):
     assert played(after(*steps), tmp_path).health is health
     assert check(tmp_path).exit_code == exit_code
+
+
+def test_a_failure_that_is_not_confirmed_yet_is_shown_as_such_and_leaves_the_gate_open(tmp_path):
+    history = after(PASSING, FAILING)
+    with pipeline(history, tmp_path, state=tmp_path / "state", reconcile=False) as run:
+        run.run_until(history.now - timedelta(minutes=5))
+        write_note(tmp_path / "state", StateNote("replay", run.clock.now))
+    gate = check(tmp_path)
+    assert (gate.exit_code, "Red, not yet confirmed" in gate.stdout) == (0, True)
+    assert json.loads(check(tmp_path, "--json").stdout)["health"] == "failing"
 
 
 def test_a_branch_with_commits_but_no_results_is_not_green(tmp_path):

@@ -34,7 +34,7 @@ def runners_page(answer: RunnersAnswer) -> Page:
         yield Heading("Jobs that have become slower")
     for slower in answer.slower[:_MOST_ROWS]:
         since = phrases.ago(answer, slower.since)
-        change = f"{duration(slower.before)} before, {duration(slower.now)} since {since}"
+        change = f"from {duration(slower.before)} to {duration(slower.now)}, starting {since}"
         yield Entry([Text(slower.job, Tone.STRONG), f": {change}"])
     yield from phrases.more(len(answer.slower), _MOST_ROWS, "job")
     if answer.pools or answer.machines:
@@ -53,7 +53,7 @@ def _usages(heading: str, noun: str, usages: Sequence[Usage]) -> Page:
 
 
 def _row(usage: Usage) -> list[Line]:
-    infra = f", {usage.infra:,} for infrastructure" if usage.infra else ""
+    infra = f" ({usage.infra:,} infra)" if usage.infra else ""
     return [
         [usage.name],
         [Text(f"{usage.jobs:,}", unit="job")],

@@ -25,13 +25,7 @@ from whyred.verdicts.across_runs import distinct_causes
 from whyred.verdicts.comment_text import may_be_own
 from whyred.wording import plural
 
-_VERDICTS = {
-    Verdict.NEW: Text("new", Tone.BAD),
-    Verdict.UNKNOWN: Text("unknown", Tone.BAD),
-    Verdict.BROKEN_ON_BASE: Text("already broken", Tone.WARN),
-    Verdict.FLAKY: Text("flaky", Tone.WARN),
-    Verdict.INFRA: Text("infrastructure", Tone.WARN),
-}
+_WORST_FIRST = (Verdict.NEW, Verdict.UNKNOWN, Verdict.BROKEN_ON_BASE, Verdict.FLAKY, Verdict.INFRA)
 _MOST_CAUSES = 15
 
 
@@ -129,7 +123,7 @@ def _without_causes(jobs: Tally, *, finished: bool) -> tuple[Tone, str]:
 
 def _failures(repository: Repository, summaries: Sequence[RunSummary], heading: str = "What failed") -> Page:
     causes = [cause for _, cause in distinct_causes(summaries)]
-    causes.sort(key=lambda cause: list(_VERDICTS).index(cause.verdict))
+    causes.sort(key=lambda cause: _WORST_FIRST.index(cause.verdict))
     if not causes:
         return
     yield Heading(heading)
@@ -157,13 +151,14 @@ def _cause(repository: Repository, found: RunCause) -> Entry:
         else ""
     )
     step = f' in the step "{found.step}"' if found.step and not found.cause.line else ""
+    verdict = Text(wording.VERDICTS[found.verdict], Tone.BAD if may_be_own(found) else Tone.WARN)
     follow = [
         [Command(f"incident {found.incident_id}")] if found.incident_id else [],
         [Command(f"flake {found.cause.signature}")] if found.verdict is Verdict.FLAKY else [],
         [Command(f"log {first.job_id}")] if first.job_id else [],
     ]
     return Entry(
-        [_VERDICTS[found.verdict], ": ", Text(wording.cause_title(found.cause) + tests + step, Tone.STRONG)],
+        [verdict, ": ", Text(wording.cause_title(found.cause) + tests + step, Tone.STRONG)],
         [
             [
                 "In ",

@@ -123,7 +123,7 @@ def statuses_of(readers: Sequence[Reader], branch: str | None = None) -> list[St
 
 
 def _urgency(incident: HandledIncident) -> tuple[bool, int, int]:
-    return incident.kind is not IncidentKind.MERGE_QUEUE, -len(incident.jobs), incident.first_bad.seq
+    return incident.kind is not IncidentKind.MERGE_QUEUE, -len(incident.facts.jobs), incident.first_bad.seq
 
 
 def _streaks(reader: Reader, branch: Branch) -> tuple[list[Streak], list[Streak]]:
