@@ -28,7 +28,7 @@ _PROGRESS_WORDS = {
 }
 _CONFIRMATIONS = {
     Confirmation.KIND: "This kind of error does not flake",
-    Confirmation.SIBLING: "Another leg of the run failed the same way",
+    Confirmation.SIBLING: "Another job of the run failed the same way",
     Confirmation.FAMILIES: "Several jobs failed the same way",
     Confirmation.WIDE: "One commit broke many jobs",
     Confirmation.REPEAT: "The next result failed the same way",

@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
+import time
 import urllib.request
 from contextlib import contextmanager
 from datetime import timedelta
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import pytest
 from click.testing import CliRunner
@@ -29,23 +32,27 @@ def whyred(*arguments):
 
 @contextmanager
 def serving(*arguments, stop=signal.SIGINT, **environment):
-    """Follows the printed link, and yields a function that reads a page."""
+    """Follows the printed link, and yields a function that reads a page or sends a form."""
     command = [sys.executable, "-m", "whyred_cli", *map(str, arguments), "--no-browser"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, text=True, env=os.environ | environment
     ) as process:
         try:
-            link = next(line.strip() for line in process.stdout if "/sign-in?" in line)
+            printed = ""
+            while "/sign-in?" not in (link := next(process.stdout).strip()):
+                printed += f"{link}\n"
             assert link.startswith("http://127.0.0.1:")
             opener = urllib.request.build_opener(
                 urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
             )
 
-            def read(page):
-                with opener.open(link.partition("/sign-in")[0] + page, timeout=20) as answer:
+            def read(page, form=None):
+                body = urlencode(form).encode() if form else None
+                with opener.open(link.partition("/sign-in")[0] + page, body, timeout=20) as answer:
                     return answer.read().decode()
 
             opener.open(link, timeout=20).close()
+            read.printed = printed
             yield read
             process.send_signal(stop)
             assert process.wait(timeout=20) == 0
@@ -76,6 +83,7 @@ def test_try_records_replays_and_serves_without_writing_to_github(recent_github,
     with serving("try", "acme/widgets", *options, stop=signal.SIGTERM, **environment) as read:
         assert "main is broken" in read("/")
         assert "test_rounding" in read(f"{PAGES}/slack")
+        assert "Scorecard: 1 incident" in read.printed
     assert recent_github.writes == []
     assert list(scratch.iterdir()) == []
 
@@ -98,10 +106,17 @@ def test_try_refuses_a_bad_configuration_before_it_asks_github(recent_github, tm
     assert not recent_github.requests
 
 
-def test_the_demo_serves_its_dashboard_and_slack_messages():
+def test_the_demo_serves_its_dashboard_and_slack_messages_and_carries_out_a_form():
     with serving("demo", "--serve") as read:
-        slack = read("/").partition('/slack"')[0].rpartition('"')[2] + "/slack"
+        first = read("/")
+        slack = first.partition('/slack"')[0].rpartition('"')[2] + "/slack"
         assert "as it was first posted" in read(slack)
+        incident, token = re.search(r'action="([^"]+)/ack[^>]*>\s*<input[^>]*value="([^"]+)"', first).groups()
+        read(f"{incident}/close", {"csrf": token})
+        deadline = time.monotonic() + 60
+        while "Closed by" not in read(slack) and time.monotonic() < deadline:
+            time.sleep(0.5)
+        assert "Closed by" in read(incident)
 
 
 def test_a_link_for_a_server_that_is_already_running(site):
@@ -125,6 +140,18 @@ def test_a_stacks_link_is_printed_and_opened(blank, monkeypatch, configured, exp
     link = whyred("dashboard", "--stack", "ci").stdout.strip()
     assert (link.partition("/sign-in")[0], opened) == (expected, [link])
     assert Caller(blank).get(link).status == 303
+
+
+def test_a_token_can_be_made_to_act_and_to_expire(own_site):
+    state = ["--state", own_site.services.folder]
+    token = whyred(
+        "dashboard", "token", "create", "bot", "--can-act", "--expires", "1h", *state
+    ).stdout.strip()
+    caller, address = Caller(own_site.services, token), f"{API}/incidents/{own_site.broken.id}/ack"
+    assert caller.send("POST", address).status == 200
+    assert "valid until" in whyred("dashboard", "token", "list", *state).stdout
+    own_site.services.clock.advance(hours=1)
+    assert caller.send("POST", address).status == 401
 
 
 def test_a_token_from_creation_to_revocation(site):
