@@ -1,6 +1,6 @@
 """Fits the ranking model, and measures it on projects that were left out of the fit.
 
-    python -m benchmarks.diagnosis_fit FOLDER [--write] [--misses] [--ablate]
+    python -m benchmarks.diagnosis_fit FOLDER [--write] [--misses]
 
 FOLDER is as for diagnosis_accuracy. The projects are dealt into ten folds by a hash of their names. Each
 log is diagnosed with weights that were fitted without its fold. That measures the weights only: the rules,
@@ -61,18 +61,18 @@ class Choices:
         self.sample_of = np.repeat(np.arange(len(samples)), sizes)
         self.starts = np.cumsum([0, *sizes[:-1]])
 
-    def fit(self, without_fold: int | None = None, without: Feature | None = None) -> Vector:
+    def fit(self, without_fold: int | None = None) -> Vector:
         """Maximises the softmax probability of the right candidates, by gradient steps with momentum."""
         counts = np.array([one.weight * (fold_of(one.project) != without_fold) for one in self.samples])
-        is_used, signs = np.array([feature is not without for feature in FEATURES]), np.sign(EXPECTED)
-        weights, momentum, scale = EXPECTED * is_used, 0 * EXPECTED, 0 * EXPECTED
+        signs = np.sign(EXPECTED)
+        weights, momentum, scale = EXPECTED, 0 * EXPECTED, 0 * EXPECTED
         for step in range(STEPS):
             odds = np.exp(self.features @ weights)
             surplus = self._shares(odds * self.is_right) - self._shares(odds)
             gradient = (surplus * counts[self.sample_of]) @ self.features - PULL * (weights - EXPECTED)
             momentum, scale = 0.8 * momentum + 0.2 * gradient, 0.9 * scale + 0.1 * gradient**2
             weights = weights + 0.1 * (1 - step / STEPS) * momentum / (np.sqrt(scale) + 1e-6)
-            weights = signs * np.maximum(signs * weights, LEAST_SIZE) * is_used
+            weights = signs * np.maximum(signs * weights, LEAST_SIZE)
         return weights
 
     def winners(self, weights: Vector, fold: int) -> Iterator[tuple[float, float, bool, float]]:
@@ -83,10 +83,6 @@ class Choices:
                 best, *others = np.argsort(-own[1:], kind="stable") + 1
                 rival = own[others[0]] if others else 0
                 yield own[best], lead(own[best], rival), bool(best <= len(sample.right)), sample.weight
-
-    def loss(self, weights: Vector) -> float:
-        right = np.add.reduceat(self._shares(np.exp(self.features @ weights)) * self.is_right, self.starts)
-        return float(-np.log(right) @ [one.weight for one in self.samples])
 
     def _shares(self, odds: Vector) -> Vector:
         shares: Vector = odds / np.add.reduceat(odds, self.starts)[self.sample_of]
@@ -154,25 +150,14 @@ def print_scores(answers: list[Answer], fitted: RankingModel) -> None:
     print(f"unknown below {fitted.least_confidence:.2f}: {sum(not one.shown for one in answers)} logs")
 
 
-def print_ablation(choices: Choices) -> None:
-    """A feature earns its place if the samples are explained worse without it."""
-    whole = choices.loss(choices.fit())
-    costs = {feature: choices.loss(choices.fit(without=feature)) - whole for feature in FEATURES}
-    for feature, cost in sorted(costs.items(), key=lambda item: item[1]):
-        print(f"without {feature.name}: loss {cost:+.2f}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--write", action="store_true", help=f"replace {MODEL_FILE.name}")
     parser.add_argument("--misses", action="store_true", help="list the logs that were answered wrongly")
-    parser.add_argument("--ablate", action="store_true", help="show what each feature is worth")
     options = parser.parse_args()
     logs = labelled_logs(options.folder)
     choices = Choices([*real_samples(logs), *written_samples()])
-    if options.ablate:
-        print_ablation(choices)
     left_out = [choices.fit(without_fold=fold) for fold in range(FOLDS)]
     winners = [winner for fold, weights in enumerate(left_out) for winner in choices.winners(weights, fold)]
     answers = [answer(log, as_model(left_out[fold_of(log.project)])) for log in logs]

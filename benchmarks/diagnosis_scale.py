@@ -3,7 +3,7 @@
     python -m benchmarks.diagnosis_scale [--scale 0.1] [SHAPE...]
 
 Logs are generated into a pipe, so nothing is written to disk. Exits 1 if a run misses its cause, passes
-200 MB, or takes more than half as long again for each byte at full size as at a quarter.
+100 MB, or takes more than half as long again for each byte at full size as at a quarter.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-MEMORY_LIMIT_MB = 200
+MEMORY_LIMIT_MB = 100
 STAMP = b"2026-01-02T03:04:05.1234567Z "
 CAUSE = b"src/cart.cc:3:9: error: 'total' was not declared in this scope"
 BATCH = 1000
@@ -39,6 +39,18 @@ SHAPES = {
     "million errors": Shape(lambda n: STAMP + b"src/part%d.cc:1:1: error: expected a type\n" % n, 10**6, 0),
     "million annotations": Shape(lambda n: STAMP + b"##[error]entry %d is not allowed\n" % n, 10**6, 1),
     "million failed tests": Shape(lambda n: STAMP + b"FAILED t.py::test_%d - assert 0\n" % n, 10**6, 0),
+    "failed tests, one retry": Shape(
+        lambda n: (
+            STAMP
+            + (
+                b"Retrying\n"
+                if n == 600
+                else b"t.py::test_%d %b\n" % (n, b"PASSED" if n > 600 else b"FAILED")
+            )
+        ),
+        80_000,
+        1,
+    ),
     "100,000 steps": Shape(
         lambda n: (
             b"##[group]Run make\n##[endgroup]\nno %d\n##[error]Process completed with exit code 1.\n" % n

@@ -56,3 +56,10 @@ def test_a_step_is_not_lint_for_being_short(jobs):
 )
 def test_a_gate_is_told_from_a_script_that_prints_its_own_results(jobs, command, output, consequence):
     assert [one.consequence for one in jobs.diagnose(output, command).failures] == [consequence]
+
+
+@pytest.mark.parametrize(("command", "guessed"), [("./ci/run", True), ("make build", False)])
+def test_a_category_that_nothing_supports_is_marked_as_a_guess(jobs, command, guessed):
+    (failure,) = jobs.diagnose(COMPLAINT, command).failures
+
+    assert (failure.category, failure.guessed) == ("build", guessed)

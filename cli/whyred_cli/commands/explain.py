@@ -25,7 +25,17 @@ _CHUNK_BYTES = 1 << 19
 _REASONS = {FileNotFoundError: "no such file", IsADirectoryError: "it is a folder"}
 _FAILURE_FIELDS = (
     *("category", "line", "line_number", "signature", "test", "message", "file", "file_line"),
-    *("reproduce", "rule", "generic", "consequence", "excerpt", "confidence", "running", "further"),
+    *(
+        "reproduce",
+        "rule",
+        "generic",
+        "consequence",
+        "excerpt",
+        "confidence",
+        "running",
+        "further",
+        "guessed",
+    ),
 )
 
 config_option = click.option(

@@ -13,11 +13,15 @@ _REASON_LINES = 20
 # Words that settle the category, whatever the step was for. The first that fits wins.
 _STATED = (
     (
+        Category.TIMEOUT,
+        Pattern(r"(?i)\b(?:job|build|step|stage|pipeline)\b.*(?:timed out|time limit|maximum (?:\w+ )?time)"),
+    ),
+    (
         Category.INFRA,
         Pattern(
             r"(?i)network (?:is|error|failure)|unreachable|service unavailable|outage|out of (?:memory|disk)"
             r"|failed to (?:download|fetch|pull)|(?:become|is not) (?:ready|healthy)|rate.?limit|overloaded"
-            r"|internal server error|try again later|connection (?:error|lost|failure)|exist on the server"
+            r"|internal server error|try again later|connection (?:error|lost|failure)|went offline"
         ),
     ),
     (
@@ -26,7 +30,7 @@ _STATED = (
             r"(?i)\b(?:api.?key|credentials?|permissions?|unauthori[sz]ed|forbidden\W*$|not logged in"
             r"|(?:access|auth|api|github|npm).?token|authenticat\w+|environment variables?|not set"
             r"|must be set"
-            r"|not (?:been )?(?:enabled|configured)|quota|protected branch|failed to push|bad object"
+            r"|not (?:been )?(?:enabled|configured)|quota|protected branch|failed to push|denied|bad object"
             r"""|(?:directory|folder|config\w* file|project) (?:["'`]\S+ )?(?:was )?(?:not found"""
             r"""|does not exist))\b"""
             r"|^(?:xargs|sed|awk|jq|cp|mv|tar|cd|bash|sh|find|grep|chmod|mkdir|git|gh): |\.sh: line \d+: "
@@ -51,6 +55,7 @@ _OF_A_FINDING = frozenset({Feature.PLACE, Feature.UNDER_FILE, Feature.UNDER_HEAD
 
 
 def category_of(candidate: Candidate, step: ScannedStep) -> Category:
+    """`UNKNOWN` if nothing in the line or the step tells."""
     category = candidate.category
     if candidate.test or candidate.is_certain:
         return category
@@ -142,4 +147,4 @@ def _by_purpose(candidate: Candidate, step: ScannedStep) -> Category:
         and Feature.ERROR_LABEL not in candidate.features
     ):
         return Category.LINT
-    return Category.CONFIG if candidate.hit.line.level == "annotated" else Category.BUILD
+    return Category.CONFIG if candidate.hit.line.level == "annotated" else Category.UNKNOWN

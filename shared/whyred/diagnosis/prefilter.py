@@ -15,8 +15,9 @@ from whyred.diagnosis.literals import AS_SPACES, DELETED, LETTER, LINE_END, LINE
 
 _DELETED_BYTES = DELETED.encode()
 _AS_SPACES = bytes.maketrans(AS_SPACES.encode(), b" " * len(AS_SPACES))
-_RARE_ALONE = 9  # characters; a shorter literal also needs what stands around it
-_AROUND_A_LINE = "\n "
+_RARE_ALONE = 10  # characters; a shorter literal also needs what stands around it
+# A prefix ends in a space. After a line's text may come a carriage return, or padding.
+_AROUND_A_LINE = {LINE_START: ("\n", " "), LINE_END: ("\n", " \n", "  ")}
 _LETTERS = string.ascii_lowercase + "._+"  # a letter may have been deleted: then what is before it counts
 _SHORT = 7
 
@@ -72,9 +73,9 @@ def _spelled(literal: str, *, any_case: bool) -> list[tuple[str, bool]]:
     """The plain strings that a literal stands for. Hyperscan compiles many of them faster than one class."""
     bare = literal.strip(LINE_START + LINE_END + LETTER)
     forms = [bare if len(bare.encode()) >= _RARE_ALONE else literal]
-    for stand_in in (LINE_START, LINE_END):
+    for stand_in, choices in _AROUND_A_LINE.items():
         if stand_in in forms[0]:
-            forms = [form.replace(stand_in, choice) for form in forms for choice in _AROUND_A_LINE]
+            forms = [form.replace(stand_in, choice) for form in forms for choice in choices]
     if literal.startswith(LETTER) and not bare.strip(string.punctuation + " "):
         return [(letter + form[1:], True) for form in forms for letter in _LETTERS]
     return [(form.removeprefix(LETTER), any_case) for form in forms]

@@ -33,7 +33,7 @@ _SUBJECTS = (
     (
         Category.TEST,
         r"(?:\b|_|py|c|vi|unit|run)tests?(?:\b|_)|\b(?:assert\w*|r?specs?|e2e|smoke|jest|mocha|tox|cypress"
-        r"|playwright|surefire|benchmarks?)\b",
+        r"|playwright|surefire|benchmarks?|suite)\b",
     ),
     (
         Category.DEPENDENCY,
@@ -57,6 +57,7 @@ _CHECKS = Pattern(
 # Work for a service, which fails for its settings and permissions.
 _ERRANDS = Pattern(
     r"(?i)\bgh \w+ (?:merge|edit|create|comment|review|upload|close)|git (?:push|commit)"
+    r"|\b(?:terraform|tofu|pulumi|helm|kubectl|cdk) (?:apply|plan|up|upgrade|install|rollout|deploy)"
     r"|^\S+/\S*(?:setup|checkout|token|login|auth|artifact|cache|labeler|stale)\S*@"
 )
 _SHIPS = Pattern(r"(?i)(?:^|[^-])(?:deploy|publish|release)")

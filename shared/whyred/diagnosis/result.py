@@ -47,6 +47,7 @@ class Failure:
     excerpt_lines: tuple[str, ...] = ()  # may be empty past the first few failures
     suite: str | None = None  # a failed test's package, file or class, as `passed_suites` spells it
     confidence: float | None = None  # how likely `line` is to be right; None where no model judged it
+    guessed: bool = False  # nothing in the log tells the category, so it is `build`
     running: str | None = None  # the test or file that was running when the step was stopped
 
 

@@ -8,7 +8,6 @@ from io import BytesIO
 from itertools import accumulate
 from typing import NamedTuple
 
-from whyred.diagnosis.patterns import Pattern
 from whyred.logs.prefixes import without_closing_prefixes
 from whyred.logs.timestamps import without_timestamp
 
@@ -31,7 +30,7 @@ _PREFIX_FORMS = (
     r"\[(?:build|test|lint|check|type|e2e|format|prettier|eslint|tsc)[\w:-]* *\](?: |$)",  # concurrently
     r"@[\w-]+/[\w.-]+:(?: |$)",  # lerna
     r"▸ |INTERNALERROR> |updater \| |│ (?=Error: )",  # fastlane, pytest, Dependabot, Terraform
-    r"cargo:warning=",  # a build script's compiler
+    r" *+cargo:warning=",  # a build script's compiler
     r"\[(?:gw\d+\] (?:\[ *\d+%\] )?|rank\d+\]: ?|\d{1,2}\] |INFO\] ?|info\] ?)",  # xdist, torchrun, Maven
     r"[\[(]?\d\d:\d\d:\d\d(?:\.\d+)?[\])]?:?(?: |$)",  # gulp, Bazel, fastlane
     r" *+(?:\d+>(?=\S)|\[(?:junit|javac|java|exec|javadoc|testng|checkstyle)\] ?)",  # MSBuild, Ant
@@ -151,14 +150,6 @@ class Lines:
     def raw(self, start: int = 0) -> bytes:
         """Return the bytes of the lines from `start` on, after a newline."""
         return b"".join([b"\n", *self._raw[start:]]) if start else self._data
-
-    def cued(self, cue: Pattern, start: int, stop: int) -> dict[int, LogLine]:
-        """The lines from `start` to before `stop` whose raw bytes hold the cue."""
-        data, found, index, counted = b"".join([b"\n", *self._raw[start:stop]]), {}, start, 1
-        for end in cue.line_ends(data):
-            index, counted = index + data.count(b"\n", counted, end), end
-            found[index] = self[index]
-        return found
 
     def containing(self, text: str) -> Iterator[int]:
         data, needle, index, position = self._data, text.encode(), 0, 1

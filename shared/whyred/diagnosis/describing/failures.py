@@ -26,7 +26,8 @@ _FIELD = re.compile(r"\{(\w+)\}")
 _KEY_MATERIAL = re.compile(r"(?m)^\s*(?=\S*[a-z])(?=\S*[A-Z])[A-Za-z0-9+/]{64,76}$")
 # The words of a program that only saw another one fail.
 _PASSES_IT_ON = Pattern(
-    r"(?i)CalledProcessError|ProcessException|\b(?:command|process|task|script|subprocess|recipe|target)\b.{0,200}"
+    r"(?i)CalledProcessError|ProcessException|\b(?:command|process|task|script|subprocess|recipe"
+    r"|target)\b.{0,200}"
     r"(?:\bexit(?:ed)?(?: with)?(?: \S+){0,2} (?:code|status|value)\W*(?:\d+\W*)?$|\bfailed\W*$)"
     r"|^\W*(?:\w*error: )?command failed\b|too many retries"
 )

@@ -1,6 +1,5 @@
 """The features that a candidate has by its position in the step, and among the other candidates."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from whyred.category import Category
@@ -19,12 +18,10 @@ _NEARNESS = (
     (30, Feature.WITHIN_30),
     (100, Feature.WITHIN_100),
 )
-_FAR = 500
 _BLOCK_GAP = 3  # errors with no more lines between them are one block
 _FOLLOW_ON_LINES = 20
 _NEARBY = 100
 _QUOTING = 4  # the last candidates, which may quote an earlier one
-_NO_DIGITS = str.maketrans("", "", "0123456789")
 _UNFINISHED = Pattern(r"^(?:\S+ ){6,}[a-z]+,?$")
 _FAILED_DOWNLOAD = Pattern(r"(?i)(?:failed to|unable to|could not|error) (?:fetch|download|pull|clon)")
 _MAX_OUTAGES = 10
@@ -59,7 +56,7 @@ def in_context(
     for one, more in zip(candidates, added, strict=True):
         if first_failed_test is not None and one.at > first_failed_test:
             more.add(Feature.AFTER_SURE_CAUSE)
-    for comparison in (_order, _repetition, _downloads, _log_dumps):
+    for comparison in (_order, _quotations, _downloads, _log_dumps):
         for n, feature in comparison(candidates, step):
             added[n].add(feature)
     return [one._replace(features=one.features | more) for one, more in zip(candidates, added, strict=True)]
@@ -80,13 +77,9 @@ def _position(candidate: Candidate, end: int, step: ScannedStep) -> Iterator[Fea
     distance = count - 1 - end
     if verdict is not None:  # what follows a tool's verdict is mostly its advice and clean-up
         distance = min(distance, verdict - end + (count - verdict) // 4)
-        if verdict - end <= 2:
-            yield Feature.BEFORE_VERDICT
     for limit, feature in _NEARNESS:
         if distance <= limit:
             yield feature
-    if distance > _FAR:
-        yield Feature.BEYOND_500
     exits = step.all(Trait.SCRIPT_EXITS)
     if exits and candidate.hit.at > exits[-1]:
         yield Feature.AFTER_EXIT
@@ -114,34 +107,33 @@ def _neighbours(candidate: Candidate, lines: Lines) -> Iterator[Feature]:
 
 def _order(candidates: list[Candidate], step: ScannedStep) -> Iterator[_Found]:
     """The first error tends to say why, and those after it to elaborate or to follow from it."""
-    message = known = strong = sure = -_FAR  # where the latest of each kind ended
+    message = explicit = known = strong = sure = -_NEARBY - 1  # where the latest of each kind ended
     for n, one in enumerate(candidates):
         at, features = one.hit.at, one.features
         if 0 < at - message <= _BLOCK_GAP and Feature.SURE_RULE not in features:
             yield n, Feature.FOLLOWS_ERROR
-        if 0 < at - known <= _FOLLOW_ON_LINES and one.hit.has(Trait.FOLLOW_ON):
+        if one.hit.has(Trait.FOLLOW_ON) and (at - known <= _FOLLOW_ON_LINES or at - explicit <= _BLOCK_GAP):
             yield n, Feature.FOLLOW_ON
+        elif at - known <= _FOLLOW_ON_LINES and one.rule is None and Feature.DEEPEST_CAUSE not in features:
+            yield n, Feature.LATER_ERROR
         if 0 < at - sure <= _NEARBY:
             yield n, Feature.AFTER_SURE_CAUSE
         if at - strong <= _NEARBY and not one.is_sure and step.between(strong, at, Role.WRAPPER):
             yield n, Feature.AFTER_VERDICT
         if _NO_MESSAGE.isdisjoint(features) and not _ERRORS.isdisjoint(features):
             message = one.last
+            explicit = one.last if Feature.SAYS_WHAT in features else explicit
             strong = strong if _STRONG.isdisjoint(features) else one.last
             known = one.last if one.is_credible or features >= _EXPLICIT else known
             sure = one.last if one.is_sure else sure
 
 
-def _repetition(candidates: list[Candidate], _step: ScannedStep) -> Iterator[_Found]:
-    shapes = [one.hit.line.body.translate(_NO_DIGITS) for one in candidates]
-    counts, closing = Counter(shapes), candidates[-_QUOTING:]
+def _quotations(candidates: list[Candidate], _step: ScannedStep) -> Iterator[_Found]:
+    closing = candidates[-_QUOTING:]
     for n, one in enumerate(candidates):
-        if Feature.SURE_RULE in one.features:
-            continue
-        if counts[shapes[n]] > 3:
-            yield n, Feature.REPEATS
         body = one.hit.line.body
-        if len(body) > 20 and any(later.at > one.at and body in later.hit.line.body for later in closing):
+        is_quoted = any(later.at > one.at and body in later.hit.line.body for later in closing)
+        if is_quoted and len(body) > 20 and Feature.SURE_RULE not in one.features:
             yield n, Feature.QUOTED_LATER
 
 

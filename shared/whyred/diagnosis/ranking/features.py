@@ -45,7 +45,6 @@ class Feature(StrEnum):
     ERROR_NAME = "gives an error's name or code", 1
     PLACE = "starts with a place in a file", 2
     NAMES_SOMETHING = "names a file, a value or a line", 0.5
-    GIVES_REASON = "gives a reason after the failure", 0.5
     NO_COMPLAINT = "has no word of complaint", -1.5
     BARE_VERDICT = "only says that something failed", -1.5
     PASSES_IT_ON = "only says that a command or task failed", -2
@@ -58,6 +57,7 @@ class Feature(StrEnum):
     PROGRESS = "reports progress", -1.5
     ADVICE = "gives advice", -2
     PROSE = "speaks to the reader", -1
+    ARTIFACT = "says where a report or a screenshot is", -3
     SIDE_JOB = "about an upload, a cache or a clean-up", -2
     PROBE = "answers a script's question", -3
     CODE = "looks like code or data", -1.5
@@ -73,11 +73,11 @@ class Feature(StrEnum):
     HAS_STACK = "has a stack trace", 1
     ENDS_TRACEBACK = "ends a traceback", 2
     FOLLOWS_ERROR = "directly follows another error", -0.7
+    LATER_ERROR = "an error above it already said what is wrong", -1.5
     AFTER_SURE_CAUSE = "comes after another tool's failure", -1.5
     FOLLOW_ON = "may follow from an error above it", -3
     EXPLAINS_DOWNLOAD = "explains a failed download", 5
     QUOTED_LATER = "a later error quotes it", 1
-    REPEATS = "printed many times", -1
     SCRIPT_SAYS_IT = "the script prints it and exits", 4
 
     # Where it stands.
@@ -85,9 +85,7 @@ class Feature(StrEnum):
     WITHIN_10 = "within 10 lines of the end", 0.7
     WITHIN_30 = "within 30 lines of the end", 0.7
     WITHIN_100 = "within 100 lines of the end", 0.7
-    BEYOND_500 = "more than 500 lines from the end", -1
     LAST_WORDS = "the last words before a command's failure", 1.5
-    BEFORE_VERDICT = "a command's failure follows at once", 0.5
     AFTER_VERDICT = "printed after a tool had reported its failure", -1
     AFTER_EXIT = "printed after the script's exit", -4
     BEFORE_LOG_DUMP = "the script prints its servers' logs next", 3

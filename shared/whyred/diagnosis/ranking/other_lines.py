@@ -34,7 +34,7 @@ _HEADS_WARNINGS = Pattern(
     r"(?i)^\W*(?:found )?(?:\d+ )?(?:warnings?|suggestions?|hints?)\b[^a-z]*(?:s\)|found)?\W*$"
 )
 _WORD = Pattern(r"[A-Za-z]{2}")
-_SENTENCE = Pattern(r"\S (?:is|are|has|was|were|no|not|than|but|over|nothing) \S")
+_SENTENCE = Pattern(r"\S (?:no|not|than|but|over|nothing|twice) \S")
 _LOCATED = Pattern(r"^\S*[\w)]:\d+\b|:docstring of ")
 _HOUSEKEEPING = Pattern(r"(?i)cache|deprecat|unexpected input|node\.?js|telemetry|rate limit|new version")
 _PREAMBLE = Pattern(

@@ -31,12 +31,16 @@ def describe(
 ) -> Failure:
     hit = candidate.hit._replace(rule=candidate.rule)
     at = candidate.at if step.lines[candidate.at].body else hit.at  # the log may end before the message
+    category = category_of(candidate, step)
+    is_guess = category is Category.UNKNOWN  # a failure needs some category, and `unknown` means no cause
     chosen = ChosenLine(
-        hit, at, candidate.last, category_of(candidate, step), candidate.category, candidate.test
+        hit, at, candidate.last, Category.BUILD if is_guess else category, candidate.category, candidate.test
     )
     failure = failures.describe(chosen, step.report, with_excerpt_lines=with_excerpt_lines)
     is_generic = failure.generic or not _NO_CAUSE_GIVEN.isdisjoint(candidate.features)
-    return replace(failure, generic=is_generic, confidence=confidence and round(confidence, 2))
+    return replace(
+        failure, generic=is_generic, guessed=is_guess, confidence=confidence and round(confidence, 2)
+    )
 
 
 def further_findings(first: Candidate, failure: Failure, step: ScannedStep) -> Iterator[Failure]:

@@ -44,7 +44,6 @@ _PATTERNS = {
     ),
     Feature.PLACE: rf"{_PLACE}|^\d+:\d+\s+\S|^[\w./\\-]+\.\w+:? +\[?[A-Z]{{1,5}}\d{{2,4}}\b",
     Feature.NAMES_SOMETHING: r"""\s['"`][^\s'"`]+['"`]|\w/[\w-]+\.[a-z]{1,4}\b|\bline \d""",
-    Feature.GIVES_REASON: r"(?i)\b(?:failed|unable to|could not|cannot|error \w+ing)\b[^:]*: +\S+ \S+ \S",
     Feature.BARE_VERDICT: r"(?i)^(?:\S+ ){0,5}(?:failed|failure|summary|occurred|went wrong)\W*$",
     Feature.PASSES_IT_ON: (
         rf"(?i)\b{_WORK}s?(?: \S+){{0,2}} (?:has )?failed(?:\W*$| to (?:execute|run|complete)| in \d"
@@ -99,6 +98,10 @@ _PATTERNS = {
         r"|more info|usage:|read more|visit|please)(?:\b| )|^\W*to [a-z]+ .*, |^💡|complete log of this run"
     ),
     Feature.PROSE: r"(?i)\b(?:we|you)(?:'\w+)? ",
+    Feature.ARTIFACT: (
+        r"\.(?:png|jpe?g|webm|mp4|xcresult)\b"
+        r"|(?i:report|saved|written|attachment|trace|logs?|results?)\b.*\.(?:html|zip|log|xml|json|txt)\W*$"
+    ),
     Feature.SIDE_JOB: (
         r"(?i)^\W*(?:\w+: )?(?:failed|unable|could not) (?:to )?(?:\w+ and )?(?:upload|send|report|save|cache"
         r"|restore|remove|delete|clean|stop|kill)|\btelemetry\b|\bcache (?:was|could|is) not"

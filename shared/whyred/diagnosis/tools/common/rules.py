@@ -391,7 +391,7 @@ RULES = (
             r'^(?:Uncaught |Unhandled exception\. |Exception in thread "[^"]*" |Caused by: |\[cause\]: '
             r"|> )?(?:[\w$]+(?:\.|::))*[A-Z][\w$]*(?:Error|Exception)(?:(?: \[\w+\])?: +\S|$)",
             r"^(?:Exception|\[cause\]: Error|(?:Exception in thread \S+ )?java\.lang\.Error): \S",
-            r"^(?:[a-z_]\w*\.)+(?:errors?|exc|exceptions)\.[A-Z]\w*: \S",
+            r"^(?:[a-z_]\w*\.)+(?:errors|exc|exceptions)\.[A-Z]\w*: \S",
             r"^(?:\S+:\d+:in [`'].*': .* \([A-Z][\w:]+\)$|(?:PHP )?Fatal error: |\*\* \([\w.]+\) )",
         ),
         matches=(

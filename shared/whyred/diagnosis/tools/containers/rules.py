@@ -27,7 +27,7 @@ RULES = (
     Rule(
         "image",
         patterns=(
-            r"(?:manifest unknown|manifest for \S+ not found|pull access denied|no matching manifest for"
+            r"(?:manifest unknown|manifest for \S+ not found:|pull access denied|no matching manifest for"
             r"|failed to resolve source metadata)",
         ),
         matches=("Error response from daemon: manifest for cart:9 not found: manifest unknown",),

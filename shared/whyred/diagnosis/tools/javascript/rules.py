@@ -87,6 +87,16 @@ RULES = (
         ignores=("1 flake", "1 flaky test was skipped"),
         role=Role.DETAIL,
     ),
+    # It says "retrying", and is no retry.
+    Rule(
+        "cypress",
+        patterns=(r"Timed out retrying after \d+ms: ",),
+        matches=("AssertionError: Timed out retrying after 4000ms: Expected to find #tax",),
+        ignores=("Warning: Timed out, retrying after 4000ms: Expected to find #tax",),
+        category=Category.TEST,
+        weight=LIKELY,
+        precedence=Precedence.TEST_REPORT,
+    ),
     Rule(
         "karma",
         patterns=(
@@ -119,7 +129,7 @@ RULES = (
             r'|ERROR: ".*" exited with \d)',
             r"^(?:Failed: +\S+#|NX +Running target.* failed|Failed tasks:|Aborted due to warnings)",
             r'^(?:argv "|\S+-debug(?:-\d+)?\.log$|node +v\d|npm +v\d|(?:Linux|Darwin|System) \S+$'
-            r"|\S+@\S+ [\w:-]+: `|(?:path|location|cwd) (?:/|[A-Z]:\\)|workspace \S+$)",
+            r"|\S+@\S+ [\w:-]+: `|(?:path|location|cwd) (?:/|[CD]:\\)|workspace \S+$)",
             r"^(?:not with npm itself|Tell the author that|You can get (?:information on how|their info)"
             r"|npm (?:bugs|owner ls) |Or if that isn't)",
             r"^(?:There is likely additional logging|Please include the following file"
