@@ -22,6 +22,7 @@ _STATED = (
             r"(?i)network (?:is|error|failure)|unreachable|service unavailable|outage|out of (?:memory|disk)"
             r"|failed to (?:download|fetch|pull)|(?:become|is not) (?:ready|healthy)|rate.?limit|overloaded"
             r"|internal server error|try again later|connection (?:error|lost|failure)|went offline"
+            r"|(?:can't|cannot) reach"
         ),
     ),
     (
@@ -34,12 +35,14 @@ _STATED = (
             r"""|(?:directory|folder|config\w* file|project) (?:["'`]\S+ )?(?:was )?(?:not found"""
             r"""|does not exist))\b"""
             r"|^(?:xargs|sed|awk|jq|cp|mv|tar|cd|bash|sh|find|grep|chmod|mkdir|git|gh): |\.sh: line \d+: "
+            r"|KeyError: .\w*(?:TOKEN|KEY|SECRET|PASSWORD|URL)\b"
         ),
     ),
     (
         Category.DEPENDENCY,
         Pattern(
-            r"(?i)lock ?file|checksum|pkg-config|peer dep|(?:is )?not installed|no (?:matching )?(?:package"
+            r"(?i)lock ?file|checksum (?:mismatch|verif)|pkg-config|peer dep|(?:is )?not installed"
+            r"|no (?:matching )?(?:package"
             r"|version)"
             r"|could not find (?:\S+ ){1,2}(?:library|package|using the following)|failed to (?:install"
             r"|parse manifest)"

@@ -133,7 +133,8 @@ def _features(hit: Hit, rule: Rule, at: int, lines: Lines) -> frozenset[Feature]
     else:
         found = {_strength(rule), *wording(lines[at] if at != hit.at else hit.line)}
         found.discard(Feature.ADVICE)  # a check may complain by saying what to do
-        if rule.weight == LIKELY and not rule.summary and Trait.EXCEPTION not in rule.traits:
+        only_sums_up = rule.summary and at == hit.at and rule.category is not Category.LINT
+        if rule.weight == LIKELY and not (only_sums_up or says_nothing or hit.has(Trait.EXCEPTION)):
             found = found - {Feature.BARE_VERDICT, Feature.COUNTS} | {
                 Feature.SAYS_WHAT
             }  # the rule knows better

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from whyred.diagnosis.describing.places import is_path
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.ranking.scanned_step import ScannedStep
-from whyred.diagnosis.rule import MessagePlace
+from whyred.diagnosis.rule import MessagePlace, Role
 from whyred.diagnosis.scanning import Hit, match_line
 from whyred.logs.lines import Lines
 
@@ -44,7 +44,16 @@ def message_below(lines: Lines, at: int) -> int:
         at, rule = below, match_line(below, lines[below]).rule
         if rule is None or rule.message is not MessagePlace.BELOW:
             break
+    while _is_nested_reason(lines, at):
+        at += 1
     return at
+
+
+def _is_nested_reason(lines: Lines, at: int) -> bool:
+    """Gradle indents each reason under the one that it explains."""
+    outer, inner = lines[at], lines[at + 1]
+    is_nested = outer.body.startswith("> ") and inner.body.startswith("> ") and inner.indent > outer.indent
+    return is_nested and match_line(at + 1, inner).role is not Role.WRAPPER
 
 
 def _has_words(body: str) -> bool:

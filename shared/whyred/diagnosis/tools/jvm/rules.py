@@ -143,6 +143,7 @@ RULES = (
             r"^(?:Please refer to .* (?:test results|dump files)|\(.*\) Compilation failed)",
             r"^(?:\* Try:$|\* Exception is:$|> Compilation failed to complete)",
             r"^Total time: \d+ s",
+            r"^\d+ actionable tasks?: ",
         ),
         matches=(
             "[INFO] BUILD FAILURE",
@@ -152,6 +153,7 @@ RULES = (
             "[error] (cart / Compile / compileIncremental) Compilation failed",
             "* Try:",
             "[error] Total time: 28 s, completed Jan 2, 2026",
+            "3 actionable tasks: 3 executed",
         ),
         ignores=("[INFO] BUILD STARTED", "Failure to find shop:cart:jar:1.0"),
         role=Role.WRAPPER,

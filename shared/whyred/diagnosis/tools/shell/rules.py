@@ -2,6 +2,7 @@
 
 from whyred.category import Category
 from whyred.diagnosis.rule import (
+    LAST_RESORT,
     LIKELY,
     WEAK,
     MessagePlace,
@@ -196,10 +197,13 @@ RULES = (
             r": (?:No such file or directory|Permission denied|Not a directory|Is a directory)$",
             r"(?:ENOENT: no such file or directory|EACCES: permission denied|can't open file '"
             r"|Could not open requirements file)",
+            r"(?:go\.mod file not found in|could not find `Cargo\.toml` in|there is no POM in this directory"
+            r"|No pubspec\.yaml file found)",
         ),
         matches=(
             "cp: cannot stat 'dist/cart.js': No such file or directory",
             "Error: ENOENT: no such file or directory, open 'package.json'",
+            "go: go.mod file not found in current directory or any parent directory",
         ),
         ignores=(
             "cp: 'dist/cart.js': No such file or directory yet, so it is made",
@@ -208,6 +212,15 @@ RULES = (
         category=Category.CONFIG,
         weight=LIKELY,
         traits={Trait.FOLLOW_ON},
+    ),
+    # `git commit` fails with this, and `git status` does not.
+    Rule(
+        "nothing-to-commit",
+        patterns=(r"^nothing (?:added )?to commit\b",),
+        matches=("nothing to commit, working tree clean",),
+        ignores=("something to commit, working tree not clean",),
+        category=Category.CONFIG,
+        weight=LAST_RESORT,
     ),
     Rule(
         "git",
