@@ -29,7 +29,7 @@ from whyred.logs.lines import Lines
 from whyred.logs.steps import LogStep, Splitter
 
 WRITTEN = "written"  # the project of the examples in tests/, which is never left out
-WEIGHTS = {"as it is": 1.0, "without rules": 0.4, "silent": 0.04, WRITTEN: 3.0}
+WEIGHTS = {"as it is": 1.0, "without rules": 0.4, "silent": 0.06, WRITTEN: 3.0}
 SILENT_STEPS = 3  # from each log
 
 Features = frozenset[Feature]

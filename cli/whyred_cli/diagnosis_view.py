@@ -31,7 +31,7 @@ def print_diagnosis(name: str, diagnosis: Diagnosis, considered: Sequence[Consid
     if diagnosis.wants_baseline:
         lines += [
             "",
-            _dim("  No rule was sure. A green log of the same job would help: --baseline GREEN_LOG"),
+            _dim("  To rule out errors that also occur when the job passes, add --baseline GREEN_LOG"),
         ]
     if considered is not None:
         lines += _candidates(considered)

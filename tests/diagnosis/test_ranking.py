@@ -162,3 +162,15 @@ def test_many_failed_tests_and_a_retry_are_told_apart_in_one_pass(jobs):
     diagnosis = jobs.diagnose(f"{failed}Retrying the failed tests\nt.py::test_0 FAILED\n{passed}")
 
     assert diagnosis.tests == ("t.py::test_0",)
+
+
+def test_a_log_may_be_plain_bytes_but_not_text():
+    assert diagnose(b"cart.c:3:9: error: unknown type name 'Tax'").category == "build"
+    with pytest.raises(TypeError, match='"rb"'):
+        diagnose("build.log")
+
+
+def test_a_long_stack_trace_does_not_hide_the_error_above_it(jobs):
+    frames = "".join(f"    at shop.ErrorHandler.fail{n}(ErrorHandler.java:{n})\n" for n in range(1600))
+
+    assert jobs.causes(f"Error: the tax table is missing\n{frames}") == ["Error: the tax table is missing"]

@@ -53,7 +53,7 @@ def test_every_rule_ignores_a_near_miss_of_one_of_its_examples():
         pairs = ((one.lower(), other.lower()) for one in rule.matches for other in rule.ignores)
         return max(SequenceMatcher(None, *pair).ratio() for pair in pairs)
 
-    assert [rule.id for rule in RULES if likeness(rule) < 0.6] == []
+    assert [rule.id for rule in RULES if likeness(rule) < 0.6] == [], "change a few words of one of `matches`"
 
 
 @each_sought_rule

@@ -113,7 +113,7 @@ def _explain(
             baseline=_read(baseline) if baseline else None,
             rules=rules,
             excerpts=0 if as_json else EXCERPTS,
-            every_finding=every_finding,
+            every_finding=every_finding or not as_json,
             considered=considered,
         )
     except BadInput as error:
@@ -127,7 +127,7 @@ def _explain(
     else:
         from whyred_cli.diagnosis_view import print_diagnosis
 
-        print_diagnosis(source.job or source.argument, diagnosis, considered)
+        print_diagnosis(source.job or source.argument, diagnosis, None if report else considered)
 
 
 def _report_or_log(chunks: Iterable[bytes] | None) -> tuple[Diagnosis | None, Iterable[bytes] | None]:

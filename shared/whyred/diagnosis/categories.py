@@ -53,6 +53,10 @@ _STATED = (
 # Configuring a build fails mostly for a library or a program that is not installed.
 _NOT_THERE = Pattern(r"(?i)not f[io]u?nd|\brequires\b|\bis required\b|\bmissing\b")
 _COULD_NOT_RUN = Pattern(r"(?i)failed to|unable to|could not|cannot|not set|not installed")
+_OWN_MODULE = Pattern(r"""Cannot find module ['"]\.\.?/""")
+_UNPARSED = Pattern(
+    r"^error: (?:expected |unexpected (?:closing|token)|mismatched closing|this file contains)"
+)
 _DENIED_LINT = ("clippy", "-D warnings", "#[deny(")
 _OF_A_FINDING = frozenset({Feature.PLACE, Feature.UNDER_FILE, Feature.UNDER_HEADING})
 
@@ -62,6 +66,8 @@ def category_of(candidate: Candidate, step: ScannedStep) -> Category:
     category = candidate.category
     if candidate.test or candidate.is_certain:
         return category
+    if candidate.hit.has(Trait.CANNOT_START) and _OWN_MODULE.found_in(candidate.hit.line.body):
+        return Category.BUILD
     is_open = category is Category.BUILD and not candidate.is_sure  # such as a build tool's summary
     if (is_open or category in (Category.UNKNOWN, Category.DEPENDENCY)) and (
         stated := _stated(candidate, step)
@@ -93,7 +99,8 @@ def _stated(candidate: Candidate, step: ScannedStep) -> Category | None:
         if fills_in or inner.category is Category.INFRA:
             return inner.category
     is_finding = not candidate.features.isdisjoint((Feature.PLACE, Feature.UNDER_FILE))
-    if candidate.category is Category.DEPENDENCY or is_finding:
+    is_crash = candidate.rule is not None and candidate.rule.generic
+    if candidate.category is Category.DEPENDENCY or is_finding or is_crash:
         return None
     text = "\n".join(lines[index].body for index in reasons)
     if step.purpose.only_lints and not _COULD_NOT_RUN.found_in(text):
@@ -118,6 +125,8 @@ def _build_or_other(candidate: Candidate, step: ScannedStep) -> Category:
         return Category.DEPENDENCY
     if hit.has(Trait.CHECKS_EVERY_FILE) and not (hit.has(Trait.TYPE_CHECK) or hit.has(Trait.FINDING)):
         return Category.BUILD  # a linter that compiles has only met the same error
+    if _UNPARSED.found_in(hit.line.body):
+        return Category.BUILD
     if hit.has(Trait.TYPE_CHECK):
         is_lint = Category.LINT in purpose.subjects or Category.BUILD not in purpose.subjects
     elif hit.rule and hit.rule.located:
@@ -132,6 +141,9 @@ def _by_purpose(candidate: Candidate, step: ScannedStep) -> Category:
     purpose, body = step.purpose, step.lines[candidate.at].body
     if candidate.hit.has(Trait.FINDING):
         return Category.BUILD if purpose.subjects[:1] == [Category.BUILD] else Category.LINT
+    ran_tests = bool(step.all(Role.TESTS_START) or step.all(Role.TESTS_END))
+    if candidate.rule and not candidate.rule.summary and (ran_tests or Category.TEST in purpose.subjects):
+        return Category.TEST  # an exception or a crash
     if purpose.is_errand:
         return Category.CONFIG
     said = subjects(f"{candidate.hit.line.body} {body}") if not candidate.hit.has(Trait.EXCEPTION) else []
@@ -142,7 +154,7 @@ def _by_purpose(candidate: Candidate, step: ScannedStep) -> Category:
         return Category.LINT
     if named := said + purpose.subjects + purpose.job_subjects:
         return named[0]
-    if step.all(Role.TESTS_START) or step.all(Role.TESTS_END):
+    if ran_tests:
         return Category.TEST
     if (
         not candidate.rule

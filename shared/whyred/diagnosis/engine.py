@@ -1,5 +1,7 @@
 """From a job's log, failed step and annotations to its diagnosis."""
 
+import io
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,12 +12,12 @@ from whyred.diagnosis.describing.failures import one_line
 from whyred.diagnosis.ranking import model
 from whyred.diagnosis.ranking.baseline import without_familiar
 from whyred.diagnosis.ranking.candidate import ScoredCandidate
-from whyred.diagnosis.ranking.gates import as_gate
 from whyred.diagnosis.ranking.outcome import describe, further_findings
 from whyred.diagnosis.ranking.scanned_step import ScannedStep
 from whyred.diagnosis.ranking.scoring import rank
 from whyred.diagnosis.ranking.selection import select
 from whyred.diagnosis.ranking.steps import ReadStep, also_failed, failed_steps
+from whyred.diagnosis.ranking.summary_jobs import as_summary_job
 from whyred.diagnosis.result import Annotation, Diagnosis, FailedStep, Failure
 from whyred.diagnosis.running import RunningTest, running_at
 from whyred.diagnosis.tools.ci_services.rules import INTERRUPTED
@@ -42,11 +44,11 @@ class Considered:
 
 
 def diagnose(
-    chunks: Iterable[bytes] | None,
+    chunks: Iterable[bytes] | bytes | None,
     *,
     step: FailedStep | None = None,
     annotations: Sequence[Annotation] = (),
-    baseline: Iterable[bytes] | None = None,
+    baseline: Iterable[bytes] | bytes | None = None,
     rules: UserRules | None = None,
     excerpts: int = EXCERPTS,
     every_finding: bool = False,
@@ -58,12 +60,12 @@ def diagnose(
     """
     diagnosis = Diagnosis()
     if chunks is not None:
-        blocks, is_one_line = split_at_carriage_returns(read_blocks(chunks))
+        blocks, is_one_line = split_at_carriage_returns(read_blocks(_as_chunks(chunks)))
         splitter = Splitter(rules)
         steps = failed_steps(splitter.split(blocks), step) or [splitter.whole]
         rankings = [rank(one.output.lines(), rules, one.command, one.job) for one in steps]
         if baseline is not None:
-            rankings = without_familiar(rankings, baseline)
+            rankings = without_familiar(rankings, _as_chunks(baseline))
         read = _without_tolerated(list(map(ReadStep, steps, rankings, map(select, rankings))))
         diagnosis = _from_steps(read, excerpts, every_finding)
         diagnosis = replace(
@@ -91,6 +93,12 @@ def recovered_tests(chunks: Iterable[bytes]) -> tuple[Failure, ...]:
             ranking = rank(step.output.lines(), None)
             recovered += [describe(one, ranking.step) for one in ranking.recovered]
     return tuple(recovered[:MAX_FAILURES])
+
+
+def _as_chunks(log: Iterable[bytes] | bytes) -> Iterable[bytes]:
+    if isinstance(log, str | os.PathLike | io.TextIOBase):
+        raise TypeError('a log is given as bytes: open its file with open(path, "rb")')
+    return [log] if isinstance(log, bytes) else log
 
 
 def _without_tolerated(steps: list[ReadStep]) -> list[ReadStep]:
@@ -125,7 +133,7 @@ def _from_steps(steps: list[ReadStep], excerpts: int, every_finding: bool) -> Di
     found, is_alone = tuple(failures.values())[:MAX_FAILURES], not any(one.step.exited for one in steps[:-1])
     best = winners[0][0].candidate if winners else None
     return Diagnosis(
-        failures=as_gate(steps[-1], found) if is_alone else found,
+        failures=as_summary_job(steps[-1], found) if is_alone else found,
         tests=tuple(dict.fromkeys(tests)),
         recovered=tuple(describe(*one) for one in recovered[:MAX_FAILURES]),
         wants_baseline=best is not None and not best.is_sure and best.category is not Category.CANCELLED,

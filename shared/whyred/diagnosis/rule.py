@@ -38,8 +38,8 @@ class MessagePlace(Enum):
     HERE = auto()
     BELOW = auto()  # the line is a header
     IN_TABLE = auto()  # the line introduces a table of error codes
-    ABOVE = auto()  # the line sums up a list of files
-    PRECEDING = auto()  # the line follows the complaint
+    ABOVE = auto()  # the line follows a list of files, and the first of them is shown
+    PRECEDING = auto()  # the complaint is the line before, as with a usage text
     WITHIN = auto()  # the line opens another tool's output, which may say more
     WARNING = auto()  # the line says that earlier warnings were errors
 
@@ -76,7 +76,7 @@ class Trait(StrEnum):
     SCRIPT_EXITS = auto()  # whatever follows is the script's clean-up
     LOG_DUMP = auto()  # logs of servers follow
     PASSED_SECTION = auto()  # opens the output of a task that passed
-    GOOD_NEWS = auto()  # noise by its first word, unless the line is marked as an error
+    GOOD_NEWS = auto()  # reports progress or a pass; ignored unless the CI service marks it as an error
     STACK_FRAME = auto()
     POINTS_AT_PLACE = auto()  # gives the place of the finding above it
     # Its words are so common that searching a whole step for them would find most lines.
@@ -113,9 +113,8 @@ class Rule:
     """Patterns for one line, matched after timestamps, colours, prefixes and indentation are removed.
 
     Groups named `file`, `line`, `test`, `suite` and `message` fill the failure's fields and `reproduce`.
-    A pattern that starts with `^` is tried only at the start of the line, in all its alternatives. Any other
-    may match anywhere, but an alternative that starts with a word, or a group of words, matches only where
-    a word starts. None should start with `^` or `\\b`, which is slow.
+    If a pattern begins with `^`, all its alternatives are anchored to the start of the line. Otherwise do not
+    begin an alternative with `^` or `\\b`: one that begins with a letter matches only at the start of a word.
     """
 
     id: str
@@ -126,12 +125,12 @@ class Rule:
     role: Role = Role.CAUSE
     weight: float = SURE
     message: MessagePlace = MessagePlace.HERE
-    summary: bool = False  # sums up or shows what another line may say better
-    cascades: bool = False  # the first of a run stands for all, as for every sure rule
+    summary: bool = False  # only sums up: a more specific line nearby should win
+    cascades: bool = False  # its consecutive lines are one failure. Always so for a SURE rule
     located: bool = False  # counts only if a `--> file:line` follows
     reproduce: str | None = None
-    generic: bool = False
-    consequence: bool = False
+    generic: bool = False  # too vague to show that two failures have the same cause
+    consequence: bool = False  # usually caused by another job's failure
     traits: Set[Trait] = frozenset()
     precedence: Precedence | None = None  # None: it follows from the role and the category
 

@@ -13,7 +13,7 @@ class Feature(StrEnum):
         feature._value_, feature.expected = words, expected
         return feature
 
-    ANY_LINE = "any line starts from here", -3
+    ANY_LINE = "base score", -3
 
     # What recognised it.
     FAILED_TEST = "a test failed", 10
@@ -26,7 +26,7 @@ class Feature(StrEnum):
     BUILD_ERROR = "the code did not build", 2
     BESIDE_FAILED_TEST = "tests failed too", -3
     SUMMARY_RULE = "a kind of line that sums up others", -1
-    GENERIC_RULE = "a kind of line that says little", -1
+    GENERIC_RULE = "a kind of line that says little", -2
     MACHINE_FAULT = "a full disk or memory breaks whatever runs next", 2
 
     # How it is shown.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from whyred.category import Category
 from whyred.diagnosis.describing.places import ARROW, file_above, is_path
@@ -16,8 +17,9 @@ from whyred.diagnosis.rule import Role, Trait
 from whyred.diagnosis.scanning import Hit, match_line
 from whyred.logs.lines import Lines
 
-_SEARCHED_LINES = 1500  # the step's last ones
+_SEARCHED_LINES = 4000  # the step's last ones
 _MAX_WORDED = 60  # of the lines among those that may read as errors, the last ones
+_MAX_READ = 2000  # in search of those, since stack frames do not count
 _CLOSING_LINES = 12  # read whatever their words
 _SHORT_CHECK = 60  # lines; a check that prints no more is read whole
 _TRAILER = 6  # the lines that a task runner may print between two verdicts
@@ -94,9 +96,11 @@ def formatters_lists(step: ScannedStep) -> list[Candidate]:
 def _worth_reading(step: ScannedStep) -> list[int]:
     count = len(step.lines)
     start = max(0, count - _SEARCHED_LINES)
-    worded = complaints_prefilter().indexes(step.lines.raw(start))[-_MAX_WORDED:]
+    found = [start + index for index in complaints_prefilter().indexes(step.lines.raw(start))[-_MAX_READ:]]
+    telling = (at for at in reversed(found) if not match_line(at, step.lines[at]).has(Trait.STACK_FRAME))
+    worded = islice(telling, _MAX_WORDED)
     closing = _SHORT_CHECK if step.purpose.is_check else _CLOSING_LINES
-    return sorted({*(start + index for index in worded), *range(max(0, count - closing), count)})
+    return sorted({*worded, *range(max(0, count - closing), count)})
 
 
 def _in_a_diff(at: int, step: ScannedStep) -> bool:
@@ -205,7 +209,9 @@ def _in_a_check(read: list[Hit], step: ScannedStep) -> Iterator[_Pointed]:
         return
     warnings = [hit for hit in step.warnings if hit.at >= start and _is_finding(hit, lines)]
     if warnings and not any(hit.line.level == "error" for hit in read):
-        yield first_warning(warnings, len(lines)), Feature.CHECKS_WARNING
+        first = first_warning(warnings, len(lines))
+        if step.before(Trait.ENDS_COMMAND, first) is None:  # otherwise something had failed already
+            yield first, Feature.CHECKS_WARNING
     if len(lines) - start <= _SHORT_CHECK:
         plain = (hit for hit in read if hit.at >= start and not hit.rule and hit.line.level != "echo")
         for at, line, _, _ in plain:

@@ -20,7 +20,7 @@ class ScannedStep:
     ) -> None:
         self.lines, self.hits, self.user_rules = lines, hits, user_rules
         self.report = RunnerOutput(lines, hits)
-        self._command, self._job = command, job
+        self.command, self._job = command, job
         self._landmarks: defaultdict[Landmark, list[int]] = defaultdict(list)
         for at, _, rule, _ in hits:
             if rule:
@@ -30,7 +30,7 @@ class ScannedStep:
 
     @cached_property
     def purpose(self) -> Purpose:
-        return purpose_of(self._command, self._job, self.hits)
+        return purpose_of(self.command, self._job, self.hits)
 
     @cached_property
     def warnings(self) -> list[Hit]:

@@ -1,5 +1,6 @@
 """The few facts that rule a candidate out, whatever its score."""
 
+import re
 from bisect import bisect_right
 from itertools import accumulate
 
@@ -12,6 +13,7 @@ from whyred.diagnosis.tools.runner_output import FailedTest
 
 _TEST_OUTPUT_LINES = 60  # where nothing marks the end of a failed test's output
 _HOOK_OUTPUT_LINES = 300
+_IGNORES_FAILURE = ("|| true", "|| :")
 
 
 def vetoes(candidates: list[Candidate], tests: list[FailedTest], step: ScannedStep) -> list[str]:
@@ -20,6 +22,7 @@ def vetoes(candidates: list[Candidate], tests: list[FailedTest], step: ScannedSt
     starts, reaches = [start for start, _ in spans], list(accumulate((end for _, end in spans), max))
     group_ends = list(step.lines.containing("group]")) if step.all(Trait.PASSED_SECTION) else []
     messages = {test.message for test in tests}
+    tolerated = _tolerated_programs(step.command)
     sure = [one for one in candidates if one.is_sure]
     hooks = [one for one in sure if one.rule and one.rule.message is MessagePlace.WITHIN]
 
@@ -36,6 +39,8 @@ def vetoes(candidates: list[Candidate], tests: list[FailedTest], step: ScannedSt
             return "part of a test's output"
         if hit.line.body in messages:  # as runners do in their annotations
             return "repeats a failed test's error"
+        if not candidate.is_sure and hit.line.body.partition(": ")[0] in tolerated:
+            return "the script ignores that command's failure"
         if step.all(Trait.INTERRUPTION) and not candidate.is_sure and hit.line.level != "annotated":
             return "the step went on until it was stopped"
         if _in_passed_section(hit.at, group_ends, step) or _in_passed_hook(candidate, hooks, step):
@@ -43,6 +48,15 @@ def vetoes(candidates: list[Candidate], tests: list[FailedTest], step: ScannedSt
         return "the tool that it ran says more" if _has_inner_tool(candidate, sure) else ""
 
     return list(map(veto, candidates))
+
+
+def _tolerated_programs(script: str) -> set[str]:
+    """The programs that the script runs only with `|| true`."""
+    if "||" not in script:
+        return set()
+    commands = [command.strip() for command in re.split(r"\n|;|&&", script) if command.strip()]
+    strict = {command.split()[0] for command in commands if not command.endswith(_IGNORES_FAILURE)}
+    return {command.split()[0] for command in commands} - strict
 
 
 def _output_of(test: FailedTest, step: ScannedStep) -> tuple[int, int]:

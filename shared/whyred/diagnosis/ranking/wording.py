@@ -50,6 +50,7 @@ _PATTERNS = {
         rf"| with \S+ ?\S*$"
         rf"| \(|: \S+ -)|\b(?:error|failed) (?:to run|(?:while )?(?:running|executing|compiling))\b[^:]*$"
         r"|\bexit(?:ed)?(?: with)?(?: code| status)?:? \d+\W*$|\bcommand failed: "
+        rf"|\b{_WORK}(?: \S+)? (?:did not succeed|was (?:not successful|unsuccessful))"
         r"|\breturned (?:\w+ ){1,3}\d+\W*$"
     ),
     Feature.GAVE_UP: (
@@ -71,7 +72,7 @@ _PATTERNS = {
     Feature.HEADING: r"^(?:\S+ ){0,9}\S*[\w)]:$|^(?:#+|=+) .*[^.]$",
     Feature.ALL_IS_WELL: (
         r"(?i)\b(?:0|no|without|zero) (?:\w+ )?(?:errors?|fail\w*|issues|problems|violations|vulnerab\w+)"
-        r"|\b(?:no|0) (?:un[a-z]+ed|missing|invalid|broken)"
+        r"|[,;-] (?:skipping|ignoring|continuing)\W*$|\b(?:no|0) (?:un[a-z]+ed|missing|invalid|broken)"
         r"|\b(?:errors?|fail\w*)(?::|=) *(?:0|false|none|null)(?:$|[,;)}]| +\w+[:=]| *\|)"
     ),
     Feature.SUCCESS: (
@@ -104,7 +105,8 @@ _PATTERNS = {
     ),
     Feature.SIDE_JOB: (
         r"(?i)^\W*(?:\w+: )?(?:failed|unable|could not) (?:to )?(?:\w+ and )?(?:upload|send|report|save|cache"
-        r"|restore|remove|delete|clean|stop|kill)|\btelemetry\b|\bcache (?:was|could|is) not"
+        r"|restore|remove|delete|clean|stop|kill)|^\W*(?:removing|stopping|cleaning|deleting|pruning) "
+        r"|\btelemetry\b|\bcache (?:was|could|is) not"
         r"|\bnot (?:upload|sav|cach|report)ing\b"
     ),
     # Scripts ask whether a server is up or a commit is tagged, and go on whatever the answer.

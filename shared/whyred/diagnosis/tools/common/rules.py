@@ -189,7 +189,7 @@ RULES = (
         patterns=(
             r"^at (?:[\w$.<>/\[\]-]+ ?\(|async |new |/|\S+:\d+)",
             r'^(?:File ".*", line \d+|Traceback \(most recent call last\)|from \S+:\d+:in |\.\.\. \d+ more)',
-            r"^(?:Node\.js v\d|During handling of the above|The above exception was"
+            r"^(?:Node\.js v[\d.]+$|During handling of the above|The above exception was"
             r"|[Ss]tack (?:back)?trace(?:back)?:|\d+: +(?:0x|\w+::)|\S+\.(?:go|s):\d+ \+0x)",
             r"^(?:#\d+ +0x[\da-f]+ in |goroutine \d+ \[|at (?:Object|Module|Function|process)\.)",
         ),

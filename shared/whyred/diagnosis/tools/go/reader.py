@@ -9,9 +9,10 @@ from whyred.diagnosis.scanning import Hit
 from whyred.diagnosis.tools.runner_output import FailedTest, RunnerOutput
 
 _GO_LOG = Pattern(r"^(?P<file>\S+\.go):(?P<line>\d+):(?: (?P<message>.*))?$")
-_GO_TROUBLE = Pattern(
-    r"(?i)^(?:error|fail|unexpected)|expected[^ ]|expected [^e]|want|mismatch|timed? ?out|should"
-    r"|race detected"
+# The surer signs come first: a test's own log may well say what should happen.
+_GO_TROUBLE = (
+    Pattern(r"(?i)^(?:error|fail|unexpected)|\b(?:got|want|mismatch|but)\b|timed out|race detected"),
+    Pattern(r"(?i)expected[^ ]|expected [^e]|want|timed? ?out|should|\bfailed\b|could not|unable to"),
 )
 _MODULE = re.compile(r"(?:(?:github|gitlab|bitbucket)\.\w+/[^/]+|\w[\w-]*\.[\w.-]+)/[^/]+(?=/|$)")
 _GO_RUNNING = Pattern(r"^(?P<test>\S+) \(\d[\d.hm]*s\)$")
@@ -113,9 +114,10 @@ def _read_go_output(report: RunnerOutput, test: FailedTest, output: list[int]) -
     if panic := next((at for at in output if lines[at].body.startswith("panic: ")), None):
         test.message_at, test.message = panic, lines[panic].body.partition(" [recovered")[0]
     elif logged:
-        at, fields = next(
-            (one for one in logged if _GO_TROUBLE.found_in(one[1].get("message", "error"))), logged[-1]
+        marked = (
+            one for sign in _GO_TROUBLE for one in logged if sign.found_in(one[1].get("message", "error"))
         )
+        at, fields = next(marked, logged[-1])
         test.message_at, test.message = at, fields.get("message", "")
         test.file, test.file_line = fields["file"], int(fields["line"])
         if not test.message:  # testify goes on below

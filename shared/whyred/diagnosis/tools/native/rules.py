@@ -84,6 +84,14 @@ RULES = (
         category=Category.TEST,
         role=Role.TEST,
     ),
+    # It goes on without its cache.
+    Rule(
+        "sccache",
+        patterns=(r"^(?:storage (?:read|write) check failed: |response: Parts \{ status: )",),
+        matches=("storage write check failed: PermissionDenied",),
+        ignores=("storage write failed: PermissionDenied",),
+        role=Role.NOISE,
+    ),
     Rule(
         "make",
         patterns=(

@@ -25,8 +25,17 @@ RULES = (
     ),
     Rule(
         "log-dump",
-        patterns=(r"^\W*(?:Dumping|Printing|Gathering|Showing) (?:[\w-]+ ){0,3}logs\b",),
-        matches=("Dumping the server logs", "=== Printing logs ===", "Gathering logs", "Showing pod logs"),
+        patterns=(
+            r"^\W*(?:Dumping|Printing|Gathering|Showing) (?:[\w-]+ ){0,3}logs\b",
+            r"^[-=#*]+ ?(?i:diagnostics|debug info\w*|(?:container|server|pod) logs) ?[-=#*:]*$",
+        ),
+        matches=(
+            "Dumping the server logs",
+            "=== Printing logs ===",
+            "Gathering logs",
+            "Showing pod logs",
+            "--- diagnostics ---",
+        ),
         ignores=("Dumping the database",),
         role=Role.DETAIL,
         precedence=Precedence.NOISE,

@@ -19,8 +19,8 @@ _RESULT = Pattern(r"(?:[:=>(] *|\b(?:is|was|result|status) )\W?(?:failure|cancel
 _VERDICT = Pattern(r"(?i)^\W*(?:\w+:? ){0,5}(?:checks|jobs?|tests|builds?|ci|matrix) (?:\w+ )?failed\b")
 
 
-def as_gate(read: ReadStep, failures: tuple[Failure, ...]) -> tuple[Failure, ...]:
-    """The step's failures, or if no rule knows them and it is a gate, one that says so."""
+def as_summary_job(read: ReadStep, failures: tuple[Failure, ...]) -> tuple[Failure, ...]:
+    """The step's failures, or if no rule knows them and it only sums up other jobs, one that says so."""
     if not read.step.exited or read.step.service != "github" or any(one.rule for one in failures):
         return failures
     sign = next(_signs(read), None)
@@ -38,7 +38,7 @@ def _failure_at(number: int, text: str) -> Failure:
 
 
 def _signs(read: ReadStep) -> Iterator[tuple[int, str]]:
-    """The lines that show a gate, with their numbers, the most telling first."""
+    """The lines that show a summary job, with their numbers, the most telling first."""
     step, lines = read.step, read.ranking.step.lines
     if not _FILLED_IN.found_in(step.command) and not only_reports(step):
         return
