@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 # File, the link that leads there, theme, and the element at whose foot the picture ends.
 PICTURES = (
     ("dashboard.png", "Status", "light", "article"),
-    ("incident.png", "Details", "light", "#act"),
+    ("incident.png", "Details", "light", "#suspects"),
     ("grid.png", "Grid", "dark", ".causes"),
 )
 WIDTH, MARGIN = 1000, 18

@@ -39,8 +39,9 @@ def timeline_of(incident: Incident, handling: Handling, facts: IncidentFacts) ->
     """Return the events, oldest first. Only what people added later comes after the ending."""
     results = list(_results(incident, facts))
     ending = [results.pop()] if incident.ending else []
-    # whyred may hear of a whole incident only after its end.
-    opened = Event(at=min(incident.opened_at, incident.ended_at or incident.opened_at), kind="opened")
+    # A sibling of the first failure may have finished before it, and whyred may hear of it all after the end.
+    opened_at = max(incident.opened_at, facts.episodes[0].began_at)
+    opened = Event(at=min(opened_at, incident.ended_at or opened_at), kind="opened")
     people = list(_people(handling))
     # The sort is stable, so the order here decides between events of one moment.
     before = [each for each in people if not each.correction]
