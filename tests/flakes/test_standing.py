@@ -46,6 +46,7 @@ def flake(history):
     [
         (".aaaaaa", False, False),
         (".a.", True, False),
+        (".a.a.", True, True),
         (".aa.aa.", True, False),
         (".aa.aa.aa", True, False),
         (".aa.aa.aa.", True, True),

@@ -50,6 +50,7 @@ def weigh(history: CauseHistory, needed: int) -> Standing:
     sightings = _without_commits_to_blame(history)
     trusted = [sighting for sighting in sightings if not sighting.fork]
     pieces, real = pieces_of_evidence(trusted, history.breakages), history.breakages
+    varies_since = _earliest(*_shown_to_vary(pieces))
     incidents = dict(_incidents_that_went_away(trusted, history.breakages))
     occurrences = in_order([*pieces, *incidents.values()])
     if incidents and flaky_since([each for each in occurrences if each.sign is not Sign.PULL], needed):
@@ -62,7 +63,7 @@ def weigh(history: CauseHistory, needed: int) -> Standing:
         suspected_since=_earliest(
             since, *(each.at for each in occurrences), *_passes_after_pulls(trusted, history)
         ),
-        flaky_since=_earliest(since, *(each.at for each in pieces if each.passed_again and each.cause.test)),
+        flaky_since=_earliest(since, varies_since),
         excuses_since=since,
         listed_since=since or with_forks,
     )
@@ -115,6 +116,11 @@ def _incidents_that_went_away(
             at_start = (s for s in on_branches if (s.branch, s.seq) == (known.branch, breakage.first_bad.seq))
             if first := next((each for each in at_start if is_explained(each, only)), None):
                 yield breakage, first
+
+
+def _shown_to_vary(pieces: Sequence[PlacedSighting]) -> Iterator[datetime]:
+    """Yield when a test passed on the same commit, or came and went once more."""
+    return (each.at for count, each in enumerate(pieces) if each.cause.test and (count or each.passed_again))
 
 
 def _passes_after_pulls(sightings: Sequence[PlacedSighting], history: CauseHistory) -> Iterator[datetime]:
