@@ -1,16 +1,17 @@
 """What a green job can tell: that a quarantined test passed, or that a test passed only when retried."""
 
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from whyred.config.schema import Config
 from whyred.diagnosis.causes import cause_of, leading_failures
 from whyred.diagnosis.result import Diagnosis
-from whyred.errors import TryLater
 from whyred.flakes.quarantine.observing import JobOutcomes
 from whyred.flakes.quarantine.outcomes import excused_tests
 from whyred.flakes.service.quarantine_tally import observe, watches_for
 from whyred.flakes.service.quarantines import Traceback, Watch, tracebacks
 from whyred.incidents.families import shard_of
+from whyred.ingest.patience import insist
 from whyred.ingest.signature_upgrade import SignatureUpgrade
 from whyred.logs.service.job_logs import JobLogs
 from whyred.messages.outbox import Outbox
@@ -18,6 +19,7 @@ from whyred.model.base import Model
 from whyred.model.result import Result
 from whyred.model.run import Run
 from whyred.ports.ci import Ci
+from whyred.ports.refusals import Refused
 from whyred.store import registry
 from whyred.store.partitions import Store
 from whyred.telemetry import logger
@@ -25,6 +27,7 @@ from whyred.telemetry import logger
 # After a job has had nothing to tell this many times in a row, it is not read until its misses expire.
 _MISSES_OF_A_KNOWN_JOB, _MISSES_OF_ANY_JOB, _MISSES_OF_REPORTS = 5, 1, 10
 _REPORTS = "reports"
+_PATIENCE = timedelta(minutes=2)  # with a log that cannot be fetched
 _LINE_CHARACTERS = 300
 _NAME_CHARACTERS = 200
 
@@ -102,8 +105,13 @@ class GreenJobs:
         # Looking for the jobs that run a test must not use up the logs of those that are known to.
         budget = "green-logs" if any(_runs_in(watch, result) for watch in watched) else "green-searches"
         try:
-            is_stored = self._logs.download_green(result.job_id, budget)
-        except TryLater as error:  # the job's result matters more than one pass of a test
+            is_stored = insist(
+                lambda: self._logs.download_green(result.job_id, budget),
+                probe=lambda: self._ci.run(result.run_id),
+                until=result.finished_at + _PATIENCE,
+                now=self._store.now(),
+            )
+        except Refused as error:  # the job's result matters more than one outcome of a test
             logger.warning("cannot fetch a green log", job=result.job_id, reason=str(error))
             return None
         with self._logs.copy(self._logs.key(result.job_id) if is_stored else None) as log:
