@@ -21,7 +21,7 @@ from whyred_cli.asking import login_name
 from whyred_cli.host.http import serve_dashboard
 from whyred_cli.host.services import LocalServices, SettableClock
 from whyred_cli.target import catch_up
-from whyred_functions.api.message_preview import Post, Preview, Thread
+from whyred_functions.api.message_preview import Preview, PreviewedPost, Thread
 
 if TYPE_CHECKING:
     from whyred_cli.replay import Replay
@@ -127,8 +127,8 @@ def _has_screen() -> bool:
     return told or sys.platform in ("darwin", "win32")
 
 
-def _post(message: dict[str, Any]) -> Post:
-    return Post(
+def _post(message: dict[str, Any]) -> PreviewedPost:
+    return PreviewedPost(
         at=message["at"],
         text=message.get("text") or "",
         blocks=tuple(message.get("blocks") or ()),

@@ -4,7 +4,7 @@ from tests.support import failures
 from tests.support.history import History, Result, cancelled, failed
 from tests.support.pipeline import channel_posts, pipeline, replay_history
 from tests.support.timelines import at, incidents, spans
-from whyred.incidents.reverts import Revert, find_revert
+from whyred.incidents.reverts import RevertCommit, find_revert
 from whyred.model.repository import Commit
 
 ROUNDING = failures.pytest_assertion("ledger", "test_rounding")
@@ -18,13 +18,13 @@ def endings(history, folder):
 @pytest.mark.parametrize(
     ("titles", "expected"),
     [
-        (['Revert "Round to even (#41)" (#44)', "Add docs"], Revert("a1b2c3d4e5")),
-        (['Revert "Round to even"'], Revert("a1b2c3d4e5")),
-        (["revert: Round to even"], Revert("a1b2c3d4e5")),
-        (["Revert #41", "Add docs"], Revert("a1b2c3d4e5")),
-        (["Revert f6e5d4c", "Add docs"], Revert("f6e5d4c3b2")),
-        (["Merge pull request #44 from acme/revert-41-rounding"], Revert("a1b2c3d4e5")),
-        (["Revert the new rounding"], Revert(None)),
+        (['Revert "Round to even (#41)" (#44)', "Add docs"], RevertCommit("a1b2c3d4e5")),
+        (['Revert "Round to even"'], RevertCommit("a1b2c3d4e5")),
+        (["revert: Round to even"], RevertCommit("a1b2c3d4e5")),
+        (["Revert #41", "Add docs"], RevertCommit("a1b2c3d4e5")),
+        (["Revert f6e5d4c", "Add docs"], RevertCommit("f6e5d4c3b2")),
+        (["Merge pull request #44 from acme/revert-41-rounding"], RevertCommit("a1b2c3d4e5")),
+        (["Revert the new rounding"], RevertCommit(None)),
         (['Revert "Use a faster parser"', "Fix rounding"], None),
         (["Reverted_orders: fix the total"], None),
         (["Fix rounding"], None),

@@ -11,23 +11,25 @@ from whyred.config import Config
 Json = dict[str, Any]
 
 
-class Feature(NamedTuple):
+class GitHubFeature(NamedTuple):
     writes: tuple[str, ...]  # the permissions that it needs at "write"
     summary: str
 
 
 # By their keys under [github] in whyred.toml.
 GITHUB_FEATURES = {
-    "branch_issues": Feature(("issues",), "keep an issue that lists a red branch's failing jobs"),
-    "flaky_issues": Feature(("issues",), "open an issue for each flaky test"),
-    "pull_comments": Feature(("pull_requests",), "tell pull requests whose fault their failures are"),
-    "reruns": Feature(("actions",), "re-run jobs that failed for a flake or an outage"),
+    "branch_issues": GitHubFeature(("issues",), "keep an issue that lists a red branch's failing jobs"),
+    "flaky_issues": GitHubFeature(("issues",), "open an issue for each flaky test"),
+    "pull_comments": GitHubFeature(("pull_requests",), "tell pull requests whose fault their failures are"),
+    "reruns": GitHubFeature(("actions",), "re-run jobs that failed for a flake or an outage"),
 }
 # These follow from [experiments].
 FEATURES = GITHUB_FEATURES | {
-    "confirm": Feature(("actions",), "re-run a lone failure to see whether it is real"),
-    "bisect": Feature(("actions", "contents"), "run a workflow on temporary branches to find the culprit"),
-    "reverts": Feature(("contents", "pull_requests"), "open a draft revert when a person asks"),
+    "confirm": GitHubFeature(("actions",), "re-run a lone failure to see whether it is real"),
+    "bisect": GitHubFeature(
+        ("actions", "contents"), "run a workflow on temporary branches to find the culprit"
+    ),
+    "reverts": GitHubFeature(("contents", "pull_requests"), "open a draft revert when a person asks"),
 }
 # Runs and logs, annotations, commits, people's quarantine issues, who may write, and a fork's pull request.
 _READ = ("actions", "checks", "contents", "issues", "metadata", "pull_requests")

@@ -27,7 +27,7 @@ _MARKUP = re.compile(
 _STYLES = {"*": "bold", "_": "italic", "~": "struck"}
 
 
-class Post(Model):
+class PreviewedPost(Model):
     at: datetime
     text: str = ""
     blocks: tuple[dict[str, Any], ...] = ()
@@ -36,10 +36,10 @@ class Post(Model):
 
 class Thread(Model):
     channel: str
-    first: Post
+    first: PreviewedPost
     edits: int = 0
-    edited: Post | None = None  # as the last edit left it
-    replies: tuple[Post, ...] = ()
+    edited: PreviewedPost | None = None  # as the last edit left it
+    replies: tuple[PreviewedPost, ...] = ()
 
 
 class _Size(Model):

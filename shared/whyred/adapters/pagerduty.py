@@ -6,18 +6,18 @@ from typing import Any
 
 from whyred import wording
 from whyred.adapters.channels_http import post_json
-from whyred.ports.channel import Change, ChannelRefused, Feed, FeedEvent, FeedSettings, IncidentReport
+from whyred.ports.channel import ChannelRefused, Feed, FeedEvent, FeedSettings, IncidentChange, IncidentReport
 
 EVENTS_API = "https://events.pagerduty.com/v2/enqueue"
 _MAX_SUMMARY = 1024
 _LISTED_JOBS = 20
 # After a resolve, even a person's, any trigger pages anew. So updates and reopenings send nothing.
 _ACTIONS = {
-    Change.OPENED: "trigger",
-    Change.RELAPSED: "trigger",
-    Change.TAKEN: "acknowledge",
-    Change.SNOOZED: "acknowledge",
-    Change.ENDED: "resolve",
+    IncidentChange.OPENED: "trigger",
+    IncidentChange.RELAPSED: "trigger",
+    IncidentChange.TAKEN: "acknowledge",
+    IncidentChange.SNOOZED: "acknowledge",
+    IncidentChange.ENDED: "resolve",
 }
 
 

@@ -7,9 +7,9 @@ from whyred.hashing import short_hash
 from whyred.model.base import Model
 from whyred.model.family import Point
 from whyred.model.incident import Incident
-from whyred.ports.channel import Change, IncidentReport
+from whyred.ports.channel import IncidentChange, IncidentReport
 
-_OPENINGS = (Change.OPENED, Change.RELAPSED)
+_OPENINGS = (IncidentChange.OPENED, IncidentChange.RELAPSED)
 _WORTH_AN_UPDATE = {
     "title",
     "jobs",
@@ -27,9 +27,9 @@ class FeedState(Model):
     """Stored before its event is sent, and again once that is answered."""
 
     sequence: int
-    change: Change
+    change: IncidentChange
     delivered: bool = False
-    unconfirmed_opening: Change | None = (
+    unconfirmed_opening: IncidentChange | None = (
         None  # the episode's first event, until that is known to have arrived
     )
     ended: bool = False
@@ -40,27 +40,27 @@ class FeedState(Model):
     last_seen: Point
 
 
-def next_change(state: FeedState | None, report: IncidentReport) -> Change | Silence:
+def next_change(state: FeedState | None, report: IncidentReport) -> IncidentChange | Silence:
     incident = report.incident
     if state is None:
-        return Silence.OVER if incident.ending else _unless_snoozed(Change.OPENED, report)
+        return Silence.OVER if incident.ending else _unless_snoozed(IncidentChange.OPENED, report)
     # An opening that may not have arrived is not sent again once the incident is over: it would page.
     if incident.ending and not state.ended:
-        return Change.ENDED
+        return IncidentChange.ENDED
     if incident.ending is None and (opening := _opening(state, incident)):
         return _unless_snoozed(opening, report)
     if incident.ending is None and state.ended:
-        return Change.REOPENED
+        return IncidentChange.REOPENED
     if not state.delivered:
         return state.change
     if incident.ending is None and report.is_taken and _taken(report) != state.taken:
-        return Change.TAKEN
+        return IncidentChange.TAKEN
     if incident.ending is None and report.is_snoozed and report.handling.snoozed_until != state.snoozed_until:
-        return Change.SNOOZED
-    return Change.UPDATED if _hash(report) != state.facts else Silence.NO_NEWS
+        return IncidentChange.SNOOZED
+    return IncidentChange.UPDATED if _hash(report) != state.facts else Silence.NO_NEWS
 
 
-def before_sending(state: FeedState | None, change: Change, report: IncidentReport) -> FeedState:
+def before_sending(state: FeedState | None, change: IncidentChange, report: IncidentReport) -> FeedState:
     """An event that is tried again keeps its sequence number."""
     incident, handling = report.incident, report.handling
     if state and not state.delivered and state.change is change:
@@ -72,8 +72,8 @@ def before_sending(state: FeedState | None, change: Change, report: IncidentRepo
         unconfirmed_opening=change if change in _OPENINGS else before.unconfirmed_opening,
         ended=incident.ending is not None,
         # Whoever had the last episode has not yet seen the relapse, so it is not acknowledged for them.
-        taken=_taken(report) if change in (Change.TAKEN, Change.RELAPSED) else before.taken,
-        snoozed_until=handling.snoozed_until if change is Change.SNOOZED else before.snoozed_until,
+        taken=_taken(report) if change in (IncidentChange.TAKEN, IncidentChange.RELAPSED) else before.taken,
+        snoozed_until=handling.snoozed_until if change is IncidentChange.SNOOZED else before.snoozed_until,
         facts=_hash(report),
         relapses=incident.relapses,
         last_seen=incident.last_seen,
@@ -90,14 +90,14 @@ def with_latest_failure(state: FeedState, incident: Incident) -> FeedState:
     return state.model_copy(update={"relapses": incident.relapses, "last_seen": incident.last_seen})
 
 
-def _opening(state: FeedState, incident: Incident) -> Change | None:
+def _opening(state: FeedState, incident: Incident) -> IncidentChange | None:
     failed_anew = incident.lost_fix is not None or incident.first_bad.is_after(state.last_seen)
     if incident.relapses > state.relapses and failed_anew and state.unconfirmed_opening is None:
-        return Change.RELAPSED
+        return IncidentChange.RELAPSED
     return state.unconfirmed_opening
 
 
-def _unless_snoozed(change: Change, report: IncidentReport) -> Change | Silence:
+def _unless_snoozed(change: IncidentChange, report: IncidentReport) -> IncidentChange | Silence:
     return Silence.SNOOZED if report.is_snoozed else change
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 
-from whyred.config.alerts import IncidentFilter, is_feed
+from whyred.config.alerts import IncidentMatch, is_feed
 from whyred.config.schema import Config, SlackSettings
 from whyred.globs import matches_any
 from whyred.model.incident import Incident, IncidentKind
@@ -51,7 +51,7 @@ def awaits_owners(incident: Incident, config: Config, now: datetime) -> bool:
     return could_match and now < incident.opened_at + WAIT_FOR_OWNERS
 
 
-def matches(wanted: IncidentFilter, incident: Incident) -> bool:
+def matches(wanted: IncidentMatch, incident: Incident) -> bool:
     found = incident.investigation if incident.investigation and not incident.investigation.pending else None
     owners = [owner.removeprefix("@") for owner in found.owners] if found else []
     path = found and (found.file or without_workspace(incident.cause.file or ""))
@@ -75,7 +75,7 @@ def _first_route(incident: Incident, slack: SlackSettings) -> str | None:
     return next((route.channel for route in slack.routes if matches(route, incident)), None)
 
 
-def _matches_known(wanted: IncidentFilter, incident: Incident) -> bool:
+def _matches_known(wanted: IncidentMatch, incident: Incident) -> bool:
     """Match all but the owners and paths."""
     jobs = [*incident.jobs, *(job.partition(" / ")[2] for job in incident.jobs)]
     return (

@@ -28,7 +28,7 @@ KindName = Literal["break", "merge_queue", "runner", "wait"]
 SlackId = Annotated[str, StringConstraints(pattern=r"^[UWS][A-Z0-9]{2,20}$")]  # of a user or a group
 
 
-class IncidentFilter(Section):
+class IncidentMatch(Section):
     """Matches an incident if each of its lists does. An empty list matches anything."""
 
     repositories: tuple[Text, ...] = ()
@@ -41,11 +41,11 @@ class IncidentFilter(Section):
     paths: tuple[Text, ...] = ()
 
 
-class AlertRoute(IncidentFilter):
+class AlertRoute(IncidentMatch):
     to: Annotated[tuple[Destination, ...], Field(min_length=1)]
 
 
-class Escalation(IncidentFilter):
+class Escalation(IncidentMatch):
     after_minutes: Positive
     to: tuple[Destination, ...] = ()
     mention: tuple[SlackId, ...] = ()

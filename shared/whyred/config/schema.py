@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import AfterValidator, Field
 
 from whyred.category import Category
-from whyred.config.alerts import AlertSettings, IncidentFilter, SlackId
+from whyred.config.alerts import AlertSettings, IncidentMatch, SlackId
 from whyred.config.experiments import ExperimentSettings
 from whyred.config.runners import RunnerSettings
 from whyred.config.section import Address, Count, Positive, Section, Text
@@ -69,7 +69,7 @@ class Thresholds(Section):
     storm_minutes: Positive = 10
 
 
-class Route(IncidentFilter):
+class Route(IncidentMatch):
     """The first route that matches wins."""
 
     channel: Text

@@ -33,7 +33,7 @@ class CauseHistory:
 
 
 @dataclass(frozen=True)
-class Standing:
+class FlakeStanding:
     """Only `listed_since` owes anything to forks, whose logs strangers write."""
 
     pieces: Sequence[PlacedSighting] = ()  # oldest first
@@ -44,9 +44,9 @@ class Standing:
     listed_since: datetime | None = None  # it is shown as a flake, though it may excuse nothing yet
 
 
-def weigh(history: CauseHistory, needed: int) -> Standing:
+def weigh(history: CauseHistory, needed: int) -> FlakeStanding:
     if history.ruling and not history.ruling.flaky:
-        return Standing(real_breakages=history.breakages)
+        return FlakeStanding(real_breakages=history.breakages)
     sightings = _without_commits_to_blame(history)
     trusted = [sighting for sighting in sightings if not sighting.fork]
     pieces, real = pieces_of_evidence(trusted, history.breakages), history.breakages
@@ -57,7 +57,7 @@ def weigh(history: CauseHistory, needed: int) -> Standing:
         pieces, real = occurrences, [_without(known, incidents) for known in history.breakages]
     since = _earliest(flaky_since(pieces, needed), _ruled_flaky_since(history))
     with_forks = flaky_since(pieces_of_evidence(sightings, real), needed) if pieces else None
-    return Standing(
+    return FlakeStanding(
         pieces=pieces,
         real_breakages=real,
         suspected_since=_earliest(
@@ -69,7 +69,7 @@ def weigh(history: CauseHistory, needed: int) -> Standing:
     )
 
 
-def flake_of(history: CauseHistory, standing: Standing, needed: int) -> Flake | None:
+def flake_of(history: CauseHistory, standing: FlakeStanding, needed: int) -> Flake | None:
     """Return the cause's record without its rate, or None if it is no flake."""
     if standing.listed_since is None or history.cause is None:
         return None

@@ -14,11 +14,11 @@ _PULL_SUFFIX = re.compile(r" \(#\d+\)$")
 _SHORTEST_TITLE = 4
 
 
-class Revert(NamedTuple):
+class RevertCommit(NamedTuple):
     sha: str | None  # of the commit that was reverted, where the title tells
 
 
-def find_revert(fixing: Sequence[Commit], breaking: Sequence[Commit]) -> Revert | None:
+def find_revert(fixing: Sequence[Commit], breaking: Sequence[Commit]) -> RevertCommit | None:
     """Return None if no revert explains the fix.
 
     `fixing` are the commits between the last failure and the first pass, and `breaking` those between the
@@ -27,9 +27,9 @@ def find_revert(fixing: Sequence[Commit], breaking: Sequence[Commit]) -> Revert 
     targets = [target for commit in fixing if (target := _reverted_by(commit.title)) is not None]
     for target in targets:
         if named := [commit for commit in breaking if _is_named(commit, target)]:
-            return Revert(named[0].sha if len(named) == 1 else None)
+            return RevertCommit(named[0].sha if len(named) == 1 else None)
     # A revert of something else is no more the fix than any commit beside it.
-    return Revert(None) if targets and len(targets) == len(fixing) else None
+    return RevertCommit(None) if targets and len(targets) == len(fixing) else None
 
 
 def is_revert(commit: Commit) -> bool:

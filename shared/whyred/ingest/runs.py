@@ -22,7 +22,7 @@ class WorkflowName(Model):
     name: str
 
 
-class Runs:
+class RunContexts:
     def __init__(
         self, repository: Repository, settings: RepositorySettings, store: Store, ci: Ci, forge: Forge
     ) -> None:

@@ -15,7 +15,7 @@ from whyred.diagnosis.result import Diagnosis, Failure
 from whyred.diagnosis.signature import SIGNATURE_VERSION, is_outdated
 from whyred.incidents.families import family_key
 from whyred.incidents.shown import cause_key
-from whyred.model.continuity import Link, Links, OldCause, OldCauses, OldSample, UpgradeState
+from whyred.model.continuity import Link, OldCause, OldCauses, OldSample, SignatureLinks, UpgradeState
 from whyred.model.diagnosis import Evidence
 from whyred.model.result import Cause, Result
 from whyred.store import registry
@@ -37,7 +37,7 @@ class SignatureUpgrade:
         self._states = store.open(registry.SIGNATURE_UPGRADE, UpgradeState)
         self._index = store.open(registry.OLD_CAUSES, OldCauses)
         self._samples = store.open(registry.OLD_SAMPLES, OldSample)
-        self._links = store.open(registry.CONTINUED_CAUSES, Links)
+        self._links = store.open(registry.CONTINUED_CAUSES, SignatureLinks)
 
     def learn(self, failures: Sequence[Failure], result: Result, rediagnose: Rediagnose) -> None:
         """Diagnose a few old logs again: first those that this job's failures may continue."""
@@ -111,16 +111,18 @@ class SignatureUpgrade:
             unknown_key=_unknown_key(result),
         )
         known = self._links.get_many(links)
-        self._links.write_many({key: Links(links=(link,)) for key, link in links.items() if key not in known})
+        self._links.write_many(
+            {key: SignatureLinks(links=(link,)) for key, link in links.items() if key not in known}
+        )
         for signature in known:
             self._add_link(signature, links[signature])
         return OldSample(continued_keys=tuple({link.key for link in links.values() if not link.while_open}))
 
     def _add_link(self, signature: str, link: Link) -> None:
-        def added(known: Links | None) -> Links | None:
+        def added(known: SignatureLinks | None) -> SignatureLinks | None:
             links = known.links if known else ()
             is_new = all(one.family_key != link.family_key for one in links)
-            return Links(links=(*links[: _MOST_PER_KEY - 1], link)) if is_new else None
+            return SignatureLinks(links=(*links[: _MOST_PER_KEY - 1], link)) if is_new else None
 
         self._links.update(signature, added)
 

@@ -38,5 +38,5 @@ class Link(Model):
     cause: Cause | None = None  # the old one, if the new diagnosis found none
 
 
-class Links(Model):
+class SignatureLinks(Model):
     links: tuple[Link, ...] = ()

@@ -36,7 +36,7 @@ class Revert(RevertReport):
     requested_at: datetime
 
 
-class Request(Model):
+class ExperimentRequest(Model):
     by: str
     at: datetime
 
@@ -44,7 +44,7 @@ class Request(Model):
 class Requests(Model):
     """The latest request of each kind about one incident. People write it, and the investigator reads it."""
 
-    start_bisection: Request | None = None
-    stop_bisection: Request | None = None
-    revert: Request | None = None
+    start_bisection: ExperimentRequest | None = None
+    stop_bisection: ExperimentRequest | None = None
+    revert: ExperimentRequest | None = None
     revert_sha: str | None = None

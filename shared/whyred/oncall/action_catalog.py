@@ -90,7 +90,7 @@ class AddNote(IncidentAction):
         return actions.note(context, incident, by, self.text)
 
 
-class Rerun(IncidentAction):
+class RunAgain(IncidentAction):
     """Run the failed jobs of an incident's newest run again."""
 
     verb = "rerun"
@@ -109,7 +109,7 @@ class Bisect(IncidentAction):
         return actions.bisect(context, incident, by, stop=self.stop)
 
 
-class Revert(IncidentAction):
+class PrepareRevert(IncidentAction):
     """Open a draft pull request that reverts the culprit."""
 
     verb, is_derived = "revert", True

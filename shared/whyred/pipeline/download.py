@@ -10,7 +10,7 @@ from whyred.incidents.service.recording import record_result
 from whyred.ingest.attempts import LISTING_PATIENCE, finished_attempt, with_jobs
 from whyred.ingest.jobs import UnsuccessfulJob
 from whyred.ingest.results import changes_nothing_derived, result_of
-from whyred.ingest.runs import Runs
+from whyred.ingest.runs import RunContexts
 from whyred.messages.base import RECONCILED
 from whyred.messages.deliveries import (
     BranchPushed,
@@ -122,7 +122,9 @@ def _take_run(message: RunUpdated, workspace: Workspace) -> None:
 def _run_context(
     run_id: int, workspace: Workspace, payload: RunPayload | None = None, workflow: str | None = None
 ) -> Run:
-    runs = Runs(workspace.repository, workspace.settings, workspace.store, workspace.ci, workspace.forge)
+    runs = RunContexts(
+        workspace.repository, workspace.settings, workspace.store, workspace.ci, workspace.forge
+    )
     if (run := runs.known(run_id)) is None:
         run = runs.describe(payload or workspace.ci.run(run_id), workflow)
         _note_activity(workspace)

@@ -193,7 +193,7 @@ class Chat(ABC):
     def storm_line(self, report: IncidentReport) -> StormLine: ...
 
 
-class Change(StrEnum):
+class IncidentChange(StrEnum):
     """What an event says of an incident. The values are stored, and name the webhook's events."""
 
     OPENED = "opened"
@@ -208,7 +208,7 @@ class Change(StrEnum):
 class FeedEvent(NamedTuple):
     id: str  # the same each time that one event is sent again
     sequence: int  # rises with each event about the incident
-    change: Change
+    change: IncidentChange
     report: IncidentReport
 
 

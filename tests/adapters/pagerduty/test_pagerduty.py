@@ -6,7 +6,7 @@ from whyred.adapters.channels import open_feed
 from whyred.config.alerts import AlertSettings
 from whyred.errors import TryLater
 from whyred.model.result import Cause
-from whyred.ports.channel import Change, ChannelRefused, FeedEvent
+from whyred.ports.channel import ChannelRefused, FeedEvent, IncidentChange
 from whyred_cli.standins.pagerduty import EVENTS_PER_MINUTE, PagerDutyStandIn
 
 NAME = "pagerduty:on-call"
@@ -24,7 +24,7 @@ def connected(pagerduty, key=None):
 
 
 def opened(subject=None):
-    return FeedEvent("id", 1, Change.OPENED, view(subject))
+    return FeedEvent("id", 1, IncidentChange.OPENED, view(subject))
 
 
 def test_a_page_says_what_broke_and_who_may_have_done_it(pagerduty):

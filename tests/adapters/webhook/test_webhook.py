@@ -9,7 +9,7 @@ from tests.support.notify import blaming, incident, view
 from whyred.adapters.channels import open_feed
 from whyred.config.alerts import AlertSettings
 from whyred.errors import TryLater
-from whyred.ports.channel import Change, ChannelRefused, FeedEvent
+from whyred.ports.channel import ChannelRefused, FeedEvent, IncidentChange
 from whyred_cli.standins.server import StandInResponse
 from whyred_cli.standins.webhook import WebhookStandIn
 
@@ -29,7 +29,9 @@ def connected(receiver, secret=None):
 
 
 def test_the_manual_shows_every_field_and_event(receiver):
-    connected(receiver).send(FeedEvent("id", 1, Change.OPENED, view(incident(investigation=blaming()))))
+    connected(receiver).send(
+        FeedEvent("id", 1, IncidentChange.OPENED, view(incident(investigation=blaming())))
+    )
     (sent,) = receiver.events
     shown = json.loads(re.search(r"```json\n(.*?)```", MANUAL, re.DOTALL)[1])
     for part in (
@@ -38,7 +40,7 @@ def test_the_manual_shows_every_field_and_event(receiver):
         lambda body: body["incident"]["suspects"][0],
     ):
         assert list(part(shown)) == list(part(sent))
-    assert all(f"`incident.{change}`" in MANUAL for change in Change)
+    assert all(f"`incident.{change}`" in MANUAL for change in IncidentChange)
 
 
 def test_the_check_is_a_signed_ping(receiver):

@@ -10,7 +10,7 @@ from whyred.experiments.bisection import objection_to_bisecting
 from whyred.experiments.service.records import bisections, requests, reverts
 from whyred.messages.outbox import Outbox
 from whyred.model.blame import BisectionState, RevertState
-from whyred.model.experiments import Request, Requests
+from whyred.model.experiments import ExperimentRequest, Requests
 from whyred.model.incident import Incident
 from whyred.store.partitions import Store, padded
 
@@ -27,7 +27,9 @@ def start_bisection(
         return f"It has been bisected already: the culprit is {shown.remaining[0][:7]}."
     if shown and shown.state == BisectionState.RUNNING:
         return "It is being bisected already."
-    _request(incident, store, outbox, start_bisection=Request(by=by, at=store.now()), stop_bisection=None)
+    _request(
+        incident, store, outbox, start_bisection=ExperimentRequest(by=by, at=store.now()), stop_bisection=None
+    )
     return "Asked for a dry run of the bisection." if settings.dry_run else "Asked for a bisection."
 
 
@@ -37,7 +39,9 @@ def stop_bisection(incident: Incident, by: str, store: Store, outbox: Outbox) ->
     is_about_to_start = start is not None and (bisection is None or bisection.started_at < start.at)
     if not (is_about_to_start or (bisection and bisection.state == BisectionState.RUNNING)):
         raise WhyredError(f"Incident {incident.id} is not being bisected")
-    _request(incident, store, outbox, stop_bisection=Request(by=by, at=store.now()), start_bisection=None)
+    _request(
+        incident, store, outbox, stop_bisection=ExperimentRequest(by=by, at=store.now()), start_bisection=None
+    )
     return "Asked for the bisection to stop, and for its branches to be deleted."
 
 
@@ -53,7 +57,7 @@ def request_revert(
         raise WhyredError(f"Incident {incident.id} has no suspect or culprit; name one with `whyred blame`")
     if settings.dry_run:
         return f"Dry run: would open a draft pull request that reverts {accused.sha[:7]}."
-    _request(incident, store, outbox, revert=Request(by=by, at=store.now()), revert_sha=accused.sha)
+    _request(incident, store, outbox, revert=ExperimentRequest(by=by, at=store.now()), revert_sha=accused.sha)
     earlier = reverts(store).get(accused.sha)
     if earlier and earlier.state == RevertState.OPENED:
         return f"Draft pull request #{earlier.pull} reverts {accused.sha[:7]} already."

@@ -19,7 +19,7 @@ _MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
-class FinishedRun:
+class CommandOutcome:
     """What a test command did."""
 
     command: str  # with the options that it takes from the environment
@@ -31,7 +31,7 @@ class FinishedRun:
     doubt: str | None = None  # why the output or a report cannot be trusted to show every failure
 
 
-def why_not_excused(run: FinishedRun, listed: Sequence[ListedTest]) -> str | None:
+def why_not_excused(run: CommandOutcome, listed: Sequence[ListedTest]) -> str | None:
     """Return why a failed run stays failed, or None if it may pass."""
     if not 0 < run.exit_code <= _HIGHEST_ORDINARY_CODE:
         return f"the command was stopped or could not run (code {run.exit_code})"
@@ -58,7 +58,7 @@ def is_excused(failure: Failure, listed: Sequence[ListedTest]) -> bool:
     )
 
 
-def outcome_lines(run: FinishedRun, listed: Sequence[ListedTest]) -> list[str]:
+def outcome_lines(run: CommandOutcome, listed: Sequence[ListedTest]) -> list[str]:
     """Return the lines from which whyred counts quarantined tests' passes and failures."""
     passed = NameIndex(run.passed)
     failures = (*run.diagnosis.failures, *run.diagnosis.recovered)
@@ -78,7 +78,7 @@ def outcome_lines(run: FinishedRun, listed: Sequence[ListedTest]) -> list[str]:
     return sorted(set(lines))
 
 
-def _why_incomplete(run: FinishedRun) -> str | None:
+def _why_incomplete(run: CommandOutcome) -> str | None:
     failures, counted = run.diagnosis.failures, sum(summary.failed for summary in run.summaries)
     if not failures:
         return "the output names no test that went wrong"

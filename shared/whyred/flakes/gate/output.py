@@ -8,7 +8,7 @@ from whyred.category import Category
 from whyred.diagnosis.engine import diagnose, recovered_tests
 from whyred.diagnosis.passes import passed_tests
 from whyred.diagnosis.result import Diagnosis
-from whyred.flakes.gate.decision import FinishedRun
+from whyred.flakes.gate.decision import CommandOutcome
 from whyred.flakes.gate.summaries import NumberedLine, RunnerSummary, read_summaries
 from whyred.flakes.reports.merging import passes_of, with_report
 from whyred.flakes.reports.results import Report
@@ -33,7 +33,7 @@ def read_run(
     output: Iterable[bytes],
     report: Report | None = None,
     doubt: str | None = None,
-) -> FinishedRun:
+) -> CommandOutcome:
     """`output` is read several times, so it must not be an iterator."""
     diagnosis = diagnose(output, excerpts=0) if exit_code else Diagnosis(recovered=recovered_tests(output))
     passed = passed_tests(output, with_suites=True)
@@ -41,7 +41,7 @@ def read_run(
         diagnosis = with_report(diagnosis, report)
         passed |= passes_of(report, diagnosis)
     summaries = read_summaries(_lines(output)) if exit_code else []
-    return FinishedRun(
+    return CommandOutcome(
         command=command,
         exit_code=exit_code,
         diagnosis=diagnosis,

@@ -27,7 +27,7 @@ _SIGNS = {
 }
 
 
-class Findings(NamedTuple):
+class FlakeFindings(NamedTuple):
     flakes: Sequence[Flake]  # the first is the one in the title
     tracebacks: Sequence[Sequence[str]]  # of the first few flakes
     owners: Sequence[str]
@@ -53,7 +53,7 @@ def with_platforms(body: str, platforms: Sequence[str]) -> str:
     return "\n".join(lines)
 
 
-def render_report(tests: Sequence[QuarantinedTest], findings: Findings, repository: Repository) -> str:
+def render_report(tests: Sequence[QuarantinedTest], findings: FlakeFindings, repository: Repository) -> str:
     first = findings.flakes[0]
     subject = f"{markdown.code(tests[0].test)} is" if len(tests) == 1 else f"{len(tests)} tests are"
     blocks = [f"{subject} flaky{'' if len(tests) == 1 else ', all with one error'}. {_figures(first)}"]

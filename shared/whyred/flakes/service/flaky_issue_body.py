@@ -33,7 +33,7 @@ class IssueBodies:
     def report(self, tests: Sequence[QuarantinedTest], flakes: Sequence[Flake]) -> str:
         """Return whyred's part of the body."""
         quoted = text.distinct_errors(flakes)
-        findings = text.Findings(
+        findings = text.FlakeFindings(
             flakes=[*quoted, *(flake for flake in flakes if flake not in quoted)],
             tracebacks=[self._traceback(flake) for flake in quoted],
             owners=self._owners(flakes),
@@ -76,7 +76,7 @@ class IssueBodies:
 
     def _digest(self, tests: Sequence[QuarantinedTest], flakes: Sequence[Flake]) -> str:
         """It leaves out what only GitHub knows, so that a notice which changes nothing makes no call."""
-        bare = text.render_report(tests, text.Findings(flakes, (), ()), self._repository)
+        bare = text.render_report(tests, text.FlakeFindings(flakes, (), ()), self._repository)
         errors = [test.reasons for test in tests]
         return short_hash(repr((bare, errors, platforms_of(flakes))), 32)
 

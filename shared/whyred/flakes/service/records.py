@@ -12,7 +12,7 @@ from whyred.flakes.evidence import CAN_VARY, breakages_of, is_explained, lone_si
 from whyred.flakes.service.changes import ChangeReader
 from whyred.flakes.service.rates import Rates
 from whyred.flakes.service.sightings import RunSightings, record_sighting, retract_sighting
-from whyred.flakes.standing import CauseHistory, Standing, flake_of, weigh
+from whyred.flakes.standing import CauseHistory, FlakeStanding, flake_of, weigh
 from whyred.messages.notices import FlakeChanged
 from whyred.messages.outbox import Outbox
 from whyred.model.breakage import Breakages, PlacedSighting
@@ -62,7 +62,7 @@ class FlakeRecords:
     def breakages(self, key: str) -> list[Breakages]:
         return list(self._breakages_by_branch(key).values())
 
-    def standing(self, key: str, spans: Sequence[Span] = ()) -> Standing:
+    def standing(self, key: str, spans: Sequence[Span] = ()) -> FlakeStanding:
         """Return whether the cause is a flake. `spans` are its failures on a branch, if they are at hand."""
         self._spans[key] = spans or self._spans.get(key, ())
         return weigh(self._history(key), self._config.thresholds.flake_evidence)

@@ -14,7 +14,7 @@ from whyred.store import registry
 from whyred.store.partitions import Store, padded
 
 
-class Timer(Model):
+class ReviewTimer(Model):
     due_at: datetime
 
 
@@ -45,10 +45,10 @@ def keep_incident(incident: Incident, store: Store, config: Config, outbox: Outb
 
 def review_later(scope: Scope, delay: timedelta, store: Store, outbox: Outbox) -> None:
     """Have the scope reviewed after the delay, unless a review is due by then. So timers never multiply."""
-    timers, now = store.open(registry.TIMERS, Timer), store.now()
+    timers, now = store.open(registry.TIMERS, ReviewTimer), store.now()
     if (timer := timers.get(str(scope))) and now < timer.due_at <= now + delay:
         return
     review = SettleDue(**outbox.envelope, scope=scope, review=True)
     outbox.to_download(review, delay=int(delay.total_seconds()))
     # Early by a little: a review that finds its own timer still pending would set no further one.
-    timers.put(str(scope), Timer(due_at=now + delay * 0.9))
+    timers.put(str(scope), ReviewTimer(due_at=now + delay * 0.9))
