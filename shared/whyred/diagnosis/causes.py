@@ -26,6 +26,7 @@ def cause_of(failure: Failure) -> Cause:
         file=failure.file,
         suite=failure.suite,
         generic=failure.generic,
+        guessed=failure.guessed,
         consequence=failure.consequence,
         further=failure.further,
     )
