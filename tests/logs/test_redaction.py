@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from whyred.diagnosis.engine import diagnose
 from whyred.logs import redaction
 from whyred.logs.redaction import plain_text, redact, redact_stream
 
@@ -86,6 +87,43 @@ def test_a_private_key_goes_and_its_lines_stay(prefix):
 
 def test_a_key_on_one_line_goes():
     assert BODY not in redact(f'"-----BEGIN {KEY_KIND}\\n{BODY}\\n-----END {KEY_KIND}"')
+
+
+@pytest.mark.parametrize("short", ["Zq7xK2ab==", "Zq7xK2a", "MIIEZq7xK2mPw9Zq7xK2mPw9", "ab=="])
+@pytest.mark.parametrize(
+    "key",
+    [
+        "\n{body}\n{short}\n{end}",
+        "\n{body}\n{short}{end}",
+        "\n{short}\n{short}\n{short}",
+        '\\n" +\n"{body}\\n" +\n"{short}\\n" +\n"{end}"',
+        "\\n{short}",
+        "\\r\\n{short}\\r\\n{end}",
+        "\\\\n{body}\\\\n{short}\\\\n{end}",
+        " {short} {end}",
+        "{short}{end}",
+    ],
+)
+def test_a_short_piece_of_a_key_goes(key, short):
+    text = f"-----BEGIN {KEY_KIND}" + key.format(body=BODY, short=short, end=f"-----END {KEY_KIND}")
+
+    assert short not in redact(text)
+    assert redact(text).count("\n") == text.count("\n")
+
+
+def test_a_keys_last_line_stays_out_of_an_excerpt_that_begins_below_its_header():
+    key = [f"-----BEGIN {KEY_KIND}", *["a1B2" * 16] * 50, "Zq7xK2ab==", f"-----END {KEY_KIND}"]
+
+    (failure,) = diagnose("\n".join([*key, "ValueError: could not load key"]).encode()).failures
+
+    assert set(failure.excerpt_lines[:-2]) == {"[redacted]"}
+
+
+@pytest.mark.parametrize("after", [" but got nothing", "\\nValueError: no key", " (PEM)", "\nexit code 127"])
+def test_words_after_a_keys_header_stay(after):
+    text = f"expected -----BEGIN {KEY_KIND}{after}"
+
+    assert redact(text) == text
 
 
 def test_a_mention_of_a_key_does_not_swallow_the_error_after_it():

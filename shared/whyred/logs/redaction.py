@@ -24,8 +24,16 @@ _MAX_KEY_LINES = 200  # an 8,192-bit key has about 100
 _KEY_START = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 _KEY_END = b"-----END "
 _KEY_TEXT = re.compile(rb"[A-Za-z0-9+/]{32,}={0,2}")
-_KEY_ON_ONE_LINE = re.compile(rb"[A-Za-z0-9+/]{32,}(?:[A-Za-z0-9+/= ]|\\[nr])*")
-_BASE64 = re.compile(rb"[A-Za-z0-9+/]+={0,2}")
+# Too short to be known by its length: any Base64 but a word, a name or a number.
+_SHORT_KEY_TEXT = rb"(?!(?:[A-Z]?[a-z]{2,}+)++(?![\w+/=])|[A-Z]++\b(?!=)|\d++\b(?!=))[A-Za-z0-9+/]{2,}+={0,2}"
+_KEY_ON_ONE_LINE = re.compile(
+    rb"(?:^((?:\s|\\+[nr])*+)%b(?![:.]\W|-\w)|[A-Za-z0-9+/]{32,})(?:[A-Za-z0-9+/= ]|\\+[nr])*"
+    % _SHORT_KEY_TEXT
+)
+_SHORT_KEY_LINE = re.compile(
+    rb"""(?<![^\s"'])%b(?=(?:[\s"',+\\]|(?<=\\)[nr])*+(?:$|%b))""" % (_SHORT_KEY_TEXT, _KEY_END)
+)
+_LAST_KEY_LINE = re.compile(rb"(?<!\S)(?:[A-Za-z0-9+/]{4})++(?=\s*$)")  # it may spell a word by chance
 _KEY_FILLER = re.compile(rb"(?:\S+Z )?\s*(?:(?:Proc-Type|DEK-Info|Version|Comment):.*)?\s*")
 _TERMINAL_CODES = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,4}[@-~]|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\x1b[()][A-Z0-9]"
@@ -130,24 +138,21 @@ class _Redactor:
     def _without_key(self, line: bytes) -> bytes:
         if b"PRIVATE KEY" in line and (opening := _compiled(_KEY_START).search(line)):
             self._key_lines_left = 0 if _KEY_END in line[line.rfind(b"-----BEGIN ") :] else _MAX_KEY_LINES
-            return line[: opening.end()] + _KEY_ON_ONE_LINE.sub(_MARK, line[opening.end() :])
+            return line[: opening.end()] + _KEY_ON_ONE_LINE.sub(rb"\1" + _MARK, line[opening.end() :])
         if not self._key_lines_left:
             return line
         if _KEY_END in line:
             self._key_lines_left = 0
-            return _KEY_TEXT.sub(_MARK, line)
+            return _SHORT_KEY_LINE.sub(_MARK, _KEY_TEXT.sub(_MARK, line))
         self._key_lines_left -= 1
         if not line.strip() or _KEY_FILLER.fullmatch(line[:200]):
             return line
         hidden = _KEY_TEXT.sub(_MARK, line)
-        if hidden == line:  # the key's short last line, or else no key followed its header
-            words = line.split()
-            if (
-                self._key_lines_left < _MAX_KEY_LINES - 1
-                and len(words[-1]) % 4 == 0
-                and _BASE64.fullmatch(words[-1])
-            ):
-                hidden = _MARK.join(line.rsplit(words[-1], 1))
+        if hidden == line:
+            hidden = _SHORT_KEY_LINE.sub(_MARK, line)
+        if hidden == line:  # the key ends here, or else none followed its header
+            if self._key_lines_left < _MAX_KEY_LINES - 1:
+                hidden = _LAST_KEY_LINE.sub(_MARK, line)
             self._key_lines_left = 0
         return hidden
 

@@ -23,7 +23,10 @@ MAX_EXCERPT_LINES = 40
 
 _ABOVE = 12  # lines of context above the cause
 _FIELD = re.compile(r"\{(\w+)\}")
-_KEY_MATERIAL = re.compile(r"(?m)^\s*(?=\S*[a-z])(?=\S*[A-Z])[A-Za-z0-9+/]{64,76}$")
+_KEY_MATERIAL = re.compile(  # a full line of a key, or the last, which may be short
+    r"(?m)^[ \t]*+(?:(?=\S*[a-z])(?=\S*[A-Z])[A-Za-z0-9+/]{64,76}$"
+    r"|[A-Za-z0-9+/=]++(?=\n[ \t]*-----END [A-Z0-9 ]*PRIVATE KEY))"
+)
 # The words of a program that only saw another one fail.
 _PASSES_IT_ON = Pattern(
     r"(?i)CalledProcessError|ProcessException|\b(?:command|process|task|script|subprocess|recipe"
@@ -147,6 +150,4 @@ def _excerpt(lines: Lines, chosen: ChosenLine) -> tuple[int, int]:
 def _excerpt_lines(lines: Lines, first: int, last: int) -> tuple[str, ...]:
     text = plain_text("\n".join(lines[at].text for at in range(first, last + 1)))
     # The line that opens a private key may lie above the excerpt.
-    return tuple(
-        REDACTED if _KEY_MATERIAL.match(one) else one[:MAX_LINE_CHARACTERS] for one in text.split("\n")
-    )
+    return tuple(one[:MAX_LINE_CHARACTERS] for one in _KEY_MATERIAL.sub(REDACTED, text).split("\n"))
