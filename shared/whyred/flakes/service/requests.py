@@ -65,7 +65,8 @@ def request_quarantine(
     )
     filings(store).update(key, lambda waiting: waiting or pending)
     outbox.to_notify(FlakeChanged(**outbox.envelope, key=key))
-    errors = "whatever it fails with" if any_error else "for: " + "; ".join(entry.reasons)
+    known = f"for: {'; '.join(entry.reasons)} (also with other numbers, addresses or paths)"
+    errors = "whatever it fails with" if any_error else known
     return f"whyred is quarantining {entry.test} in a GitHub issue, {errors}"
 
 
