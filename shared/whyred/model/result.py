@@ -32,6 +32,7 @@ class Cause(Model):
     file: str | None = None
     suite: str | None = None  # a failed test's package, file or class, which a log may show to pass whole
     generic: bool = False  # too unspecific to show that two failures are the same
+    guessed: bool = False  # nothing in the log tells the category
     consequence: bool = False  # usually follows from another job's failure
     further: bool = False  # a later finding of the checker whose first is another cause
 
