@@ -48,8 +48,18 @@ def test_a_second_failure_on_one_commit_is_confirmed_by_the_rerun():
     assert confirmed_by(derive(window).spans) == ["rerun"]
 
 
-def test_a_build_error_with_only_a_generic_line_waits_for_more():
-    vague = cause("A").model_copy(update={"generic": True})
+@pytest.mark.parametrize(
+    ("machines", "expected"),
+    [("aa", []), ("ab", ["repeat"]), ("aaa", ["repeat"]), ([None, None], ["repeat"])],
+)
+def test_infrastructure_failures_on_one_machine_wait_until_it_can_be_judged(machines, expected):
+    window = [*results("."), *(result(seq, "!", runner=name) for seq, name in enumerate(machines, 1))]
+    assert confirmed_by(derive(window).spans, bad_in_a_row=3) == expected
+
+
+@pytest.mark.parametrize("doubt", ["generic", "guessed"])
+def test_a_build_error_with_a_generic_line_or_a_guessed_category_waits_for_more(doubt):
+    vague = cause("A").model_copy(update={doubt: True})
     assert confirmed_by(derive([*results("."), result(1, "A", causes=(vague,))]).spans) == []
 
 

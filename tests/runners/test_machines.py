@@ -104,3 +104,13 @@ def test_an_outage_on_every_machine_blames_none_of_them(tmp_path):
     for failure in [None, *[MIRROR_DOWN] * 4]:
         push(history, failure, on=[f"box-{n}" for n in range(1, 5)])
     assert [incident["kind"] for incident in replay_history(history, tmp_path)["incidents"]] == ["break"]
+
+
+def test_one_job_that_keeps_landing_on_a_bad_machine_is_one_post(tmp_path):
+    history = History()
+    history.step({"api": Result(runner="box-2")})
+    for _ in range(3):
+        history.step({"api": failed(DISK_FULL, runner="box-1")})
+    report = replay_history(history, tmp_path)
+    assert [incident["kind"] for incident in report["incidents"]] == ["runner"]
+    assert len(channel_posts(report)) == 1

@@ -24,6 +24,7 @@ def derive_episodes(
     suspected_since: datetime | None = None,
     wide_breaks: Collection[int] = (),
     quarantines: Sequence[Quarantine] = (),
+    bad_in_a_row: int = 0,
 ) -> list[Episode]:
     """Return the episodes that are confirmed, oldest first."""
     stale = timedelta(days=thresholds.stale_days)
@@ -44,7 +45,12 @@ def derive_episodes(
         key=lambda span: (span.first.moment, span.id),
     )
     confirmed = confirm_spans(
-        heard, thresholds, wide_breaks, flaky_since=flaky_since, suspected_since=suspected_since
+        heard,
+        thresholds,
+        wide_breaks,
+        flaky_since=flaky_since,
+        suspected_since=suspected_since,
+        bad_in_a_row=bad_in_a_row,
     )
     groups = _grouped([span for span in heard if span.id in confirmed], stale)
     bounds = [_Bounds(group) for group in groups]

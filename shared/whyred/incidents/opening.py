@@ -37,11 +37,13 @@ def confirm_spans(
     *,
     flaky_since: datetime | None = None,
     suspected_since: datetime | None = None,
+    bad_in_a_row: int = 0,
 ) -> dict[str, Confirmation]:
     """Return what confirmed each span, by its id. A span that is left out may be a flake or a blip.
 
     From `suspected_since` on, the cause is known to have come and gone, so one run cannot confirm it.
     From `flaky_since` on, it must fail more often than its rate explains.
+    It takes `bad_in_a_row` infrastructure failures to judge a machine, and until then they confirm nothing.
     """
     flaky = {span.id for span in spans if _began_since(span, flaky_since)}
     doubted = flaky | {span.id for span in spans if _began_since(span, suspected_since)}
@@ -55,7 +57,11 @@ def confirm_spans(
         reasons[span.id].append(Confirmation.SIBLING)
     for span in _in_many_families(spans, flaky, thresholds):
         reasons[span.id].append(Confirmation.FAMILIES)
-    return {span_id: soonest(found) for span_id, found in reasons.items() if found}
+    return {
+        span.id: soonest(reasons[span.id])
+        for span in spans
+        if reasons[span.id] and not _may_be_its_machine(span, spans, bad_in_a_row)
+    }
 
 
 def soonest(reasons: Collection[Confirmation]) -> Confirmation:
@@ -81,6 +87,17 @@ def _began_since(span: Span, moment: datetime | None) -> bool:
     return moment is not None and moment <= span.first.run_created_at and span.cause.signature is not None
 
 
+def _may_be_its_machine(span: Span, spans: Sequence[Span], bad_in_a_row: int) -> bool:
+    """Whether the cause has failed on only one machine, and too few times to tell if that machine is bad."""
+    if span.machine is None or span.count >= bad_in_a_row:
+        return False
+    meanwhile = [
+        each for each in spans if each.first.seq <= span.last.seq and span.first.seq <= each.last.seq
+    ]
+    is_alone = all(each.machine == span.machine for each in meanwhile)
+    return is_alone and sum(each.count for each in meanwhile) < bad_in_a_row
+
+
 def _on_its_own(
     span: Span, thresholds: Thresholds, wide_breaks: Collection[int], *, is_doubted: bool
 ) -> Iterator[Confirmation]:
@@ -94,7 +111,7 @@ def _on_its_own(
         return
     if span.scheduled:
         yield Confirmation.SCHEDULE
-    if not is_doubted and cause.category in _NEVER_FLAKY and _is_specific(cause):
+    if not is_doubted and cause.category in _NEVER_FLAKY and not cause.guessed and _is_specific(cause):
         yield Confirmation.KIND
     if not is_doubted and span.unanswered:
         yield Confirmation.TIME

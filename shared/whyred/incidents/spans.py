@@ -117,6 +117,7 @@ def _started(
         scheduled=result.event == "schedule",
         seconds=result.seconds,
         platform=platform_of(result.labels, result.name),
+        machine=_only_machine(shown),
         test_count=sum(each.test_count for each in shown.results) if shown.cause.test else 0,
         earlier_runs=index,
         earlier_failures=earlier_failures,
@@ -154,6 +155,8 @@ def _last_good(
 
 
 def _extended(span: Span, current: FamilyResult, shown: ShownCause, is_late: bool) -> Span:
+    if span.machine and span.machine != _only_machine(shown):
+        span = _changed(span, machine=None)
     if current.point.order < span.last.order:  # the span began before the window, and has come this far
         return _changed(span, jobs=_jobs(span.jobs, shown), count=span.count + is_late)
     result = shown.results[0]
@@ -189,6 +192,11 @@ def _cleared_sooner(span: Span, current: FamilyResult) -> Span:
     if span.cleared and current.is_green and since < current.point.at < span.cleared.at:
         return _changed(span, cleared=span.cleared.model_copy(update={"at": current.point.at}))
     return span
+
+
+def _only_machine(shown: ShownCause) -> str | None:
+    machines = {result.runner for result in shown.results}
+    return machines.pop() if len(machines) == 1 and shown.cause.category is Category.INFRA else None
 
 
 def _jobs(known: Iterable[str], shown: ShownCause) -> tuple[str, ...]:

@@ -63,6 +63,7 @@ class Span(Model):
     scheduled: bool = False
     seconds: int = 0  # how long its first sighting ran
     platform: str = ""
+    machine: str | None = None  # the one named machine that had all of these infrastructure failures
     test_count: int = 0
     last_good: Point | None = None
     last_good_job: JobRef | None = None

@@ -35,6 +35,7 @@ class CauseSettler:
     ) -> None:
         self._branch, self._directory, self._store = branch, directory, store
         self._thresholds, self._flakes, self._marks = config.thresholds, flakes, marks
+        self._bad_in_a_row = config.runners.bad_in_a_row
         self._states = store.cause_states(branch.name)
         self._ranges: dict[tuple[int, int], list[PlacedCommit]] = {}
 
@@ -64,6 +65,7 @@ class CauseSettler:
             flaky_since=standing.flaky_since,
             suspected_since=standing.suspected_since,
             wide_breaks=self._branch.wide_breaks,
+            bad_in_a_row=self._bad_in_a_row,
         )
         # Most causes never become an incident, and for them the quarantines need not be read.
         if (episodes := derive()) and self._quarantines:
