@@ -182,3 +182,11 @@ def test_a_workflow_that_also_runs_on_pushes_is_judged_by_those(tmp_path):
     with pipeline(history, tmp_path) as run:
         results = run.run().workspace().store.results(entry["workflow_run"]["head_sha"]).query()
     assert {result.job: result.branch for result in results} == {"CI / test": None, "Docs / build": "main"}
+
+
+def test_an_entry_behind_a_failing_one_is_told_which_one_that_is(tmp_path):
+    history, broken = History(), failed(compile_error("rank", "score_of"))
+    history.step({"test": Result()})
+    enqueue(history, 2, broken, behind=history.merge_queue(CI, {"test": broken}, history.pull_request(1)))
+    with pipeline(history, tmp_path) as run:
+        assert "#1, ahead of it in the merge queue, fails" in run.run().github.comments(2)[0]["body"]

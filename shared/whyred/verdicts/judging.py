@@ -13,6 +13,7 @@ from whyred.model.result import Cause
 from whyred.model.run import Verdict
 from whyred.wording import plural
 
+INHERITED = "the unmerged change that it builds on fails the same way"
 # A base failure that nothing has confirmed for this long says little about today's.
 _BASE_FAILURE_LIFETIME = timedelta(days=7)
 _FEWEST_IN_AN_OUTAGE = 3
@@ -71,7 +72,7 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
             f"{known.base_branch} has failed the same way since {on_base.first.sha[:7]}",
         )
     if known.inherited:
-        return Verdict.BROKEN_ON_BASE, "the unmerged change that it builds on fails the same way"
+        return Verdict.BROKEN_ON_BASE, INHERITED
     if flake and not is_consistent:
         runs = f"its job's last {known.in_a_row_anywhere} runs"
         return Verdict.UNKNOWN, f"it is known to be flaky, but has failed in {runs}, whatever they tested"

@@ -12,6 +12,7 @@ from whyred.model.incident import Incident
 from whyred.model.merge_queue import QueueFailure, QueueRun
 from whyred.model.result import Cause, Outcome, Result
 from whyred.model.run import Attempt, Run, Verdict
+from whyred.verdicts.judging import INHERITED
 from whyred.wording import plural
 
 _MOST_CAUSES, _MOST_JOBS = 20, 100  # kept for one run
@@ -148,6 +149,7 @@ class QueueContext:
     blockages: Sequence[Incident] = ()
     ahead: Sequence[int] = ()  # the pull requests ahead of it in the queue that pass, nearest first
     passed_alone: bool = False  # the same workflow passed on the pull request's own commit
+    builds_on: int | None = None  # the pull request directly ahead of it, however that fared
 
     def verdict(self, cause: Cause, verdict: Verdict, evidence: str) -> tuple[Verdict, str, str | None]:
         """Return the verdict and its evidence as the queue amends them, and the incident that explains it."""
@@ -158,6 +160,8 @@ class QueueContext:
                 entries = plural(incident.failures, "entry", "entries")
                 why = f"it is not this change: {entries} in a row failed the same way in the merge queue"
                 return Verdict.INFRA if verdict is Verdict.INFRA else Verdict.BROKEN_ON_BASE, why, incident.id
+        if evidence == INHERITED and self.builds_on:
+            return verdict, f"#{self.builds_on}, ahead of it in the merge queue, fails the same way", None
         if verdict is Verdict.NEW and self.ahead:
             ahead = ", ".join(f"#{number}" for number in self.ahead)
             why = f"it passed alone and fails on top of {ahead}, ahead in the queue: the changes may conflict"

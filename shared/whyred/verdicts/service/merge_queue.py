@@ -82,7 +82,9 @@ def queue_context(store: Store, run: Run) -> QueueContext:
     ahead, sha = list[int](), run.pull.base_sha
     while (entry := passing.get(sha)) and not entry.was_over_by(run.created_at) and len(ahead) < _MOST_AHEAD:
         ahead, sha = [*ahead, entry.pull], entry.base_sha
-    return QueueContext(run, blockages, ahead, passed_alone=bool(ahead) and _passed_alone(store, run))
+    builds_on = next((each.pull for each in earlier if each.run.sha == run.pull.base_sha), None)
+    passed_alone = bool(ahead) and _passed_alone(store, run)
+    return QueueContext(run, blockages, ahead, passed_alone=passed_alone, builds_on=builds_on)
 
 
 def _passed_alone(store: Store, queued: Run) -> bool:
