@@ -36,6 +36,11 @@ _OTHER_KINDS = {
     "runner": "Runner {} fails every job",
     "wait": "Jobs are waiting for {}",
 }
+_OTHER_KINDS_ENDED = {
+    "merge_queue": "The merge queue was blocked",
+    "runner": "Runner {} was failing every job",
+    "wait": "Jobs were waiting for {}",
+}
 # GitHub checks a repository out in `<work folder>/<name>/<name>`.
 _WORKSPACE = re.compile(
     r"(?<![\w./\\:-])(?:[A-Za-z]:)?(?:[/\\][\w.-]{1,60}){0,6}?"
@@ -143,6 +148,12 @@ def headline(incident: "Episode") -> str:
         names_a_file = file and cause.category in (Category.BUILD, Category.LINT)
         return _HEADLINES[cause.category] + (f" in {one_line(file, 60)}" if names_a_file else "")
     return f"{one_line(incident.sample.job, 70)} fails"
+
+
+def past_headline(incident: "Episode") -> str:
+    """The headline of an incident that is over. A queue or a runner must not seem to be in trouble still."""
+    words = _OTHER_KINDS_ENDED.get(getattr(incident, "kind", ""))
+    return words.format(one_line(getattr(incident, "subject", ""), 70)) if words else headline(incident)
 
 
 def error_text(incident: "Episode") -> str:

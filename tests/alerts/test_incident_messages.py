@@ -8,7 +8,7 @@ from tests.support.notify import ROUNDING, affected, blaming, fixed, incident, p
 from whyred.adapters.slack import replies
 from whyred.adapters.slack.incident_message import incident_message
 from whyred.adapters.slack.storm_message import storm_line, storm_message
-from whyred.model.blame import Investigation, Suspect
+from whyred.model.blame import BisectionReport, Investigation, Suspect
 from whyred.model.handling import Handling, Note
 from whyred.model.incident import Ending
 from whyred.model.result import Cause, JobRef
@@ -225,3 +225,44 @@ def test_hostile_text_in_every_field_is_inert_and_within_slacks_limits(filler):
         parsed = json.dumps([message.text, [block for block in blocks if block["type"] != "header"]])
         assert not re.search(r"<!channel|<@U666|<https://evil|\\u001b|\\u0007", parsed)
         assert all(block.get("text", {}).get("text", "").count("```") % 2 == 0 for block in blocks[1:])
+
+
+def test_a_missing_log_is_not_taken_for_a_log_that_shows_nothing():
+    text = shown(incident(cause=Cause(), investigation=Investigation(subject="", lacks_log=True)))
+    assert "The log could not be downloaded. The step that failed is Test." in text
+    assert "Without the log, no commit can be linked to the failure." in text
+
+
+def test_a_bisection_that_could_not_begin_counts_no_commits():
+    report = BisectionReport(state="running", commits=1, remaining=(sha(5),), is_prepared=False)
+    assert "Not bisecting yet" in shown(incident(investigation=blaming(bisection=report)))
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({}, "Passing again after 1 h."),
+        ({"investigation": blaming()}, "Fixed in 07abcde"),
+        ({"confirmed_by": "kind"}, "Fixed in 07abcde"),
+        ({"failures": 2}, "Fixed in 07abcde"),
+    ],
+)
+def test_no_commit_gets_the_credit_for_one_unexplained_failure(fields, words):
+    lone = {"failures": 1, "confirmed_by": "time", "investigation": Investigation(subject="")}
+    assert words in shown(fixed(**lone | fields))
+    assert view(fixed(**lone | fields)).facts.fix_sha == sha(7)
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"kind": "merge_queue"}, "Resolved on main: The merge queue was blocked"),
+        ({"kind": "merge_queue", "failures": 4}, "4 entries failed in a row"),
+        ({"kind": "runner"}, "Resolved on main: Runner gpu-7 was failing every job"),
+        ({"kind": "wait"}, "It held up CI / test"),
+        ({"kind": "runner", "ending": "withdrawn"}, "the runner was not at fault"),
+        ({"ending": "withdrawn"}, "the branch was not at fault"),
+    ],
+)
+def test_trouble_with_the_queue_or_a_runner_ends_in_its_own_words(fields, words):
+    assert words in shown(fixed(subject="gpu-7", cause=Cause(category="infra", line="disk full"), **fields))

@@ -193,3 +193,11 @@ def test_the_commit_that_adds_a_leg_which_never_passes_is_named(tmp_path):
         {"test (22)": Result(), "test (24)": failed(pytest_assertion("queue", "test_drain"))}, times=2
     )
     assert [incident["suspects"] for incident in replay_history(history, tmp_path)["incidents"]] == [[added]]
+
+
+@pytest.mark.parametrize(("is_blamed", "owners"), [(True, ("@acme/native",)), (False, ())])
+def test_a_path_that_the_repository_lacks_is_not_given_to_the_owner_of_everything(broken, is_blamed, owners):
+    incident = afresh(broken)
+    cause = incident.cause.model_copy(update={"file": "gen/tables.inc"})
+    start = {} if is_blamed else {"last_good": incident.first_bad}
+    assert ask(broken, incident.model_copy(update={"cause": cause, **start})).owners == owners

@@ -12,6 +12,8 @@ def bisection_sentence(report: BisectionReport) -> str:
             return f"Not bisected: {report.reason}"
         case BisectionState.PLANNED:
             return f"Dry run: {report.reason}"
+        case BisectionState.RUNNING if not report.is_prepared:
+            return "Not bisecting yet: the workflow or the commits could not be read from GitHub"
         case BisectionState.RUNNING:
             running = [trial.sha[:7] for trial in report.trials if trial.outcome == TrialOutcome.RUNNING]
             doing = f"now testing {running[-1]}" if running else report.reason

@@ -133,6 +133,7 @@ def report_of(bisection: Bisection) -> BisectionReport:
             Trial(sha=each.sha, outcome=each.outcome, run_id=each.run_id) for each in bisection.trials
         ),
         reason=bisection.reason,
+        is_prepared=bisection.is_prepared,
         started_by=bisection.started_by,
         guess=bisection.guess,
     )

@@ -75,6 +75,7 @@ class BisectionReport(Model):
     remaining: tuple[str, ...] = ()  # the commits that can still be the culprit, oldest first
     trials: tuple[Trial, ...] = ()  # in the order in which they were started
     reason: str = ""  # why it is skipped, planned, waiting, inconclusive or stopped
+    is_prepared: bool = True  # False: the workflow and the commits have not been read yet
     started_by: str | None = None  # None: whyred started it
     guess: Suspect | None = None  # the first suspect by the evidence alone, before any trial
 
@@ -103,6 +104,7 @@ class Investigation(Model):
     subject: str  # identifies the range and the cause that were investigated
     complete: bool = True  # False: some of GitHub's answers are missing, so it will be made again
     pending: bool = False  # the investigator has not finished with this subject yet
+    lacks_log: bool = False  # no cause is known, and the job's log could not be downloaded
     suspects: tuple[Suspect, ...] = ()  # likeliest first
     commits: int = 0  # after the last good commit, up to the first bad one; 0: no code changed
     untested: tuple[str, ...] = ()  # commits in that range on which the failing jobs never ran

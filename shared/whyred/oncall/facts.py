@@ -42,6 +42,8 @@ _RECOVERIES = {
     IncidentKind.RUNNER: "The runner passes jobs again",
     IncidentKind.WAIT: "Jobs get runners again",
 }
+# Jobs did fail on the infrastructure, so withdrawing such an incident clears only its subject.
+_NOT_AT_FAULT = {IncidentKind.BREAK: "the branch", IncidentKind.RUNNER: "the runner"}
 # The words before and after "after 40 min".
 _ENDING_WORDS = {
     Ending.FIXED: ("Passing again", ""),
@@ -86,7 +88,7 @@ class IncidentFacts(Model):
     ending: Ending | None
     standing: Standing
     confirmation: str | None  # why it counts as a break, as a sentence
-    fix_sha: str | None  # the commit that gets the credit; an outage ends by itself
+    fix_sha: str | None  # the commit on which it passed again; an outage ends by itself and has none
     episodes: tuple[EpisodeFacts, ...]  # oldest first
     red_seconds: int  # of all its episodes; the green time between them does not count
     blame: Blame | None
@@ -129,7 +131,7 @@ def incident_facts(incident: Incident, handling: Handling, now: datetime) -> Inc
         ending=incident.ending,
         standing=standing,
         confirmation=_CONFIRMATIONS[incident.confirmed_by] if incident.confirmed_by else None,
-        fix_sha=standing.sha,
+        fix_sha=standing.sha or (incident.fixed_sha if incident.ending is Ending.FIXED else None),
         episodes=episodes,
         red_seconds=red_seconds,
         blame=blame,
@@ -209,11 +211,22 @@ def _ended(incident: Incident, ending: Ending, handling: Handling, seconds: int)
         return Standing(lead="Closed by", person=handling.closed_by, rest=after)
     if incident.dropped:
         return Standing(lead="Withdrawn", rest=f"{after}: a force push dropped the commits that failed")
+    is_infra = incident.cause.category is Category.INFRA
+    if ending is Ending.WITHDRAWN and is_infra and (cleared := _NOT_AT_FAULT.get(incident.kind)):
+        return Standing(lead="Withdrawn", rest=f"{after}: later results show that {cleared} was not at fault")
     if ending is Ending.FIXED and incident.kind in _RECOVERIES:
         return Standing(lead=_RECOVERIES[incident.kind], rest=after)
     if ending is Ending.FIXED and incident.fixed and incident.fixed.sha == incident.last_seen.sha:
         return Standing(lead="Passing again", rest=f"{after}, with no code change")
-    return _ending_words(ending, seconds, incident.fixed_sha, reverted=incident.reverted)
+    credited = None if _may_have_been_chance(incident) else incident.fixed_sha
+    return _ending_words(ending, seconds, credited, reverted=incident.reverted)
+
+
+def _may_have_been_chance(incident: Incident) -> bool:
+    """Whether it failed only once, in a way that can flake, and no commit was blamed for it."""
+    found = incident.investigation
+    is_lone = incident.failures == 1 and incident.confirmed_by in (Confirmation.TIME, Confirmation.SCHEDULE)
+    return is_lone and not incident.reverted and not (found and found.blame)
 
 
 def _ending_words(ending: Ending, seconds: int, fix_sha: str | None, *, reverted: bool) -> Standing:
@@ -236,6 +249,8 @@ def _why_no_suspect(incident: Incident, named: CulpritNamed | None) -> str | Non
         return "No commit is to blame: the last good commit now fails too"
     if incident.cause.category is Category.INFRA:
         return "No commit is blamed for an infrastructure failure"
+    if found.lacks_log:
+        return "Without the log, no commit can be linked to the failure"
     if not found.complete:
         return "The commits could not all be read from GitHub yet"
     if incident.last_good is None:

@@ -8,7 +8,7 @@ from whyred.adapters.slack import markup
 from whyred.adapters.slack.incident_view import IncidentView, actor
 from whyred.adapters.slack.markup import Block, SlackMessage, code, code_block, date, escape, link, prose
 from whyred.config.schema import Config, GitHubSettings
-from whyred.model.incident import Ending, Incident
+from whyred.model.incident import Ending, Incident, IncidentKind
 from whyred.oncall.offers import offered_actions
 from whyred.wording import listed, plural
 
@@ -43,8 +43,11 @@ def incident_message(view: IncidentView, *, tally: bool = True) -> SlackMessage:
 
 def _heading(view: IncidentView) -> str:
     incident = view.incident
-    over = "" if incident.ending is None else "Fixed on " if view.facts.fix_sha else "Over on "
-    return f"{view.sign} {over}{wording.one_line(incident.branch, 40)}: {view.facts.headline}"
+    branch = wording.one_line(incident.branch, 40)
+    if incident.ending is None:
+        return f"{view.sign} {branch}: {view.facts.headline}"
+    word = "Fixed" if view.facts.standing.sha else "Resolved" if incident.ending is Ending.FIXED else "Ended"
+    return f"{view.sign} {word} on {branch}: {wording.past_headline(incident)}"
 
 
 def _notification(view: IncidentView) -> str:
@@ -60,6 +63,8 @@ def _error(incident: Incident) -> str:
     cause = incident.cause
     if not cause.line:
         step = f" The step that failed is {code(incident.step, 80)}." if incident.step else ""
+        if incident.investigation and incident.investigation.lacks_log:
+            return f"*The log could not be downloaded.*{step}"
         return f"*No cause is visible.*{step}"
     tests = list(dict.fromkeys(filter(None, (cause.test, *incident.tests))))
     error = code_block(wording.without_workspace(cause.message or cause.line), 500)
@@ -68,7 +73,8 @@ def _error(incident: Incident) -> str:
 
 def _standing(view: IncidentView) -> str:
     if view.incident.ending:
-        return f"*{view.outcome()}.* It failed in {view.jobs(2)}"
+        harm = "held up" if view.incident.kind is IncidentKind.WAIT else "failed in"
+        return f"*{view.outcome()}.* It {harm} {view.jobs(2)}"
     return f"*{view.outcome()}:* {view.jobs()}"
 
 
@@ -79,11 +85,15 @@ def _since(view: IncidentView, tally: bool) -> str:
     when = date(first.at, "{date_short_pretty} at {time}" + ("" if incident.ending else " ({ago})"))
     parts = [f"*{label}* {when}"]
     if not view.is_break:
-        return f"*{'Began' if incident.ending else 'Since'}* {when}"
+        since = f"*{'Began' if incident.ending else 'Since'}* {when}"
+        if tally and incident.kind is IncidentKind.MERGE_QUEUE:
+            return f"{since} · {plural(incident.failures, 'entry', 'entries')} failed in a row"
+        return since
     if good and good.sha == first.sha:
         parts.append(f"on {view.commit(first.sha)}")
     else:
-        parts += [f"first bad {view.commit(first.sha)}", f"last good {view.commit(good.sha)}" if good else ""]
+        parts.append(f"first bad {view.commit(first.sha)}")
+        parts.append(f"last good {view.commit(good.sha)}" if good else "")
     if tally and not incident.ending and last.is_after(first):
         parts.append(f"{plural(incident.failures, 'failure')} in {wording.duration(last.at - first.at)}")
     return " · ".join(filter(None, parts))

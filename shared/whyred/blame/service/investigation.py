@@ -1,6 +1,6 @@
 """Finds an incident's suspects, its owners and what else changed. An outage only makes it incomplete."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from whyred.blame.clues import Clues, find_clues
@@ -35,7 +35,8 @@ def investigate(incident: Incident, store: Store, forge: Forge, logs: JobLogs) -
     diagnosis = store.diagnoses().get(padded(sample.job_id))
     failure = diagnosis.failure(cause.signature) if diagnosis else None
     command = failure.reproduce if failure else incident.reproduce
-    output = failed_step_output(logs.stored(sample.job_id) or (), failure.line_number if failure else None)
+    log = logs.stored(sample.job_id)
+    output = failed_step_output(log or (), failure.line_number if failure else None)
 
     commits, size, recent = commit_range(incident, run, store)
     diffs = sources.diffs([commit.sha for commit in commits])
@@ -75,11 +76,12 @@ def investigate(incident: Incident, store: Store, forge: Forge, logs: JobLogs) -
         location = locate_failure(cause, command, replace(paths, suspect_files=ranking.files))
     found = Investigation(
         subject=subject_of(incident),
+        lacks_log=log is None and not cause.line and bool(sample.job_id),
         suspects=ranking.suspects,
         commits=size,
         untested=tuple(commit.sha for commit in reversed(commits[1:])) if incident.last_good else (),
         changes=changes,
-        owners=_owners(location, ranking.files, sha, sources),
+        owners=_owners(location, ranking.files, paths.files, sha, sources),
         file=location.file,
         directory=location.directory,
         reproduce=in_directory(command, location),
@@ -120,10 +122,16 @@ def _last_pass(incident: Incident, store: Store) -> JobRef | None:
 
 
 def _owners(
-    location: FailureLocation, suspect_files: Sequence[str], sha: str, sources: Sources
+    location: FailureLocation,
+    suspect_files: Sequence[str],
+    known_files: Collection[str],
+    sha: str,
+    sources: Sources,
 ) -> tuple[str, ...]:
     """Return the owners of the failing file, or else of the evidence, or else of the job's folder."""
-    paths = [location.file] if location.file else list(suspect_files)
+    # A path that is not in the repository as it was printed may start in any folder.
+    is_placed = location.directory or location.file in known_files
+    paths = [location.file] if location.file and is_placed else list(suspect_files)
     if not paths and location.directory:
         paths = [f"{location.directory}/*"]
     return owners_of(paths, sources.owner_rules(sha))[:_MOST_OWNERS] if paths else ()
