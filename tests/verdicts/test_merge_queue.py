@@ -189,4 +189,6 @@ def test_an_entry_behind_a_failing_one_is_told_which_one_that_is(tmp_path):
     history.step({"test": Result()})
     enqueue(history, 2, broken, behind=history.merge_queue(CI, {"test": broken}, history.pull_request(1)))
     with pipeline(history, tmp_path) as run:
-        assert "#1, ahead of it in the merge queue, fails" in run.run().github.comments(2)[0]["body"]
+        summaries = run.run().workspace().store.summaries().query()
+    told = [cause.evidence for summary in summaries for cause in summary.causes]
+    assert "#1, ahead of it in the merge queue, fails the same way" in told

@@ -67,8 +67,8 @@ class PathSources:
 
 
 def locate_failure(cause: Cause, command: str | None, sources: PathSources) -> FailureLocation:
-    lines = [without_workspace(line[:_LONGEST_LINE], _ROOT).replace("\\", "/") for line in sources.output]
-    absolute = {path.rstrip(".") for line in lines for path in re.findall(rf"{_ROOT}([\w.@+/-]+)", line)}
+    lines = _marked(sources.output)
+    absolute = _absolute_paths(lines)
     files = {*sources.files, *absolute}
     directory = sources.directory or next(_announced(lines), None)
     module = _module(lines)
@@ -92,6 +92,13 @@ def locate_failure(cause: Cause, command: str | None, sources: PathSources) -> F
     )
 
 
+def verified_file(location: FailureLocation, sources: PathSources) -> str | None:
+    """Return the failing file, unless it is only assumed that its path starts at the repository's root."""
+    file = location.file
+    is_known = location.directory or file in sources.files or file in _absolute_paths(_marked(sources.output))
+    return file if is_known else None
+
+
 def in_directory(command: str | None, location: FailureLocation) -> str | None:
     """Return the command as it is run from the repository's root."""
     if not (command and location.directory) or command.startswith("cd "):
@@ -99,6 +106,14 @@ def in_directory(command: str | None, location: FailureLocation) -> str | None:
     if location.file:
         command = command.replace(location.file, posixpath.relpath(location.file, location.directory))
     return f"cd {shlex.quote(location.directory)} && {command}"
+
+
+def _marked(output: Sequence[str]) -> list[str]:
+    return [without_workspace(line[:_LONGEST_LINE], _ROOT).replace("\\", "/") for line in output]
+
+
+def _absolute_paths(lines: Sequence[str]) -> set[str]:
+    return {path.rstrip(".") for line in lines for path in re.findall(rf"{_ROOT}([\w.@+/-]+)", line)}
 
 
 def _announced(lines: Sequence[str]) -> Iterator[str]:

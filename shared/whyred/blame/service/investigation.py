@@ -1,13 +1,13 @@
 """Finds an incident's suspects, its owners and what else changed. An outage only makes it incomplete."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from whyred.blame.clues import Clues, find_clues
 from whyred.blame.environment import changes_between, has_named_change, read_versions
 from whyred.blame.output import failed_step_output
 from whyred.blame.owners import owners_of
-from whyred.blame.paths import FailureLocation, PathSources, in_directory, locate_failure
+from whyred.blame.paths import FailureLocation, PathSources, in_directory, locate_failure, verified_file
 from whyred.blame.service.handover import subject_of
 from whyred.blame.service.ranges import commit_range
 from whyred.blame.service.sources import Sources
@@ -81,7 +81,7 @@ def investigate(incident: Incident, store: Store, forge: Forge, logs: JobLogs) -
         commits=size,
         untested=tuple(commit.sha for commit in reversed(commits[1:])) if incident.last_good else (),
         changes=changes,
-        owners=_owners(location, ranking.files, paths.files, sha, sources),
+        owners=_owners(location._replace(file=verified_file(location, paths)), ranking.files, sha, sources),
         file=location.file,
         directory=location.directory,
         reproduce=in_directory(command, location),
@@ -124,14 +124,11 @@ def _last_pass(incident: Incident, store: Store) -> JobRef | None:
 def _owners(
     location: FailureLocation,
     suspect_files: Sequence[str],
-    known_files: Collection[str],
     sha: str,
     sources: Sources,
 ) -> tuple[str, ...]:
     """Return the owners of the failing file, or else of the evidence, or else of the job's folder."""
-    # A path that is not in the repository as it was printed may start in any folder.
-    is_placed = location.directory or location.file in known_files
-    paths = [location.file] if location.file and is_placed else list(suspect_files)
+    paths = [location.file] if location.file else list(suspect_files)
     if not paths and location.directory:
         paths = [f"{location.directory}/*"]
     return owners_of(paths, sources.owner_rules(sha))[:_MOST_OWNERS] if paths else ()
