@@ -145,3 +145,31 @@ def test_a_test_of_the_same_name_in_another_package_is_not_excused():
 def test_a_runner_that_was_told_to_stop_at_a_failure_is_not_excused(command):
     output = (OUTPUT / "go-flake.txt").read_bytes().partition(b"\n")[2]
     assert "may not have run" in why_not_excused(read_run(command, 1, [output]), quarantined("go"))
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+@pytest.mark.parametrize(
+    "remains",
+    [
+        "...Fatal Python error: Aborted\n",
+        "===== test session starts =====\ncollected 4 items\n\ntest_shop.py ...\n",
+        " RUN  v3.2.7 /home/runner/work/shop/shop\n",
+        "bash: line 1:  4242 Killed                  ./integration\n",
+    ],
+    ids=["abort", "pytest", "vitest", "killed"],
+)
+@pytest.mark.parametrize("place", ["{remains}{text}", "{text}{remains}"], ids=["before", "after"])
+def test_another_run_that_died_is_not_excused(tool, remains, place):
+    run = recorded(f"{tool}-flake", lambda text: place.format(remains=remains, text=text))
+    assert why_not_excused(run, quarantined(tool))
+
+
+@pytest.mark.parametrize("remains", ["..", "PASS ./shop.test.js\n", "=== RUN   TestFill\n"])
+def test_progress_after_the_last_summary_is_a_run_that_died(remains):
+    assert why_not_excused(recorded("jest-flake", lambda text: text + remains), quarantined("jest"))
+
+
+@pytest.mark.parametrize("ending", ["4 passed", "2 skipped, 1 warning", "no tests ran"])
+def test_another_run_that_ended_well_changes_nothing(ending):
+    other = f"===== test session starts =====\n===== {ending} in 0.02s =====\n"
+    assert why_not_excused(recorded("jest-flake", lambda text: other + text), quarantined("jest")) is None

@@ -17,6 +17,7 @@ from whyred.logs.blocks import read_blocks
 _LONGEST_LINE = 2000
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _TROUBLE = re.compile(r"(?i)\b(?:errors?|fail(?:ed|ure)?|fatal|panic|killed|abort\w*|segmentation|not met)\b")
+_PROGRESS = re.compile(r"[.FEsx]+$")  # all that a quiet pytest or unittest leaves if it exits midway
 # What runners and the programs around them print after the summary of any failed run.
 _USUAL_ENDING = re.compile(
     r"npm (?:error|ERR!)|ELIFECYCLE|ERR_PNPM_RECURSIVE|error Command failed|error: script "
@@ -71,7 +72,7 @@ def _trouble_afterwards(output: Iterable[bytes], summaries: Sequence[RunnerSumma
     if any(failure.rule and not failure.test and failure.category in _OTHER_STEPS for failure in later):
         return "something else went wrong after the tests"
     if last.runner not in _REPORTS_LAST and (
-        line := next((x for x in afterwards() if _TROUBLE.search(x.text)), None)
+        line := next((x for x in afterwards() if _TROUBLE.search(x.text) or _PROGRESS.match(x.text)), None)
     ):
         return f"line {line.number} of the output shows a problem after the tests"
     return None

@@ -32,6 +32,15 @@ class SummaryFormat:
     problems: tuple[tuple[str, str], ...] = ()  # a pattern, and what it shows
 
 
+class RunMarks(NamedTuple):
+    """Patterns that show a run under way and its end, since a summary vouches for its own run only."""
+
+    runner: str
+    under_way: str
+    ended: str
+    once_a_run: bool = True  # False: a run prints any number of `under_way` lines
+
+
 def _numbers(lines: Iterable[str]) -> Counter[str]:
     """Add up phrases such as `2 failed` by their word."""
     total: Counter[str] = Counter()
@@ -171,9 +180,34 @@ _PROBLEMS_OF_OTHER_RUNNERS = (
     (r"\[ERROR\] .*forked VM terminated|Process 'Gradle Test Executor \d+' finished with non-zero", CRASHED),
     (r"The active test run was aborted", CRASHED),  # dotnet test
 )
-_ALL_PROBLEMS = (*(problem for form in FORMATS for problem in form.problems), *_PROBLEMS_OF_OTHER_RUNNERS)
+# A process that dies leaves its last line unfinished, so what follows can begin in the middle of a line.
+_DEATHS = (
+    (r"(?!E  ).*Fatal Python error: ", CRASHED),  # after "E", pytest is quoting a child process
+    (r"FATAL ERROR: .*out of memory|Node\.js v\d[\d.]*$", CRASHED),
+    (r".*(?:Segmentation fault|Aborted|Bus error|Illegal instruction) +\(core dumped\)", CRASHED),
+    (r"(?:\S+: line \d+: +\d+ |\.*)(?:Segmentation fault|Aborted|Bus error|Killed)(?:$|  )", CRASHED),
+)
+_RUN_MARKS = (
+    RunMarks(
+        "pytest",
+        r".*= test session starts =",
+        r"(?:=+ )?(?:no tests ran|\d+ [a-z]+(?:, \d+ [a-z ]+)*) in [\d.]+s",
+    ),
+    RunMarks("Vitest", r"RUN +v\d+\.\d", r"Test Files +\d|No test files found"),
+    RunMarks("Jest", r"(?:PASS|FAIL) \S+\.[cm]?[jt]sx?\b", r"Tests: +\d", once_a_run=False),
+    RunMarks("go test", r"=== RUN ", r"(?:ok|PASS|FAIL)(?:\s|$)", once_a_run=False),
+)
+_GENERAL_PROBLEMS = (*_PROBLEMS_OF_OTHER_RUNNERS, *_DEATHS)
+_ALL_PROBLEMS = (*(problem for form in FORMATS for problem in form.problems), *_GENERAL_PROBLEMS)
 _OF_INTEREST = re.compile(
-    "|".join(f"(?:{pattern})" for pattern in (*(form.summary for form in FORMATS), *dict(_ALL_PROBLEMS)))
+    "|".join(
+        f"(?:{pattern})"
+        for pattern in (
+            *(form.summary for form in FORMATS),
+            *(pattern for marks in _RUN_MARKS for pattern in (marks.under_way, marks.ended)),
+            *dict(_ALL_PROBLEMS),
+        )
+    )
 )
 
 
@@ -186,9 +220,20 @@ def read_summaries(lines: Iterable[NumberedLine]) -> list[RunnerSummary]:
             failed, problem = form.count([line.text for line in own])
             problem = _stated_problem(kept, form.problems) or problem
             summaries.append(RunnerSummary(form.runner, failed, own[-1].number, problem))
-    if problem := _stated_problem(kept, _PROBLEMS_OF_OTHER_RUNNERS if summaries else _ALL_PROBLEMS):
+    if problem := _stated_problem(kept, _GENERAL_PROBLEMS if summaries else _ALL_PROBLEMS):
         summaries.append(RunnerSummary("the tests", 0, kept[-1].number, problem))
-    return summaries
+    unfinished = (marks.runner for marks in _RUN_MARKS if _has_unfinished_run(kept, marks))
+    return summaries + [RunnerSummary(runner, 0, kept[-1].number, CUT_SHORT) for runner in unfinished]
+
+
+def _has_unfinished_run(lines: list[NumberedLine], marks: RunMarks) -> bool:
+    running = 0
+    for line in lines:
+        if re.match(marks.under_way, line.text):
+            running = running + 1 if marks.once_a_run else 1
+        elif running and re.match(marks.ended, line.text):
+            running -= 1
+    return running > 0
 
 
 def _stated_problem(lines: list[NumberedLine], problems: tuple[tuple[str, str], ...]) -> str | None:
