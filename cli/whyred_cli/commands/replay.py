@@ -40,6 +40,14 @@ def replay_command(
     with open_replay(
         recording, state=state, config=config, backend=backend, chaos=chaos, aws_limits=aws_limits
     ) as session:
+        recording = session.recording
+        names = {*recording.repositories, *recording.last_names}
+        if names and not session.services.config.serves(names, None):
+            click.echo(
+                f"whyred: warning: no [[repositories]] entry of {config} matches the recording's "
+                f"{min(names)!r}, so the report will be empty",
+                err=True,
+            )
         with progress_bar() as progress:
             session.run(progress)
         if state:
