@@ -186,3 +186,47 @@ def test_corrections_past_the_limit_are_refused():
         handling = with_correction(handling, Assigned(kind="assign", by="ana", at=START, to=str(number)))
     with pytest.raises(WhyredError, match="the most"):
         with_correction(handling, Assigned(kind="assign", by="ana", at=START, to="bo"))
+
+
+def test_merging_into_a_newer_incident_keeps_the_older_ones_beginning_and_peoples_work(site, run):
+    older, newer = site.incident("test_tax"), site.incident("F821")
+    run("ack", older.id, by="bo")
+    run("note", older.id, "The tax table is gone")
+    run("merge", older.id, newer.id)
+    both = site.incident("test_tax")
+    assert (both.id, both.first_bad, both.last_good) == (newer.id, older.first_bad, older.last_good)
+    assert (both.cause, both.failures) == (older.cause, older.failures + newer.failures)
+    assert (both.handling.taken_by, both.handling.notes[0].text) == ("bo", "The tax table is gone")
+    run("undo", newer.id)
+    assert (site.incident("F821").id, site.incident("test_tax").id) == (newer.id, older.id)
+    assert site.incident("F821").first_bad == newer.first_bad
+
+
+@pytest.mark.parametrize(
+    ("commit", "warning"), [("orders", "still passed with it"), ("shipping", None), ("lint", "came after")]
+)
+def test_a_culprit_outside_the_range_gets_a_warning(site, run, commit, warning):
+    answer = " ".join(run("blame", site.incident("TestRates").id, site.shas[commit]).stdout.split())
+    assert warning in answer if warning else "But" not in answer
+
+
+def test_a_split_names_the_new_incident_and_is_no_alert(site, run):
+    def times():
+        card = json.loads(run("scorecard", "--json").stdout)
+        return card["alerts"], card["median_seconds_to_alert"], card["longest_seconds_to_alert"]
+
+    before = times()
+    answer = run("split", site.incident("test_tax").id, "totals").stdout
+    assert f"The new incident is {site.incident('test_totals').id}" in answer
+    assert times() == before
+
+
+def test_marking_a_test_flaky_says_how_to_end_its_open_incident(site, run):
+    rates = site.incident("TestRates").id
+    assert f"whyred close {rates}" in " ".join(run("mark", "TestRates", "--flaky").stdout.split())
+    assert rates in open_incidents(run)
+
+
+def test_a_fix_that_did_not_last_is_told_apart_from_the_last_one(site, run):
+    answers = [" ".join(run("commit", site.shas[name]).stdout.split()) for name in ("revert", "fix")]
+    assert ["then broke again" in answer for answer in answers] == [True, False]

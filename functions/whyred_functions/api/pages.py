@@ -132,7 +132,7 @@ def trends_page(call: Call, asked: catalog.AskTrends) -> Response:
         "ejections": charts.ejections(days),
         "causes": charts.causes_by_category(days),
     }
-    return _page("trends", call, asked, answer=answer, **drawn)
+    return _page("trends", call, asked, answer=answer, charted_days=len(days), **drawn)
 
 
 @ROUTES.add(f"{REPOSITORY_PAGES}/history")

@@ -147,6 +147,9 @@ def _incident(
     ]
     began = min((chain[0].first_bad for chain in chains), key=_moment)
     tests = sorted({episode.cause.test for episode in current if episode.cause.test})
+    is_merged = len({episode.key in merged_in for episode in current}) > 1
+    if is_merged and not lead.cause.test:  # the other incident's tests did not fail with this error
+        tests = []
     ends = [(episode.ended_at, episode.ending) for episode in current if episode.ending and episode.ended_at]
     ended_at, ending = max(ends) if len(ends) == len(current) else (None, None)
     fix = max((episode for episode in current if episode.fixed), key=_fix_moment, default=lead)
@@ -159,6 +162,7 @@ def _incident(
         "affected": _worst_of_each_family(current),
         "last_seen": max((episode.last_seen for episode in current), key=_moment),
         "fixed": fix.fixed if all(episode.fixed for episode in current) else None,
+        "failures": _failures_in_all(current) if is_merged else lead.failures,
         "test_count": max(len(tests), lead.test_count if len(current) > 1 else 0),
         "ending": ending,
         "ended_at": ended_at,
@@ -178,6 +182,16 @@ def _incident(
     )
 
 
+def _failures_in_all(episodes: Iterable[Episode]) -> int:
+    """Causes that share a job fail in the same results, so only the most frequent of those counts."""
+    total, counted = 0, set[str]()
+    for episode in sorted(episodes, key=lambda each: (-each.failures, each.key)):
+        if counted.isdisjoint(episode.jobs):
+            total += episode.failures
+            counted.update(episode.jobs)
+    return total
+
+
 def _past(episode: Episode, relapse: Episode) -> PastEpisode:
     """A slow job may not have confirmed the fix before the relapse, so that the episode has no ending."""
     ended_at = episode.ended_at or (episode.fixed.at if episode.fixed else relapse.first_bad.at)
@@ -192,14 +206,14 @@ def _past(episode: Episode, relapse: Episode) -> PastEpisode:
     )
 
 
-def _prominence(chain: Chain, merged_in: Collection[str]) -> tuple[bool, bool, bool, int, int, int, int, str]:
+def _prominence(chain: Chain, merged_in: Collection[str]) -> tuple[bool, bool, int, int, bool, int, int, str]:
     """The least heads the incident: a cause that still shows, the newest relapse, the first, the widest."""
     episode, seq = chain[-1], chain[-1].first_bad.seq
     is_over = episode.ending is not None
     is_unseen = not is_over and all(each.progress is Progress.HIDDEN for each in episode.affected)
-    relapsed_at = seq if len(chain) > 1 else -1
-    standing = is_over, is_unseen, episode.key in merged_in
-    return *standing, -relapsed_at, seq, -len(episode.jobs), episode.rank, episode.key
+    is_merged_in = episode.key in merged_in
+    relapsed_at = seq if len(chain) > 1 and not is_merged_in else -1
+    return is_over, is_unseen, -relapsed_at, seq, is_merged_in, -len(episode.jobs), episode.rank, episode.key
 
 
 def _fix_moment(episode: Episode) -> tuple[int, datetime, int]:

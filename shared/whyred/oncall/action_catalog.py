@@ -171,7 +171,7 @@ class Merge(Action):
         return Done(corrections.merge(context, incident, by, survivor), context.repository, survivor.id)
 
 
-class Split(IncidentAction):
+class Split(Action):
     """Make one of an incident's causes an incident of its own.
 
     CAUSE is some words of its test or error, or its key. `whyred incident ID` lists the causes.
@@ -179,10 +179,13 @@ class Split(IncidentAction):
 
     verb, arguments = "split", {"id": "ID", "cause": "CAUSE"}
     takes_words = takes_pasted_text = is_derived = True
+    id: str
     cause: str
 
-    def act(self, context: ActionContext, incident: Incident, by: str) -> Line:
-        return corrections.split(context, incident, by, self.cause)
+    def perform(self, services: Services, readers: Sequence[Reader], by: str) -> Done:
+        context, incident = actions.open_incident(services, readers, self.id)
+        line, key = corrections.split(context, incident, by, self.cause)
+        return Done(line, context.repository, incident.id, split_key=key)
 
 
 class PickLine(IncidentAction):

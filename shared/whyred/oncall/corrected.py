@@ -63,6 +63,16 @@ def with_correction(handling: Handling, correction: AnyCorrection) -> Handling:
     return handling.model_copy(update=changes | {"corrections": (*handling.corrections, correction)})
 
 
+def with_work_of(handling: Handling, merged: Handling, most_notes: int) -> Handling:
+    """Add a merged incident's newest notes, and whoever had it unless somebody has this one."""
+    new = [note for note in reversed(merged.notes) if note not in handling.notes]
+    notes = sorted([*handling.notes, *new[: most_notes - len(handling.notes)]], key=lambda note: note.at)
+    taker = handling if handling.taken_by else merged
+    return handling.model_copy(
+        update={"notes": tuple(notes), "taken_by": taker.taken_by, "taken_at": taker.taken_at}
+    )
+
+
 def without_correction(handling: Handling, index: int, by: str, now: datetime) -> Handling:
     """Mark a correction as undone, and put back what it replaced, unless that has changed again since."""
     corrections = list(handling.corrections)

@@ -22,9 +22,10 @@ from whyred.model.handling import (
 from whyred.model.incident import Ending, Incident, IncidentKind
 from whyred.oncall import actions
 from whyred.oncall.actions import ActionContext
-from whyred.oncall.corrected import with_correction, without_correction
+from whyred.oncall.corrected import with_correction, with_work_of, without_correction
 from whyred.oncall.pages.elements import Line, Person, Text
 from whyred.oncall.pages.phrases import commit_line, correction_line
+from whyred.oncall.questions.incidents import causes_of, open_incidents
 from whyred.oncall.questions.lookups import KnownTest, find_cause, find_commit, find_line
 
 MOST_RULINGS = 50
@@ -44,7 +45,23 @@ def name_culprit(context: ActionContext, incident: Incident, by: str, commit: st
     actions.change_and_announce(context, incident, lambda handling: with_correction(handling, named))
     if culprit is None:
         return ["No commit is to blame."]
-    return ["The culprit is ", *commit_line(context.repository, culprit), "."]
+    doubt = _outside_the_range(context, incident, culprit.sha)
+    return ["The culprit is ", *commit_line(context.repository, culprit), ".", *doubt]
+
+
+def _outside_the_range(context: ActionContext, incident: Incident, sha: str) -> Line:
+    """A person may know better, as with an old change that a date set off, so this only warns."""
+    commit = context.store.commits().get(f"{sha}#{incident.branch}")
+    good, bad = incident.last_good, incident.first_bad
+    if commit is None or commit.seq is None:
+        return []
+    if commit.seq > bad.seq:
+        doubt = f"it came after the first failure, which was on {wording.short(bad.sha)}"
+    elif good and commit.seq <= good.seq:
+        doubt = f"the job still passed with it, on {wording.short(good.sha)}"
+    else:
+        return []
+    return [f" But {doubt}. If this is a mistake, undo the correction."]
 
 
 def assign(context: ActionContext, incident: Incident, by: str, to: str) -> Line:
@@ -83,18 +100,26 @@ def merge(context: ActionContext, incident: Incident, by: str, into: Incident) -
             incident_id=incident.id,
             keys=incident.keys,
         )
-        _store_and_derive(context, into, merged)
+        work = context.store.handling().get(incident.id) or Handling()
+        actions.change_handling(
+            context,
+            into,
+            lambda handling: with_work_of(with_correction(handling, merged), work, actions.MOST_NOTES),
+        )
+        actions.derive_again(context, into)
     return ["Merged ", Text(incident.id, code=True), " into ", Text(into.id, code=True), "."]
 
 
-def split(context: ActionContext, incident: Incident, by: str, cause: str) -> Line:
+def split(context: ActionContext, incident: Incident, by: str, cause: str) -> tuple[Line, str]:
+    """Also return the cause's key, by which its incident can be found once `track` has derived it."""
     _require_followed(context, incident)
     if len(incident.keys) < 2:
         raise WhyredError(f"Incident {incident.id} has only one cause, so nothing can be split off")
     found = find_cause(context.reader, incident, cause)
     split_off = SplitOff(kind="split", by=actions.person_name(by), at=context.now(), keys=(found.key,))
     _store_and_derive(context, incident, split_off)
-    return ["Split off ", Text(wording.cause_title(found.cause), code=True), ", as an incident of its own."]
+    title = Text(wording.cause_title(found.cause), code=True)
+    return ["Split off ", title, ", as an incident of its own."], found.key
 
 
 def reopen(context: ActionContext, incident: Incident, by: str) -> Line:
@@ -139,7 +164,21 @@ def mark(context: ActionContext, test: KnownTest, by: str, *, flaky: bool) -> Li
 
     context.store.flake_rulings().update(test.name, add)
     apply_ruling(test.name, context.config, context.store, context.outbox)
-    return [Text(test.name, code=True), f" is marked as {'flaky' if flaky else 'not flaky'}."]
+    line: Line = [Text(test.name, code=True), f" is marked as {'flaky' if flaky else 'not flaky'}."]
+    for incident in _open_incidents_of(context, test) if flaky else ():
+        line = [*line, f" Incident {incident.id} stays open; to end it: "]
+        line = [*line, Text(f"whyred close {incident.id}", code=True), "."]
+    return line
+
+
+def _open_incidents_of(context: ActionContext, test: KnownTest) -> list[Incident]:
+    reader = context.reader
+    return [
+        incident
+        for branch in reader.branches
+        for incident in open_incidents(reader, branch)
+        if any(test.name in (each.cause.test, each.key) for each in causes_of(reader, incident))
+    ]
 
 
 def unmark(context: ActionContext, test: KnownTest, by: str) -> Line:

@@ -3,9 +3,9 @@
 from whyred.errors import WhyredError
 from whyred.oncall.action_catalog import ACTIONS
 from whyred.oncall.offers import BUTTONS
-from whyred.oncall.pages.elements import Entry, Page
+from whyred.oncall.pages.elements import Entry, Page, Text
 from whyred.oncall.pages.incidents import done_page
-from whyred.oncall.questions.incidents import HandledIncident, find_incident, with_handling
+from whyred.oncall.questions.incidents import HandledIncident, find_incident, open_incidents, with_handling
 from whyred.oncall.questions.reader import Reader, only_reader, readers_on
 from whyred.oncall.verbs import Action, Done
 from whyred.ports.services import Services
@@ -33,6 +33,10 @@ def incident_after(done: Done, services: Services) -> HandledIncident | None:
 def outcome_page(done: Done, services: Services) -> Page:
     incident = incident_after(done, services)
     yield from done_page(incident, done.line) if incident else [Entry(done.line)]
+    if incident and done.split_key:
+        for other in open_incidents(_reader(done, services), incident.branch):
+            if done.split_key in other.keys and other.id != incident.id:
+                yield Entry(["The new incident is ", Text(other.id, code=True), "."])
     if done.follow_up:
         yield from done.follow_up.page(done.follow_up.answer(_reader(done, services)))
 

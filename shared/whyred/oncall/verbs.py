@@ -87,6 +87,7 @@ class Done(NamedTuple):
     repository: Repository
     incident_id: str | None = None
     follow_up: Question | None = None  # whose answer the person should see next
+    split_key: str | None = None  # of a cause that leaves the incident
 
 
 class Action(Verb):

@@ -10,9 +10,11 @@ import pytest
 from tests.support import failures
 from tests.support.dashboard import PAGES, ROUNDING, Caller
 from tests.support.history import CI, START, History, Result, failed, write_recording
+from tests.support.oncall import reader_of
 from tests.support.pipeline import pipeline
 from whyred.adapters.slack import markup
 from whyred.model.repository import Repository, Served
+from whyred.oncall.actions import ActionContext, take
 from whyred.oncall.questions.trends import Day, figures
 from whyred.store.partitions import served_repositories
 from whyred_functions.api import charts
@@ -210,3 +212,34 @@ def test_slacks_markup_is_read_as_slack_shows_it(mrkdwn, expected):
 def test_text_that_is_inert_in_slack_is_inert_in_the_preview():
     escaped = markup.escape("*bold* _it_ `code` <!channel> <https://example.org|link>")
     assert [span.kind for span in spans(escaped)] == ["text"]
+
+
+def test_whoever_has_an_incident_is_not_offered_to_take_it_over(own_site):
+    member, incident = Caller(own_site.services).signed_in(), own_site.broken
+    context = ActionContext(reader_of(own_site.services), own_site.services.queue)
+    for taker, is_offered in (("bo", True), ("dev-1", False)):
+        take(context, incident, taker)
+        assert ("Take over" in words(member.get(f"{PAGES}/incidents/{incident.id}"))) is is_offered
+
+
+def test_trends_say_when_the_charts_cover_less_than_the_period(member):
+    assert "The charts show the last" in words(member.get(f"{PAGES}/trends?days=90"))
+    assert "The charts show the last" not in words(member.get(f"{PAGES}/trends?days=7"))
+
+
+def test_the_first_episode_of_a_relapsed_incident_keeps_its_pull_request_and_its_fix(tmp_path):
+    history, red = History(), {"build": failed(ROUNDING)}
+    history.step({"build": Result()})
+    broke = history.commit("Round half up (#12)", ROUNDING.change, pull=12)
+    history.step(red, times=2)
+    revert = history.commit(f'Revert "Round half up (#12)"\n\nThis reverts commit {broke}.')
+    history.step({"build": Result()})
+    history.commit("Reland (#14)", ROUNDING.change, pull=14)
+    history.step(red, times=2)
+    with pipeline(history, tmp_path, reconcile=False) as run:
+        member = Caller(run.run().services).signed_in()
+        pull = member.get(f"{PAGES}/pulls/12")
+        incident = re.search(r"/incidents/\w+", pull.text)[0]
+        assert f"/commits/{broke}" in pull.text
+        assert "Reland #14" in words(member.get(PAGES + incident))
+        assert "then broke again" in words(member.get(f"{PAGES}/commits/{revert}"))

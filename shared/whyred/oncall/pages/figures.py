@@ -90,14 +90,12 @@ def scorecard_page(card: Scorecard) -> Page:
     )
     yield from (_miss(card, miss) for miss in card.misses)
     yield Heading("How quickly?")
-    waits = _durations(
-        card.median_seconds_to_alert, card.longest_seconds_to_alert, card.incidents, "incidents"
-    )
+    waits = _durations(card.median_seconds_to_alert, card.longest_seconds_to_alert, card.alerts, "incidents")
     yield Facts(
         [
             (
                 "Time to alert",
-                [*waits, ", of 1 incident" if card.incidents == 1 else ""] if waits else ["no cases"],
+                [*waits, ", of 1 incident" if card.alerts == 1 else ""] if waits else ["no cases"],
             )
         ]
     )

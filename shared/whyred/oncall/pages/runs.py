@@ -105,7 +105,10 @@ def commit_page(answer: CommitAnswer) -> Page:
             yield Heading(heading)
         for incident in incidents[:_MOST_CAUSES]:
             line: Line = [Text(incident.id, code=True), f" {incident.facts.title}"]
-            yield Entry(line, [[Text(incident.facts.standing.sentence(), Tone.FAINT)]])
+            standing = incident.facts.standing.sentence()
+            if fix := incident.relapse_after(answer.commit.sha):
+                standing = f"{fix.sentence()}, then broke again. {standing}"
+            yield Entry(line, [[Text(standing, Tone.FAINT)]])
     yield from _failures(answer.repository, answer.summaries)
     yield from _failures(answer.repository, answer.overtaken, "What failed, and passed when it ran again")
     yield phrases.freshness(answer)

@@ -16,7 +16,7 @@ from whyred.model.incident import Affected, Ending, Incident, IncidentRef, PastE
 from whyred.model.repository import Commit
 from whyred.model.result import Cause
 from whyred.oncall.corrected import corrected
-from whyred.oncall.facts import IncidentFacts, incident_facts
+from whyred.oncall.facts import IncidentFacts, Standing, incident_facts
 from whyred.oncall.questions.names import Ambiguous, NothingNamed, matching, nearest_names, typed
 from whyred.oncall.questions.reader import Answer, Reader, newest_first
 from whyred.oncall.timeline import Event, timeline_of
@@ -46,6 +46,11 @@ class HandledIncident(Incident):
         """How each job stands, in the order of `facts.jobs`."""
         by_name = {each.family: each for each in self.affected}
         return [by_name[name] for name in self.facts.jobs if name in by_name]
+
+    def relapse_after(self, sha: str | None) -> Standing | None:
+        """Return how this commit ended an episode, if the incident came back afterwards."""
+        endings = (episode.ended for episode in self.facts.episodes[:-1])
+        return next((each for each in endings if each and sha and each.sha == sha), None)
 
 
 class IncidentFilter(Model):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from whyred.addresses import parse_address
 from whyred.errors import BadInput
+from whyred.model.blame import Suspect
 from whyred.model.incident import Ending, Incident, IncidentKind
 from whyred.model.repository import Commit, PlacedCommit
 from whyred.model.result import Outcome
@@ -126,11 +127,7 @@ def pull_number(text: str) -> int:
 def incidents_of_pull(reader: Reader, number: int) -> list[HandledIncident]:
     """Return those of the newest incidents whose range holds a commit of this pull request."""
     incidents = incidents_of_rows(reader, index_rows(reader, most=MOST_LISTED))
-    return [
-        each
-        for each in incidents
-        if each.investigation and any(suspect.pull == number for suspect in each.investigation.suspects)
-    ]
+    return [each for each in incidents if any(suspect.pull == number for suspect in _suspects_of(each))]
 
 
 def commit_answer(reader: Reader, text: str) -> CommitAnswer:
@@ -205,8 +202,13 @@ def _was_fixed_by(incident: HandledIncident, sha: str) -> bool:
 
 
 def _suspects(incident: Incident, sha: str) -> bool:
+    return any(each.sha == sha for each in _suspects_of(incident))
+
+
+def _suspects_of(incident: Incident) -> list[Suspect]:
+    """Of all its episodes."""
     suspects = incident.investigation.suspects if incident.investigation else ()
-    return any(each and each.sha == sha for each in (*suspects, *(past.suspect for past in incident.earlier)))
+    return [*suspects, *(past.suspect for past in incident.earlier if past.suspect)]
 
 
 def _incidents_near(reader: Reader, sha: str, placed: Sequence[PlacedCommit]) -> list[Incident]:

@@ -1,6 +1,6 @@
 """How often was whyred right about this repository, and how quickly did it speak?"""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from statistics import median
 from typing import Literal
@@ -10,7 +10,7 @@ from pydantic import computed_field
 from whyred.category import Category
 from whyred.model.base import Model
 from whyred.model.blame import Blame, Suspect
-from whyred.model.handling import Assigned, CulpritNamed, Handling
+from whyred.model.handling import Assigned, CulpritNamed, Handling, MergedIn, SplitOff
 from whyred.model.incident import Incident, IncidentKind
 from whyred.model.run import RunSummary, Verdict
 from whyred.oncall.corrected import named_culprit
@@ -57,6 +57,7 @@ class Scorecard(Answer):
     possibly_right: Share  # of those in which it said "Possibly"
     misses: tuple[SettledBlame, ...]  # the newest episodes in which it named the wrong commit
     corrected: Share  # of incidents; confirming and assigning are no corrections
+    alerts: int  # the incidents that the times to alert rest on
     median_seconds_to_alert: int | None  # from an incident's first failure to its opening
     longest_seconds_to_alert: int | None
     unknown_causes: Share  # of incidents, those in whose log no cause was found
@@ -79,7 +80,7 @@ def scorecard(reader: Reader, since: datetime, branch: str | None = None) -> Sco
     settled = [
         found for each in incidents for found in settled_blames(each, handlings.get(each.id, Handling()))
     ]
-    waits = [max(0, int((each.opened_at - each.began.at).total_seconds())) for each in incidents]
+    waits = list(_seconds_to_alert(incidents, handlings))
     with_range = [each for each in incidents if each.investigation and each.investigation.commits]
     ways: list[KnownBy] = [each.known_by for each in settled if each.culprit_sha]
     return Scorecard(
@@ -95,6 +96,7 @@ def scorecard(reader: Reader, since: datetime, branch: str | None = None) -> Sco
         possibly_right=_share(each.is_right for each in settled if each.blame is Blame.POSSIBLY),
         misses=tuple([each for each in settled if each.guess_sha and not each.is_right][:_MOST_MISSES]),
         corrected=_share(was_corrected(each, handlings.get(each.id, Handling())) for each in incidents),
+        alerts=len(waits),
         median_seconds_to_alert=int(median(waits)) if waits else None,
         longest_seconds_to_alert=max(waits, default=None),
         unknown_causes=_share(each.cause.category is Category.UNKNOWN for each in incidents),
@@ -148,6 +150,19 @@ def was_corrected(incident: Incident, handling: Handling) -> bool:
     overruled = named is not None and (named.culprit.sha if named.culprit else None) != shown
     others = (each for each in handling.corrections if not isinstance(each, CulpritNamed | Assigned))
     return overruled or any(each.in_force for each in others)
+
+
+def _seconds_to_alert(incidents: Sequence[Incident], handlings: Mapping[str, Handling]) -> Iterator[int]:
+    """Leave out an incident that a split opened, or whose first failure may be a merged incident's."""
+    splits = [each for said in handlings.values() for each in said.in_force(SplitOff)]
+    for incident in incidents:
+        merges = handlings.get(incident.id, Handling()).in_force(MergedIn)
+        is_split_off = any(
+            incident.key in each.keys and incident.began.at <= each.at <= incident.opened_at
+            for each in splits
+        )
+        if not (is_split_off or any(incident.key in each.keys for each in merges)):
+            yield max(0, int((incident.opened_at - incident.began.at).total_seconds()))
 
 
 def _unknown_verdicts(failed: Iterable[RunSummary]) -> Share:
