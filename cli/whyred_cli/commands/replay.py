@@ -40,8 +40,7 @@ def replay_command(
     with open_replay(
         recording, state=state, config=config, backend=backend, chaos=chaos, aws_limits=aws_limits
     ) as session:
-        recording = session.recording
-        names = {*recording.repositories, *recording.last_names}
+        names = {*session.recording.repositories, *session.recording.last_names}
         if names and not session.services.config.serves(names, None):
             click.echo(
                 f"whyred: warning: no [[repositories]] entry of {config} matches the recording's "
