@@ -179,6 +179,7 @@ MOVED_MODULES = {
 
 # Present module -> a name that it has lost -> "module:name". Without a module, it was only renamed.
 MOVED_NAMES = {
+    "whyred.adapters.github.webhooks": {"Refusal": "whyred.errors:HttpRefusal"},
     "whyred.model.incident": {
         "Handling": "whyred.model.handling:Handling",
         "Note": "whyred.model.handling:Note",

@@ -15,6 +15,7 @@ SECTIONS = {
     "`[slack.digest]`": schema.Digest,
     "`[alerts]`": schema.AlertSettings,
     "`[github]`": schema.GitHubSettings,
+    "`[experiments]`": schema.ExperimentSettings,
     "`[runners]`": schema.RunnerSettings,
     "`[limits]`": schema.Limits,
     "`[diagnosis]`": schema.DiagnosisSettings,

@@ -13,7 +13,7 @@ def test_an_apps_lost_webhooks_are_recovered_once_by_the_next_tick(watch):
     history.step({"test": Result()})
     history.push()
     lost = history.run(CI, {"test": Result(), "lint": Result()}, lost=True)
-    with watch(history, config=STARVED) as run:
+    with watch(history, config=STARVED, lists_failed_deliveries=True) as run:
         run.run()
     assert sent_job_ids(run) == job_ids(lost)
     for message in sent(run, "job_completed"):

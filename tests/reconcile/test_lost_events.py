@@ -59,7 +59,7 @@ def test_a_wholly_lost_run_is_found_in_time_and_once(history, watch, minutes):
 def test_a_failed_run_that_is_all_there_is_listed_once(watch):
     history = History()
     history.step({"test": failed(ROUNDING, minutes=1), "lint": Result(minutes=1)})
-    with watch(history) as run:
+    with watch(history, config='[[repositories]]\nname = "*"') as run:  # a re-run would list it too
         run.run()
         assert sum(count for route, count in run.github.requests.items() if route.endswith("/jobs")) == 1
 

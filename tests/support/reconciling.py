@@ -5,12 +5,18 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 from tests.support.pipeline import pipeline
+from whyred.adapters.github.account import GitHubAccount
 from whyred_functions.reconcile import handler as reconcile_handler
 
 
 @contextmanager
-def watched_pipeline(history, folder, monkeypatch, **options):
-    """`run.sent` holds `at`, `kind` and `body`; `run.ticks` holds `at`, `calls` and `report`."""
+def watched_pipeline(history, folder, monkeypatch, *, lists_failed_deliveries=False, **options):
+    """`run.sent` holds `at`, `kind` and `body`; `run.ticks` holds `at`, `calls` and `report`.
+
+    By default GitHub lists no failed delivery, so only the comparison with its API can find a lost one.
+    """
+    if not lists_failed_deliveries:
+        monkeypatch.setattr(GitHubAccount, "failed_deliveries", lambda *_, **__: [])
     with pipeline(history, folder, **options) as run:
         run.sent, run.ticks = [], []
         reconcile, send = reconcile_handler.reconcile, run.services.queue.send

@@ -5,11 +5,13 @@ import pytest
 from tests.support.history import START
 from tests.support.stack import whyred
 from whyred.adapters.aws.secrets_manager import ManagedSecrets
-from whyred.adapters.github.webhooks import Refusal, read_webhook
+from whyred.adapters.github.webhooks import read_webhook
+from whyred.errors import HttpRefusal
 from whyred.ports.storage import SecretName
 from whyred_cli.host.events import webhook_event
 from whyred_cli.host.services import SettableClock
 from whyred_cli.standins.faults import Kind
+from whyred_functions.runtime.function_url import UrlRequest
 
 
 class RunningIntake:
@@ -23,8 +25,9 @@ class RunningIntake:
 
     def accepts(self, secret):
         try:
-            return bool(read_webhook(webhook_event("ping", "guid", {}, secret), self._secrets))
-        except Refusal:
+            request = UrlRequest.from_event(webhook_event("ping", "guid", {}, secret))
+            return bool(read_webhook(request.headers, request.body, self._secrets))
+        except HttpRefusal:
             return False
 
 
