@@ -137,3 +137,13 @@ def test_the_failure_that_opens_an_incident_does_not_wait_to_be_settled(tmp_path
     delivered = max(row["at"] for row in history.deliveries if row["payload"].get("workflow_job") == job)
     post = replay_history(history, tmp_path, reconcile=False)["slack"][0]
     assert datetime.fromisoformat(post["at"]) - datetime.fromisoformat(str(delivered)) < timedelta(seconds=2)
+
+
+@pytest.mark.parametrize(("change", "posts"), [(SPACING.change, 1), (None, 0)])
+def test_a_known_flake_is_announced_at_its_second_failure_if_its_code_changed(tmp_path, change, posts):
+    history = History()
+    for letter in "..x..x..x..":
+        history.step({"test": failed(SPACING) if letter == "x" else Result()}, minutes=20)
+    history.commit("Rework", change)
+    history.step({"test": failed(SPACING)}, times=2, minutes=20)
+    assert len(channel_posts(replay_history(history, tmp_path))) == posts

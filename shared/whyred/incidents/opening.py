@@ -53,6 +53,8 @@ def confirm_spans(
             reasons[span.id] += _on_its_own(span, thresholds, wide_breaks, is_doubted=span.id in doubted)
         elif _is_beyond_chance(span, thresholds):
             reasons[span.id].append(Confirmation.CHANCE)
+        elif _is_broken_by_its_change(span, thresholds, flaky_since):
+            reasons[span.id].append(_repetition(span))
     for span in _in_sibling_jobs([span for span in spans if span.id not in doubted]):
         reasons[span.id].append(Confirmation.SIBLING)
     for span in _in_many_families(spans, flaky, thresholds):
@@ -103,8 +105,7 @@ def _on_its_own(
 ) -> Iterator[Confirmation]:
     cause = span.cause
     if span.count >= thresholds.incident_in_a_row:
-        is_one_run = span.count > 1 and span.first.run_place == span.last.run_place
-        yield Confirmation.RERUN if is_one_run else Confirmation.REPEAT
+        yield _repetition(span)
     if span.first.seq in wide_breaks and can_be_part_of_wide_break(cause):
         yield Confirmation.WIDE
     if cause.category is Category.INFRA:
@@ -115,6 +116,18 @@ def _on_its_own(
         yield Confirmation.KIND
     if not is_doubted and span.unanswered:
         yield Confirmation.TIME
+
+
+def _repetition(span: Span) -> Confirmation:
+    is_one_run = span.count > 1 and span.first.run_place == span.last.run_place
+    return Confirmation.RERUN if is_one_run else Confirmation.REPEAT
+
+
+def _is_broken_by_its_change(span: Span, thresholds: Thresholds, flaky_since: datetime | None) -> bool:
+    """A known flake gets no benefit of the doubt after a change to the code under its test."""
+    # If it has been flaky since this very failure, a person has said so of it.
+    was_known = flaky_since is not None and flaky_since < span.first.run_created_at
+    return span.related and was_known and span.count >= max(2, thresholds.incident_in_a_row)
 
 
 def _is_specific(cause: Cause) -> bool:

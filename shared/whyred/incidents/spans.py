@@ -122,6 +122,7 @@ def _started(
         earlier_runs=index,
         earlier_failures=earlier_failures,
         unanswered=any(each.unanswered for each in shown.results),
+        related=any(key in each.related for each in shown.results),
     )
     if (good := _last_good(span, series.results[: index + 1], before)) is None:
         return span

@@ -75,6 +75,7 @@ class Span(Model):
     cleared: Point | None = None
     removed_at: datetime | None = None  # the family left its workflow
     unanswered: bool = False  # the wait for a later result of the job ended, and none was on its way
+    related: bool = False  # it began with a change to the failing test or to the code that it tests
     reopened_at: datetime | None = None  # a person reopened its incident, so no earlier ending counts
 
     @property
@@ -151,6 +152,7 @@ class ResultNote(Model):
     ignored: tuple[str, ...] | None = None
     is_assumed: bool = False  # the log could not be read, so `ignored` replaces no earlier answer
     unanswered: bool | None = None
+    related: tuple[str, ...] | None = None
     shards: int | None = None
     excused: bool | None = None
     allowed: bool | None = None

@@ -94,4 +94,5 @@ class Result(Model):
 class PlacedResult(Result):
     seq: int  # of its commit on the branch
     shards: int = 0  # that its run lists, where their names give no total; 0: not looked up
+    related: tuple[str, ...] = ()  # keys of its causes whose test or tested code changed since the last pass
     unanswered: bool = False  # it failed, time passed, and no later result of the job was on its way

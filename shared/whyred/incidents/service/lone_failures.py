@@ -64,7 +64,7 @@ def check_lone_failures(
         key for each in message.failures for key in each.keys
     )
     announced = {key for key, cause in causes.items() if cause.is_open}
-    states = {each: _state_of(each, message.branch, directory, store) for each in message.failures}
+    states = {each: family_state_of(each, message.branch, directory, store) for each in message.failures}
     if not (lone := [each for each, state in states.items() if is_still_lone(each, state, announced)]):
         return
     if now < message.due_at:
@@ -86,7 +86,9 @@ def _send_at(message: LoneFailuresDue, moment: datetime, store: Store, outbox: O
     outbox.to_download(message, delay=min(math.ceil((moment - store.now()).total_seconds()), _LONGEST_DELAY))
 
 
-def _state_of(failure: LoneFailure, branch: str, directory: FamilyDirectory, store: Store) -> FamilyState:
+def family_state_of(
+    failure: LoneFailure, branch: str, directory: FamilyDirectory, store: Store
+) -> FamilyState:
     owner = directory.owner(failure.result.family_key)
     return (owner and store.family_states(branch).get(owner.key)) or FamilyState()
 

@@ -23,7 +23,7 @@ _FEWEST_RUNS = 20
 _MOST_RESULTS = 3000
 _MOST_TESTS_ASKED = 50
 _MOST_NOTES = 100  # applied at a time
-_LEARNED_LATER = {"ignored", "shards", "unanswered"}
+_LEARNED_LATER = {"ignored", "related", "shards", "unanswered"}
 
 
 def timeline_key(result: PlacedResult) -> str:
