@@ -7,6 +7,7 @@ import pytest
 import whyred.diagnosis
 from tests.diagnosis.pattern_samples import samples_of
 from whyred.diagnosis.patterns import Pattern
+from whyred.diagnosis.prefilter import Prefilter
 from whyred.diagnosis.rule import Role, Trait
 from whyred.diagnosis.scanning import match_line, scan
 from whyred.diagnosis.tools.catalogue import RULES, is_sought, rules_prefilter, warnings_prefilter
@@ -95,6 +96,14 @@ def test_the_prefilter_skips_what_passing_builds_print():
     ]
 
     assert unseen(ordinary, rules_prefilter()) == ordinary
+
+
+def test_the_prefilter_finds_the_same_lines_before_and_after_it_is_compiled():
+    prefilter = Prefilter([r"^FAIL \S+$", "(?i)out of memory", r"error: \d+"])
+    lines = b"\nFAIL a\nOut Of Memory\nfine\n\nerror: 1, error: 2\nfail b\n"
+
+    assert prefilter.indexes(lines) == [0, 1, 4]
+    assert prefilter.indexes(lines + b"fine\n" * 100_000) == [0, 1, 4]
 
 
 def test_every_trait_belongs_to_some_rule():

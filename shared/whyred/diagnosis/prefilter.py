@@ -1,13 +1,14 @@
 """Finds the few lines of a step that some pattern could match, without cleaning or matching the others.
 
 Hyperscan looks for all the patterns' required literals at once. It is given literals and not the patterns
-themselves, because those would take it seconds to compile.
+themselves, because those would take it seconds to compile. A run that reads little does without it.
 """
 
 import re
 import string
 import threading
 from collections.abc import Iterable
+from functools import cached_property
 
 import hyperscan
 
@@ -20,6 +21,9 @@ _RARE_ALONE = 10  # characters; a shorter literal also needs what stands around 
 _AROUND_A_LINE = {LINE_START: ("\n", " "), LINE_END: ("\n", " \n", "  ")}
 _LETTERS = string.ascii_lowercase + "._+"  # a letter may have been deleted: then what is before it counts
 _SHORT = 7
+_WORTH_COMPILING = (
+    1 << 14
+)  # bytes; searching fewer in Python takes a fraction of the time that compiling does
 
 
 class Prefilter:
@@ -35,14 +39,9 @@ class Prefilter:
                 for spelled in _spelled(literal, any_case=any_case)
             }
         )
+        self._literals = [(expression.encode(), any_case) for expression, any_case in expressions]
+        self._bytes_searched = 0
         self._lock = threading.Lock()  # a database has one scratch space
-        self._database = hyperscan.Database()
-        self._database.compile(
-            expressions=[expression.encode() for expression, _ in expressions],
-            ids=list(range(len(expressions))),
-            flags=[hyperscan.HS_FLAG_CASELESS * any_case for _, any_case in expressions],
-            literal=True,
-        )
 
     def indexes(self, data: bytes) -> list[int]:
         """The indexes of the lines that may match, in order. Every line of `data` follows a newline."""
@@ -58,8 +57,31 @@ class Prefilter:
                 found.append(index)
 
         with self._lock:
+            self._bytes_searched += len(squeezed)
+            if self._bytes_searched <= _WORTH_COMPILING:
+                return self._one_literal_at_a_time(squeezed)
             self._database.scan(squeezed, match_event_handler=note)
         return found
+
+    def _one_literal_at_a_time(self, squeezed: bytes) -> list[int]:
+        lowered, found = squeezed.lower(), set()
+        for literal, any_case in self._literals:
+            text, wanted = (lowered, literal.lower()) if any_case else (squeezed, literal)
+            start = -1
+            while (start := text.find(wanted, start + 1)) >= 0:
+                found.add(text.count(b"\n", 0, start + len(wanted) - 1) - 1)
+        return sorted(found)
+
+    @cached_property
+    def _database(self) -> hyperscan.Database:
+        database = hyperscan.Database()
+        database.compile(
+            expressions=[literal for literal, _ in self._literals],
+            ids=list(range(len(self._literals))),
+            flags=[hyperscan.HS_FLAG_CASELESS * any_case for _, any_case in self._literals],
+            literal=True,
+        )
+        return database
 
 
 def _without_redundant(literals: set[str]) -> set[str]:

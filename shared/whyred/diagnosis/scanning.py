@@ -55,8 +55,8 @@ def scan(lines: Lines, user_rules: UserRules | None = None, *, closing: int = CL
         chosen = {at for at in chosen.union(own) if not user_rules.ignores(lines[at])}
     hits: list[Hit] = []
     noise, arrow = Role.NOISE, Trait.POINTS_AT_PLACE
-    for at in sorted(chosen):
-        line = lines[at]
+    # Cleaning all the lines before matching any keeps RE2's automata in the processor's cache.
+    for at, line in lines.chosen(sorted(chosen)):
         if line.body and line.level != "echo":
             rule, pattern = own[at] if at in own else first_match(line.body)
             if rule and arrow in rule.traits:

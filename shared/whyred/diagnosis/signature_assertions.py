@@ -32,7 +32,7 @@ _HEADING = re.compile(
 _EXPECTED_NUMBER = re.compile(r"(?i)\b(?:expected|want|to (?:be|equal))\W{1,4}(\d{1,3})\b(?![.,]\d| to )")
 _WORD = re.compile(r"[A-Za-z]{2,}")
 _ASSERTIONS_OWN = re.compile(
-    r"(?i)[\w.]*(?:assert|comparison)[\w.]*(?:\(\))?|\.(?:not\.)?to[A-Z]\w*|\[ERR_\w+\]"
+    r"(?i)(?<![\w.])[\w.]*(?:assert|comparison)[\w.]*(?:\(\))?|\.(?:not\.)?to[A-Z]\w*|\[ERR_\w+\]"
 )
 _STOCK_WORD = re.compile(
     "error|failure|failed|expect(?:ed)?|received|actual|got|want|but|was|is|not|to|be|equal(?:s|ity)?"
@@ -98,7 +98,8 @@ def _compared_values(message: str, below: Iterable[str]) -> Iterator[str]:
 
 
 def _has_own_words(text: str) -> bool:
-    return not all(map(_STOCK_WORD.fullmatch, _WORD.findall(_ASSERTIONS_OWN.sub(" ", text).lower())))
+    pieces = (_ASSERTIONS_OWN.sub(" ", piece).lower() for piece in text.split())  # the first mostly tell
+    return not all(_STOCK_WORD.fullmatch(word) for piece in pieces for word in _WORD.findall(piece))
 
 
 def _source_above(above: Iterable[str]) -> str:

@@ -147,6 +147,13 @@ class Lines:
             line = self._read[index] = read_line(self._raw[index])
         return line
 
+    def chosen(self, indexes: Sequence[int]) -> list[tuple[int, LogLine]]:
+        """Return many lines with their indexes, faster than one by one."""
+        raw, count = self._raw, self._count
+        found = [(index, read_line(raw[index])) for index in indexes if 0 <= index < count]
+        self._read.update(found)
+        return found
+
     def raw(self, start: int = 0) -> bytes:
         """Return the bytes of the lines from `start` on, after a newline."""
         return b"".join([b"\n", *self._raw[start:]]) if start else self._data

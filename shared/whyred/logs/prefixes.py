@@ -115,8 +115,9 @@ def _without_prefix_after(data: bytes, start: int) -> bytes:
 def _sample(data: bytes, start: int, count: int) -> list[bytes]:
     """Take the beginnings of evenly spaced lines, without colours and with every digit as 0."""
     offsets = range(start, len(data), (len(data) - start) // count + 1)
-    found = {line.end(): line[1] for offset in offsets if (line := _LINE_START.search(data, offset))}
-    text = b"\n".join(found.values())
+    starts = dict.fromkeys([data.find(b"\n", offset) for offset in offsets])  # faster than a regex's search
+    found = [line[1] for at in starts if at >= 0 and (line := _LINE_START.match(data, at))]
+    text = b"\n".join(found)
     plain = _COLOURS.sub(b"", text) if b"\x1b" in text else text
     return [line for line in plain.translate(_ZEROED).split(b"\n") if line.strip() and line[:3] != b"##["]
 

@@ -87,8 +87,11 @@ _GROUPS = (_KindGroup(KNOWN_BY_FORM), _KindGroup(KNOWN_BY_CONTEXT))
 
 def redact(text: str) -> str:
     data = text.encode(errors="replace")
-    if b"PRIVATE KEY" in data or any(group.matching(data) for group in _GROUPS):
+    if b"PRIVATE KEY" in data:
         data = _Redactor().redact(data)
+    elif any(group.matching(data) for group in _GROUPS):
+        # One line needs no search for suspect lines, which is slow to compile.
+        data = _Redactor().redact(data) if b"\n" in data else _without_credentials(data)
     return data.decode(errors="replace")
 
 
