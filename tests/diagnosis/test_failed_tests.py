@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.step_output import IMPORT_ERROR, NO_HOST, TRACEBACK, pytest_run
 from whyred.diagnosis.engine import diagnose, recovered_tests
+from whyred.diagnosis.passes import passed_test
 
 
 @pytest.mark.parametrize(
@@ -198,3 +199,26 @@ def test_only_the_last_attempts_failures_count(jobs, output, failed):
     diagnosis = jobs.diagnose(output)
 
     assert (diagnosis.tests, len(diagnosis.recovered)) == ((failed,), 1)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "ok 1 - sums\n# {error}\n#     at require (node:internal/modules/helpers:182:18)\n"
+        "# Node.js v20.20.2\n# Subtest: {file}\nnot ok 2 - {file}\n  ---\n  exitCode: 1\n"
+        "  error: 'test failed'\n  ...\n1..2",
+        "✔ sums (2.1ms)\n{error}\n    at require (node:internal/modules/helpers:182:18)\n\nNode.js v20.20.2\n"
+        "✖ {file} (49.9ms)\n  'test failed'\n\nℹ fail 1\n\n✖ failing tests:\n\n"
+        "test at test/id.test.js:1:1\n✖ {file} (49.9ms)\n  'test failed'",
+    ],
+    ids=["tap", "spec"],
+)
+def test_a_file_that_node_cannot_load_shows_its_error_and_its_path_in_the_repository(jobs, output):
+    error = "Error [ERR_PACKAGE_PATH_NOT_EXPORTED]: Package subpath './v4' is not defined"
+    file = "/home/runner/work/shop/shop/test/id.test.js"
+
+    (failure,) = jobs.diagnose(output.format(error=error, file=file)).failures
+
+    assert (failure.test, failure.message) == ("test/id.test.js", error)
+    assert failure.line.endswith(error)
+    assert passed_test(f"ok 2 - {file}") == failure.test

@@ -6,6 +6,7 @@ from functools import cache
 
 from whyred.diagnosis.patterns import Matcher, Pattern, compile_set
 from whyred.diagnosis.tools.go.reader import package_in_module
+from whyred.diagnosis.tools.javascript.reader import node_test_name
 from whyred.diagnosis.tools.jvm.reader import junit_name
 from whyred.diagnosis.tools.outlines import TickedOutline, rspec_passes
 from whyred.diagnosis.tools.python.reader import node_id, unittest_name
@@ -80,7 +81,9 @@ def passed_test(body: str) -> str | None:
         return unittest_name(fields["method"], fields["suite"])
     if "junit" in fields:
         return junit_name(fields["suite"], fields["junit"])
-    return fields.get("test") or fields["file"].replace("\\", "/") + " › " + fields["title"]
+    if "test" in fields:
+        return node_test_name(fields["test"])
+    return fields["file"].replace("\\", "/") + " › " + fields["title"]
 
 
 def _passed_suites(block: bytes) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.scanning import Hit
 from whyred.diagnosis.signature import repository_path
-from whyred.diagnosis.tools.javascript.reader import with_stack_place
+from whyred.diagnosis.tools.javascript.reader import with_crash_above, with_stack_place
 from whyred.diagnosis.tools.runner_output import FailedTest, RunnerOutput
 
 _TAP_MESSAGE = Pattern(r"^(?:(?:error|message): [^|>]|operator: |\w*Error\b|# +(?:got|`))")
@@ -77,4 +77,4 @@ def read_tap(report: RunnerOutput) -> Iterator[FailedTest]:
         message_at = next((at for at, body in below if _TAP_MESSAGE.found_in(body)), None)
         if message_at is None:
             message_at = next((at + 1 for at, body in below if body.startswith("error: |")), None)
-        yield report.failed(hit.fields()["test"], hit, message_at)
+        yield with_crash_above(report, report.failed(hit.fields()["test"], hit, message_at))

@@ -3,9 +3,14 @@
 from collections.abc import Iterator
 
 from whyred.diagnosis.patterns import Pattern
+from whyred.diagnosis.signature import repository_path
 from whyred.diagnosis.tools.runner_output import FailedTest, RunnerOutput
 
 _FRAME = Pattern(r"^(?:at |❯ )(?:.*[ (])?(?P<file>\S+\.[cm]?[jt]sx?):(?P<line>\d{1,9}):\d+\)?$")
+_SCRIPTS = (".js", ".cjs", ".mjs", ".ts", ".cts", ".mts")
+_ABSOLUTE = Pattern(r"^(?:/|[A-Za-z]:\\)\S+$")
+_CRASH_ERROR = Pattern(r"^(?:# )?\w*Error(?: \[\w+\])?: ")
+_NODE_RESULTS = ("ok ", "not ok ", "✔ ", "✖ ")
 _BUN_FAILED = "(fail) "
 _BUN_RESULTS = (_BUN_FAILED, "(pass) ", "(skip) ", "(todo) ", "bun test v")
 _BUN_ERROR = Pattern(r"^(?:error|\w*Error): ")
@@ -79,7 +84,29 @@ def read_node_and_bun(report: RunnerOutput) -> Iterator[FailedTest]:
         test.title = test.name
         if is_bun and message_at is None and "timed out" in report.lines[hit.at + 1].body:
             test.message_at, test.message = hit.at + 1, report.lines[hit.at + 1].body.removeprefix("^ ")
-        yield with_stack_place(report, test) if is_bun and message_at is not None else test
+        if is_bun:
+            yield test if message_at is None else with_stack_place(report, test)
+        else:
+            yield with_crash_above(report, test)
+
+
+def node_test_name(name: str) -> str:
+    """node:test names a whole file by its absolute path."""
+    return repository_path(name) if name.endswith(_SCRIPTS) and _ABSOLUTE.found_in(name) else name
+
+
+def with_crash_above(report: RunnerOutput, test: FailedTest) -> FailedTest:
+    """Of a file that crashed, node:test says only 'test failed'. The error is in the output above that."""
+    if "'test failed'" not in test.message:
+        return test
+    test.name = node_test_name(test.name)
+    for at, line in report.lines.filled(test.header.at - 1, test.header.at - 80):
+        if line.body.startswith(_NODE_RESULTS):
+            break
+        if _CRASH_ERROR.found_in(line.text):
+            test.message_at, test.message = at, line.body.removeprefix("# ")
+            break
+    return test
 
 
 def _bun_error_above(report: RunnerOutput, at: int) -> int | None:
