@@ -4,6 +4,7 @@ import shutil
 from datetime import timedelta
 
 import pytest
+from click.testing import CliRunner
 
 from tests.support.failures import DISK_FULL, compile_error, plain
 from tests.support.history import History, Result, failed
@@ -11,6 +12,7 @@ from tests.support.pipeline import pipeline, replay_history
 from whyred.config import parse_config
 from whyred_cli.host.replay_config import config_text
 from whyred_cli.host.state import StateNote, claim, hosting, read_note
+from whyred_cli.main import main
 from whyred_cli.replay import replay
 
 DERIVED = ("streaks", "incidents", "runs", "flaky")
@@ -150,3 +152,12 @@ def test_a_state_that_is_served_or_in_use_is_refused(broken_main, tmp_path, whyr
     assert "whyred serve" in whyred("replay", broken_main[0], "--state", tmp_path / "served", exit_code=2)
     with hosting(tmp_path / "busy"):
         assert "another whyred" in whyred("replay", broken_main[0], "--state", tmp_path / "busy", exit_code=1)
+
+
+@pytest.mark.parametrize(("served", "warns"), [("other/*", True), ("acme/*", False)])
+def test_a_configuration_that_serves_nothing_in_the_recording_gets_a_warning(tmp_path, served, warns):
+    history, config = History(), tmp_path / "whyred.toml"
+    history.step({"test": Result()})
+    config.write_text(f'[[repositories]]\nname = "{served}"\n')
+    done = CliRunner().invoke(main, ["replay", str(history.write(tmp_path / "ci")), "--config", str(config)])
+    assert (done.exit_code, "[[repositories]]" in done.stderr) == (0, warns)
