@@ -38,7 +38,7 @@ def test_an_open_incident_answers_on_calls_questions_in_order():
         "tests/test_ledger.py::test_rounding",
         "  AssertionError: 9.99 != 10.0",
         "Failing in 3 jobs: CI / test (3.12), CI / test (3.13) and CI / native",
-        "Red since today at 11:30 (30 min ago) · first bad 05abcde · last good 02abcde",
+        "Red since today at 11:30 (30 min ago) · first seen on 05abcde · last good 02abcde",
         "Suspect 04abcde Tidy up (#12) by dev-1",
         "▎ It removes round_half from src/ledger.py.",
         "To revert git revert 04abcde00000",

@@ -101,7 +101,7 @@ def test_a_late_pass_between_reported_failures_is_only_an_edit(run):
     run.show(incident(last_seen=point(9)))
     run.show(relapsed())
     assert thread(run) == []
-    assert "first bad 09abcde" in read(run.slack.messages[0])
+    assert "first seen on 09abcde" in read(run.slack.messages[0])
 
 
 def test_an_ending_that_proves_wrong_is_corrected_and_the_thread_is_told(run):

@@ -92,7 +92,7 @@ def _since(view: IncidentView, tally: bool) -> str:
     if good and good.sha == first.sha:
         parts.append(f"on {view.commit(first.sha)}")
     else:
-        parts.append(f"first bad {view.commit(first.sha)}")
+        parts.append(f"first seen on {view.commit(first.sha)}")
         parts.append(f"last good {view.commit(good.sha)}" if good else "")
     if tally and not incident.ending and last.is_after(first):
         parts.append(f"{plural(incident.failures, 'failure')} in {wording.duration(last.at - first.at)}")
