@@ -25,7 +25,9 @@ def test_each_handler_acts_on_its_sample_event(tmp_path):
         for function in ("download", "classify", "track", "notify"):
             assert invoke(function) == {"batchItemFailures": []}
         found = take_messages(run.services, QueueName.TRACK, ForTrack)
-        assert [(m.result.name, m.result.outcome) for m in found] == [("lint", "passed"), ("build", "failed")]
+        assert [(m.result.name, m.result.outcome) for m in found] == [("build", "failed")]
+        stored = run.workspace().store.results(found[0].run.sha).query()
+        assert {result.name: result.outcome for result in stored} == {"lint": "passed", "build": "failed"}
         assert "pack_frame" in run.github.comments(7)[0]["body"]
         calls = sum(run.github.requests.values())
         invoke("reconcile")
