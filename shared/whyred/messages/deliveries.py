@@ -6,15 +6,17 @@ the properties, so that those words stay in this file.
 
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime
 
 from whyred.messages.base import Message
 from whyred.model.base import Model
+from whyred.model.outcome import Outcome
 from whyred.model.repository import Commit
-from whyred.model.result import Outcome
-from whyred.model.run import ListedJob, Pull
+
+if TYPE_CHECKING:  # imported where they are used, since building them would slow `intake`'s cold start
+    from whyred.model.run import ListedJob, Pull
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -88,7 +90,9 @@ class JobPayload(Model):
         return self.conclusion == "timed_out"
 
     @property
-    def listed(self) -> ListedJob:
+    def listed(self) -> "ListedJob":
+        from whyred.model.run import ListedJob
+
         has_run = self.conclusion not in ("skipped", "cancelled")
         return ListedJob(name=self.name, ran=has_run, failed=self.outcome is Outcome.FAILED)
 
@@ -128,7 +132,9 @@ class PullPayload(Model):
     head: PullSide
     base: PullSide
 
-    def as_pull(self) -> Pull:
+    def as_pull(self) -> "Pull":
+        from whyred.model.run import Pull
+
         author = self.user.login if self.user else None
         return Pull(number=self.number, base_branch=self.base.ref, base_sha=self.base.sha, author=author)
 
@@ -189,14 +195,16 @@ class RunPayload(Model):
         return source.lower() != repository.lower() if source else self.tests_a_pull
 
     @property
-    def queued_pull(self) -> Pull | None:
+    def queued_pull(self) -> "Pull | None":
         """The pull request whose merge queue entry it tests."""
+        from whyred.model.run import Pull
+
         if entry := MERGE_QUEUE.fullmatch(self.head_branch or ""):
             return Pull(number=int(entry["number"]), base_branch=entry["base"], base_sha=entry["sha"])
         return None
 
     @property
-    def listed_pulls(self) -> list[tuple[Pull, str]]:
+    def listed_pulls(self) -> "list[tuple[Pull, str]]":
         """The open pull requests from its branch, each with its head commit."""
         if not self.tests_a_pull and self.event != "push":
             return []

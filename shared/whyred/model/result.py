@@ -1,20 +1,13 @@
 """How one job ended: the fact that everything else is derived from."""
 
 from datetime import datetime
-from enum import StrEnum
 from typing import NamedTuple
 
 from pydantic import Field
 
 from whyred.category import Category
 from whyred.model.base import Model
-
-
-class Outcome(StrEnum):
-    PASSED = "passed"
-    FAILED = "failed"  # timeouts too
-    CANCELLED = "cancelled"
-    SKIPPED = "skipped"
+from whyred.model.outcome import Outcome as Outcome
 
 
 class Step(NamedTuple):
