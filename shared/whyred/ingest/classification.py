@@ -19,8 +19,9 @@ from whyred.diagnosis.signature import SIGNATURE_VERSION
 from whyred.errors import TryLater
 from whyred.flakes.reports.attribution import uploads_in
 from whyred.flakes.reports.merging import passes_of, with_report
-from whyred.flakes.service.job_reports import artifacts_of, read_artifacts
+from whyred.flakes.service.job_reports import JobReports
 from whyred.flakes.service.quarantine_tally import note_failed_job
+from whyred.flakes.service.report_retries import ReportRetries
 from whyred.incidents.families import family_key
 from whyred.incidents.shown import fingerprints_of
 from whyred.ingest.signature_upgrade import SignatureUpgrade
@@ -40,6 +41,7 @@ _EARLIER_RESULTS = 100
 class Classifier:
     def __init__(self, config: Config, store: Store, ci: Ci, logs: JobLogs, outbox: Outbox) -> None:
         self._config, self._store, self._ci, self._logs, self._outbox = config, store, ci, logs, outbox
+        self.report_retries = ReportRetries(store.now)
 
     def classify(self, evidence: Evidence) -> Result:
         """Store the job's diagnosis, and return its result with the causes."""
@@ -79,8 +81,8 @@ class Classifier:
         passes = passed_tests(log, with_suites=True) if log and evidence.run.watched else set()
         if not (globs := self._config.settings_of(*self._outbox.repository.names).junit_artifacts):
             return diagnosis, passes
-        artifacts = artifacts_of(self._ci, globs, evidence.result, uploads_in(log or ()))
-        report = read_artifacts(self._ci, artifacts)
+        reports = JobReports(self._ci, evidence.result, self.report_retries)
+        report = reports.read(reports.artifacts(globs, uploads_in(log or ())))
         merged = with_report(diagnosis, report)
         return merged, (passes - set(merged.tests)) | passes_of(report, merged)
 

@@ -13,3 +13,4 @@ def classify(message: EvidenceStored, services: Services) -> None:
     classifier = Classifier(workspace.config, workspace.store, workspace.ci, workspace.logs, outbox)
     result = classifier.classify(message.evidence)
     send_result(run, result, outbox)
+    classifier.report_retries.raise_if_worth_another_try()

@@ -10,6 +10,7 @@ from whyred.flakes.quarantine.observing import JobOutcomes
 from whyred.flakes.quarantine.outcomes import excused_tests
 from whyred.flakes.service.quarantine_tally import observe, watches_for
 from whyred.flakes.service.quarantines import Traceback, Watch, tracebacks
+from whyred.flakes.service.report_retries import ReportRetries
 from whyred.incidents.families import shard_of
 from whyred.ingest.patience import insist
 from whyred.ingest.signature_upgrade import SignatureUpgrade
@@ -70,6 +71,7 @@ class GreenJobs:
     def __init__(self, config: Config, store: Store, ci: Ci, logs: JobLogs, outbox: Outbox) -> None:
         self._config, self._store, self._ci, self._logs, self._outbox = config, store, ci, logs, outbox
         self._report_globs = config.settings_of(outbox.repository.name).junit_artifacts
+        self.report_retries = ReportRetries(store.now)
 
     def examine(self, run: Run, result: Result) -> Result:
         """Count the job towards the quarantines, and return its result with the tests that were retried."""
@@ -123,19 +125,20 @@ class GreenJobs:
             )
 
     def _add_reports(self, reading: _Reading, result: Result) -> bool:
-        """Add what the job's test reports say. Return whether it uploaded any."""
+        """Add what the job's test reports say. Return whether it may have uploaded any."""
         from whyred.flakes.reports.merging import passes_of, with_report
         from whyred.flakes.reports.results import Report
-        from whyred.flakes.service.job_reports import artifacts_of, read_artifacts
+        from whyred.flakes.service.job_reports import JobReports
 
-        artifacts = artifacts_of(self._ci, self._report_globs, result, reading.uploaded)
+        reports = JobReports(self._ci, result, self.report_retries)
+        artifacts = reports.artifacts(self._report_globs, reading.uploaded)
         limit = self._config.limits.green_logs_per_day
         if artifacts and self._store.spend("green-reports", on=str(result.job_id), limit=limit):
-            report = read_artifacts(self._ci, artifacts)
+            report = reports.read(artifacts)
             reading.diagnosis = with_report(reading.diagnosis, Report(recovered=report.recovered))
             reading.passed |= passes_of(report, reading.diagnosis)
             reading.excused |= {case.test for case in report.failed.values()}
-        return bool(artifacts)
+        return bool(artifacts) or self.report_retries.missed_any
 
 
 def _most_misses(watch: Watch, result: Result) -> int:
