@@ -6,17 +6,18 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-_UNITTEST = re.compile(r"(\w+) \(([\w.]+)\)(?: [(\[].*)?")
+_UNITTEST = re.compile(r"(\w+) \(([\w.]+)\)(?: ([(\[].*))?")
 _DOTTED = re.compile(r"[\w$]+(?:[.#][\w$]+)*")
 _NESTING = re.compile(r" [›>] ")
 _GO_SUBTEST = re.compile(r"((?:Test|Fuzz|Example)\w*)(/.+)")
-_ARGUMENTS = re.compile(r"(?<=\w)\([\w\[\], .]*\)")
+_CALL = re.compile(r"([^(\[]*\w)\((.*?)\)(\[.*)?")
 
 
 class Name(NamedTuple):
     scope: tuple[str, ...]  # folders, module and classes, outermost first
     test: str
     case: str = ""  # a parameter set, or Go's subtest
+    arguments: str = ""  # values in .NET and in unittest's subtests, types in Java; other spellings omit them
 
 
 @lru_cache(maxsize=8192)
@@ -24,7 +25,7 @@ def parse_name(text: str) -> Name:
     text = text.strip()
     if found := _UNITTEST.fullmatch(text):
         scope = [part for part in found[2].removesuffix(f".{found[1]}").split(".") if part != "__main__"]
-        return Name(tuple(scope), found[1])
+        return Name(tuple(scope), found[1], arguments=found[3] or "")
     if "::" not in text and (found := _GO_SUBTEST.fullmatch(text)):
         return Name((), found[1], found[2])
     stem, bracket, case = text.partition("[")
@@ -32,10 +33,11 @@ def parse_name(text: str) -> Name:
         path, *classes, test = stem.split("::")
         folders = re.split(r"[\\/]+", path.removesuffix(".py"))
         return Name((*(part for part in folders if part != "."), *classes), test, bracket + case)
-    dotted = _ARGUMENTS.sub("", _NESTING.sub(".", stem)).rstrip()
-    if _DOTTED.fullmatch(dotted):
+    call = _CALL.fullmatch(text)
+    stem, arguments, case = call.groups("") if call else (stem, "", bracket + case)
+    if _DOTTED.fullmatch(dotted := _NESTING.sub(".", stem).rstrip()):
         *scope, test = re.split(r"[.#$]", dotted)
-        return Name(tuple(scope), test, bracket + case)
+        return Name(tuple(scope), test, case, arguments.replace(", ", ","))
     *scope, test = _NESTING.split(text)
     return Name(tuple(scope), test)
 
@@ -54,6 +56,8 @@ def covers(listed: str, ran: str) -> bool:
     if wanted.test != actual.test:
         return False
     if wanted.case not in ("", actual.case) and not actual.case.startswith(wanted.case + "/"):
+        return False
+    if wanted.arguments and actual.arguments and wanted.arguments != actual.arguments:
         return False
     shared = min(len(wanted.scope), len(actual.scope))
     return shared == 0 or wanted.scope[-shared:] == actual.scope[-shared:]
