@@ -154,7 +154,7 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt NotifyQueue.Arn
-            BatchSize: 10
+            BatchSize: 1  # a destination that hangs would hold up the rest of a batch
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: 5}
 

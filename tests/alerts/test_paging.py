@@ -12,7 +12,7 @@ from whyred.alerts.service.backfill import hold_announcements
 from whyred.messages.notices import IncidentChanged
 from whyred.messages.sending import send_notice
 from whyred.model.handling import Handling
-from whyred.ports.storage import SecretName
+from whyred.ports.storage import QueueName, SecretName
 from whyred.store.partitions import Store
 from whyred_cli.standins.faults import Kind
 
@@ -95,6 +95,16 @@ def test_an_outage_of_one_channel_delays_no_other(run, down):
     assert heard(run) == everything | {down: 0}
     run.run_for(minutes=66)
     assert heard(run) == everything
+
+
+def test_a_destination_that_hangs_delays_no_other(run):
+    notice = IncidentChanged(**run.workspace().outbox.envelope, incident_id="a1")
+    run.workspace().store.incidents().put("a1", incident())
+    send_notice(run.services.queue, notice)
+    run.host.poll(QueueName.NOTIFY)  # routes it
+    assert run.host.receive(QueueName.NOTIFY)  # by an invocation that never gets past its first notice
+    run.host.drain()
+    assert sum(heard(run).values()) == 3
 
 
 def test_a_missing_secret_stops_only_its_destination_until_it_is_stored(run):

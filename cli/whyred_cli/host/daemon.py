@@ -23,7 +23,12 @@ from whyred_cli.host.state import claim, config_for_state, session_key_of
 from whyred_cli.host.wiring import FUNCTIONS, RECONCILE_EVERY, TIMEOUTS, TRIGGERS, handler_of
 from whyred_cli.target import DEFAULT_CONFIG_FILE
 
-_WORKERS = {QueueName.DOWNLOAD: 4, QueueName.CLASSIFY: 1, QueueName.TRACK: 2, QueueName.NOTIFY: 2}
+_WORKERS = {
+    QueueName.DOWNLOAD: 4,
+    QueueName.CLASSIFY: 1,
+    QueueName.TRACK: 2,
+    QueueName.NOTIFY: TRIGGERS[QueueName.NOTIFY].concurrency,  # each destination that hangs takes up one
+}
 _IDLE_SECONDS = 0.2  # another process may have queued work, so idle workers poll
 _SECONDS_AFTER_FAILURE = 5
 _SWEEP_SECONDS = 24 * 3600

@@ -22,7 +22,7 @@ TRIGGERS = {
     QueueName.DOWNLOAD: Trigger(batch_size=10, visibility_timeout=360, concurrency=10),
     QueueName.CLASSIFY: Trigger(batch_size=5, visibility_timeout=360, concurrency=10),
     QueueName.TRACK: Trigger(batch_size=10, visibility_timeout=180, concurrency=10),
-    QueueName.NOTIFY: Trigger(batch_size=10, visibility_timeout=180, concurrency=5),
+    QueueName.NOTIFY: Trigger(batch_size=1, visibility_timeout=180, concurrency=5),
 }
 TIMEOUTS = {
     "intake": timedelta(seconds=10),

@@ -7,7 +7,7 @@ from urllib.request import HTTPHandler, HTTPSHandler, OpenerDirector, ProxyHandl
 from whyred.errors import TryLater
 from whyred.ports.channel import ChannelRefused
 
-# Short, because other channels' notices may be in the same batch.
+# Short, because a destination that hangs takes up one of `notify`'s few workers.
 TIMEOUT_SECONDS = 5
 
 

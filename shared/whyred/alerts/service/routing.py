@@ -13,7 +13,6 @@ from whyred.alerts.service.incident_views import reports_of
 from whyred.alerts.service.timers import set_timer
 from whyred.alerts.silence import Silence
 from whyred.alerts.thread import why_not_posted
-from whyred.config.alerts import is_feed
 from whyred.config.schema import Config
 from whyred.errors import TryLater
 from whyred.messages.notices import IncidentChanged, IncidentRouted
@@ -44,12 +43,11 @@ def route_incident(notice: IncidentChanged, config: Config, store: Store, outbox
         return
     escalated = _escalated(report, config, store)
     routed = [] if reason else destinations(incident, config, now, chats)
-    # Feeds go first: if they share a batch with a chat that hangs, a page does not wait for its timeout.
     outbox.to_notify_many(
         IncidentRouted(
             **outbox.envelope, incident_id=incident.id, channel=name, escalate_to=escalated.mentions
         )
-        for name in sorted(distinct([*chats, *feeds, *routed, *escalated.to]), key=is_feed, reverse=True)
+        for name in distinct([*chats, *feeds, *routed, *escalated.to])
     )
     for due in (escalated.next_at, report.handling.snoozed_until):
         if due and due > now and incident.ending is None:
