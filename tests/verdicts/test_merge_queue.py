@@ -192,3 +192,6 @@ def test_an_entry_behind_a_failing_one_is_told_which_one_that_is(tmp_path):
         summaries = run.run().workspace().store.summaries().query()
     told = [cause.evidence for summary in summaries for cause in summary.causes]
     assert "#1, ahead of it in the merge queue, fails the same way" in told
+    (comment,) = [each["body"] for each in run.github.comments(2)]
+    assert "Already broken without this change" in comment
+    assert "base branch" not in comment

@@ -24,7 +24,8 @@ class _Section(NamedTuple):
 _SECTIONS = (
     _Section(Verdict.NEW, "🔴 New", "new"),
     _Section(Verdict.UNKNOWN, "❔ Unknown", "unknown"),
-    _Section(Verdict.BROKEN_ON_BASE, "🟠 Broken on the base branch", "broken on the base branch"),
+    # The base may be a branch, another pull request or the merge queue. Each entry says which.
+    _Section(Verdict.BROKEN_ON_BASE, "🟠 Already broken without this change", "already broken"),
     _Section(Verdict.FLAKY, "🟡 Flaky", "flaky"),
     _Section(Verdict.INFRA, "⚪ Infrastructure", "infrastructure"),
 )
