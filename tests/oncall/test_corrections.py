@@ -7,7 +7,9 @@ from datetime import timedelta
 import pytest
 from click.testing import CliRunner
 
-from tests.support.history import START
+from tests.support.failures import pytest_assertion
+from tests.support.history import START, History, Result, failed
+from tests.support.pipeline import pipeline
 from tests.support.tangled import tangle
 from whyred.category import Category
 from whyred.config.schema import DiagnosisSettings
@@ -221,10 +223,23 @@ def test_a_split_names_the_new_incident_and_is_no_alert(site, run):
     assert times() == before
 
 
-def test_marking_a_test_flaky_says_how_to_end_its_open_incident(site, run):
-    rates = site.incident("TestRates").id
-    assert f"whyred close {rates}" in " ".join(run("mark", "TestRates", "--flaky").stdout.split())
-    assert rates in open_incidents(run)
+@pytest.mark.parametrize(("failures", "stays_open"), [(2, False), (6, True)])
+def test_marking_a_test_flaky_withdraws_its_incident_unless_chance_cannot_explain_it(
+    tmp_path, failures, stays_open
+):
+    history = History()
+    history.step({"test": Result()})
+    history.step({"test": failed(pytest_assertion("queue", "test_drain"))}, times=failures)
+    with pipeline(history, tmp_path, state=tmp_path / "state", reconcile=False) as replay:
+        (incident,) = replay.run().workspace().store.incidents().query()
+
+    def run(*arguments):
+        return CliRunner().invoke(main, [*arguments, "--state", str(tmp_path / "state")])
+
+    answer = " ".join(run("mark", "test_drain", "--flaky").stdout.split())
+    assert (incident.id in open_incidents(run)) == stays_open
+    assert f"Incident {incident.id} is withdrawn, unless" in answer
+    assert f"whyred close {incident.id}" in answer
 
 
 def test_a_fix_that_did_not_last_is_told_apart_from_the_last_one(site, run):

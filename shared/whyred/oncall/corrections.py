@@ -166,8 +166,11 @@ def mark(context: ActionContext, test: KnownTest, by: str, *, flaky: bool) -> Li
     apply_ruling(test.name, context.config, context.store, context.outbox)
     line: Line = [Text(test.name, code=True), f" is marked as {'flaky' if flaky else 'not flaky'}."]
     for incident in _open_incidents_of(context, test) if flaky else ():
-        line = [*line, f" Incident {incident.id} stays open; to end it: "]
-        line = [*line, Text(f"whyred close {incident.id}", code=True), "."]
+        outcome = (
+            f" Incident {incident.id} is withdrawn, unless it has other causes or the test has failed"
+            " more often than chance explains. To end it even then: "
+        )
+        line = [*line, outcome, Text(f"whyred close {incident.id}", code=True), "."]
     return line
 
 
