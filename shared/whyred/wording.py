@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 SLACK_MENTION = re.compile(r"<@(?P<id>[UW][A-Z0-9]{2,20})(?:\|(?P<name>[^<>|]*))?>")
 NO_CAUSE = "no cause is visible"
+NO_LOG = "the log could not be downloaded"
 VERDICTS = {
     "new": "new",
     "unknown": "unknown",
@@ -126,9 +127,17 @@ def short_test_name(test: str) -> str:
     return (first if rest and " " not in first else name) + bracket + parameters or test
 
 
+def why_no_error(cause: "Cause", step: str | None = None) -> str:
+    """Say why a failure has no line to show, and in which step it failed."""
+    if not step:
+        return NO_LOG if cause.lacks_log else NO_CAUSE
+    place = f'the step "{one_line(step, 60)}"'
+    return f"{NO_LOG}; {place} failed" if cause.lacks_log else f"{NO_CAUSE} in {place}"
+
+
 def cause_title(cause: "Cause", limit: int = 200) -> str:
     """A cause on one line: its test, if it has one, and its error."""
-    error = without_workspace(cause.message or cause.line or NO_CAUSE)
+    error = without_workspace(cause.message or cause.line or why_no_error(cause))
     test = short_test_name(cause.test) if cause.test else ""
     return one_line(error if test in error else f"{test}: {error}", limit)
 
@@ -157,10 +166,10 @@ def past_headline(incident: "Episode") -> str:
 
 
 def error_text(incident: "Episode") -> str:
-    """Return the error, or say that none is visible and in which step."""
+    """Return the error, or say why none is known."""
     if error := incident.cause.message or incident.cause.line:
         return without_workspace(one_line(error))
-    return NO_CAUSE + (f' in the step "{one_line(incident.step, 60)}"' if incident.step else "")
+    return why_no_error(incident.cause, incident.step)
 
 
 def incident_title(incident: "Episode", limit: int = 150) -> str:

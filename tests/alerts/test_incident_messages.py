@@ -228,7 +228,7 @@ def test_hostile_text_in_every_field_is_inert_and_within_slacks_limits(filler):
 
 
 def test_a_missing_log_is_not_taken_for_a_log_that_shows_nothing():
-    text = shown(incident(cause=Cause(), investigation=Investigation(subject="", lacks_log=True)))
+    text = shown(incident(cause=Cause(lacks_log=True), investigation=Investigation(subject="")))
     assert "The log could not be downloaded. The step that failed is Test." in text
     assert "Without the log, no commit can be linked to the failure." in text
 

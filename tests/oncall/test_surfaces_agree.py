@@ -120,4 +120,9 @@ def test_every_surface_gives_the_same_duration_jobs_blame_and_ending(tmp_path, s
         if incident["ending"] == "fixed":
             (cause,) = [name for name in CAUSES if name in facts["title"]]
             assert facts["red_seconds"] == pytest.approx(red_seconds[cause], abs=120)
+            assert facts["failures"] == sum(each["failures"] for each in facts["episodes"])
+            for name in ("its page", "the terminal", "/whyred"):
+                assert f"{facts['failures']} failures" in surfaces[name], name
+            if cause == "F821":  # one job, which fails once a step
+                assert facts["failures"] == red_seconds[cause] // (STEP_MINUTES * 60)
             assert (facts["fix_sha"] is None) == (cause == "mirror.example")

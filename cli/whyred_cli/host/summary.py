@@ -14,7 +14,7 @@ from whyred_cli.replay import Progress, Report
 from whyred_cli.target import suggested_command
 
 _MOST_LISTED = 20
-_NO_CAUSE = "(no cause in the log)"
+_NO_CAUSE = "(no cause is known)"
 
 
 @contextmanager

@@ -50,7 +50,9 @@ def cause_of(streak: Streak, incident: Incident | None) -> str:
     if incident:
         return markdown.code(wording.incident_title(incident, 200))
     error = streak.cause.message or streak.cause.line
-    return markdown.code(wording.without_workspace(error), 200) if error else "No visible cause"
+    if not error:
+        return wording.why_no_error(streak.cause).capitalize()
+    return markdown.code(wording.without_workspace(error), 200)
 
 
 def issue_section(repository: Repository, streaks: Sequence[Streak], by_key: Mapping[str, Incident]) -> str:

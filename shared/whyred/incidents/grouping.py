@@ -203,6 +203,7 @@ def _past(episode: Episode, relapse: Episode) -> PastEpisode:
         fixed_sha=episode.fixed_sha,
         reverted=episode.reverted,
         reverted_sha=episode.reverted_sha,
+        failures=episode.failures,
     )
 
 

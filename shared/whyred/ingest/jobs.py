@@ -49,7 +49,7 @@ class UnsuccessfulJob:
             if isinstance(refusal, NotFound) and job.steps and is_early:
                 raise TryLater("the log is not there yet", seconds=_LOG_RETRY_SECONDS) from refusal
             logger.warning("no log; using annotations", job_id=job.id, status=refusal.status)
-            return evidence
+            return _without_log(evidence) if job.steps else evidence
         return evidence.model_copy(update={"log_key": self._logs.key(job.id), "log_cut": was_cut})
 
     def _annotations(self) -> tuple[Annotation, ...]:
@@ -91,3 +91,9 @@ class UnsuccessfulJob:
     def _insist(self, call: Callable[[], Answer], patience: timedelta) -> Answer:
         until, now = self._result.finished_at + patience, self._store.now()
         return insist(call, probe=lambda: self._ci.run(self._run.id), until=until, now=now)
+
+
+def _without_log(evidence: Evidence) -> Evidence:
+    """Mark the unknown cause, which stands unless the annotations give a better one."""
+    causes = tuple(cause.model_copy(update={"lacks_log": True}) for cause in evidence.result.causes)
+    return evidence.model_copy(update={"result": evidence.result.model_copy(update={"causes": causes})})

@@ -104,6 +104,7 @@ class PastEpisode(Model):
     fixed_sha: str | None = None
     reverted_sha: str | None = None  # the commit that its fix reverted, where that is known
     reverted: bool = False
+    failures: int = 0
     suspect: Suspect | None = None  # whom whyred blamed for it, by the evidence alone
 
 

@@ -28,6 +28,7 @@ class Cause(Model):
     guessed: bool = False  # nothing in the log tells the category
     consequence: bool = False  # usually follows from another job's failure
     further: bool = False  # a later finding of the checker whose first is another cause
+    lacks_log: bool = False  # it is unknown because the job's log could not be downloaded
 
 
 class JobRef(Model):

@@ -78,6 +78,7 @@ class EpisodeFacts(Model):
     ending: Ending | None
     ended: Standing | None  # how it ended, and after how long
     red_seconds: int  # while it is open, up to now
+    failures: int
 
 
 class IncidentFacts(Model):
@@ -91,6 +92,7 @@ class IncidentFacts(Model):
     fix_sha: str | None  # the commit on which it passed again; an outage ends by itself and has none
     episodes: tuple[EpisodeFacts, ...]  # oldest first
     red_seconds: int  # of all its episodes; the green time between them does not count
+    failures: int  # of all its episodes
     blame: Blame | None
     blame_word: str | None  # "Culprit" also if a person named the commit
     suspects: tuple[Suspect, ...]  # those with a reason, likeliest first
@@ -134,6 +136,7 @@ def incident_facts(incident: Incident, handling: Handling, now: datetime) -> Inc
         fix_sha=standing.sha or (incident.fixed_sha if incident.ending is Ending.FIXED else None),
         episodes=episodes,
         red_seconds=red_seconds,
+        failures=sum(episode.failures for episode in episodes),
         blame=blame,
         blame_word=(Blame.PROVEN if named else blame).label if blame else None,
         suspects=suspects,
@@ -183,6 +186,7 @@ def _episode(incident: Incident, handling: Handling, now: datetime) -> EpisodeFa
         ending=incident.ending,
         ended=_ended(incident, incident.ending, handling, seconds) if incident.ending else None,
         red_seconds=seconds,
+        failures=incident.failures,
     )
 
 
@@ -196,6 +200,7 @@ def _past_episode(past: PastEpisode) -> EpisodeFacts:
         ending=past.ending,
         ended=_ending_words(past.ending, seconds, fix_sha, reverted=past.reverted),
         red_seconds=seconds,
+        failures=past.failures,
     )
 
 
@@ -249,7 +254,7 @@ def _why_no_suspect(incident: Incident, named: CulpritNamed | None) -> str | Non
         return "No commit is to blame: the last good commit now fails too"
     if incident.cause.category is Category.INFRA:
         return "No commit is blamed for an infrastructure failure"
-    if found.lacks_log:
+    if incident.cause.lacks_log:
         return "Without the log, no commit can be linked to the failure"
     if not found.complete:
         return "The commits could not all be read from GitHub yet"

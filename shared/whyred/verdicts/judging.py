@@ -11,7 +11,7 @@ from whyred.model.family import Span
 from whyred.model.flake import Flake
 from whyred.model.result import Cause
 from whyred.model.run import Verdict
-from whyred.wording import plural
+from whyred.wording import NO_CAUSE, NO_LOG, plural
 
 INHERITED = "the unmerged change that it builds on fails the same way"
 # A base failure that nothing has confirmed for this long says little about today's.
@@ -48,7 +48,7 @@ def judge(cause: Cause, known: Knowledge) -> tuple[Verdict, str]:
     if known.bad_runner:
         return Verdict.INFRA, f"the runner `{known.bad_runner}` was failing every job"
     if cause.signature is None:
-        return Verdict.UNKNOWN, "no cause is visible in the log or the annotations"
+        return Verdict.UNKNOWN, NO_LOG if cause.lacks_log else f"{NO_CAUSE} in the log or the annotations"
     if cause.category is Category.INFRA:
         return Verdict.INFRA, "the error is about the network, a service or the runner"
     on_base = min(

@@ -157,7 +157,7 @@ def test_a_failure_without_a_log_or_a_job_is_still_explained(tmp_path):
         links = {link for page in pages for link in re.findall(r'href="(/r/[^"#]*)', page.text)}
         texts = [words(caller.get(unescape(link))) for link in links]
     assert len(incidents) == 2
-    assert any("GitHub had no log" in text for text in texts)
+    assert any("could not be downloaded from GitHub" in text for text in texts)
 
 
 def test_an_expired_log_leaves_its_excerpt(site, member, monkeypatch):

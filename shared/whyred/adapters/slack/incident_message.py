@@ -63,9 +63,7 @@ def _error(incident: Incident) -> str:
     cause = incident.cause
     if not cause.line:
         step = f" The step that failed is {code(incident.step, 80)}." if incident.step else ""
-        if incident.investigation and incident.investigation.lacks_log:
-            return f"*The log could not be downloaded.*{step}"
-        return f"*No cause is visible.*{step}"
+        return f"*{wording.why_no_error(cause).capitalize()}.*{step}"
     tests = list(dict.fromkeys(filter(None, (cause.test, *incident.tests))))
     error = code_block(wording.without_workspace(cause.message or cause.line), 500)
     return _lines(listed([code(test, 160) for test in tests[:3]], total=incident.test_count), error)

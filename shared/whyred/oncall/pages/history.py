@@ -79,7 +79,7 @@ def log_page(log: JobLog) -> Page:
                 "Error",
                 [Text(wording.without_workspace(best.line), code=True), f" ({best.category}{place})"]
                 if best
-                else [wording.NO_CAUSE],
+                else [wording.NO_CAUSE if log.log_key else wording.NO_LOG],
             ),
             ("Tests", [phrases.names(log.tests, 5, log.test_count)] if log.tests else []),
             ("Reproduce", [Text(best.reproduce, code=True)] if best and best.reproduce else []),
@@ -134,7 +134,15 @@ def flake_page(answer: FlakeHistory) -> Page:
     lost = wording.duration(flake.minutes_lost * 60)
     yield Facts(
         [
-            ("Error", [Text(flake.cause.message or flake.cause.line or wording.NO_CAUSE, code=True)]),
+            (
+                "Error",
+                [
+                    Text(
+                        flake.cause.message or flake.cause.line or wording.why_no_error(flake.cause),
+                        code=True,
+                    )
+                ],
+            ),
             (
                 "Fails",
                 [f"{rate} (95% interval {percent(flake.rate_low)} to {percent(flake.rate_high)})"]

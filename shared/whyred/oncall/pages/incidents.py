@@ -178,7 +178,7 @@ def _who_and_note(incident: HandledIncident) -> Line:
 def _facts(story: IncidentStory) -> Iterator[tuple[str, Line]]:
     incident, found = story.incident, story.incident.investigation
     relapses = [plural(incident.relapses, "relapse")] if incident.relapses else []
-    counts = [[incident.cause.category.value], [plural(incident.failures, "failure")], relapses]
+    counts = [[incident.cause.category.value], [plural(incident.facts.failures, "failure")], relapses]
     yield "Incident", phrases.joined([[Text(incident.id, code=True)], *counts])
     yield "State", phrases.standing_line(story.repository, incident.facts.standing)
     yield "Confirmed", [incident.facts.confirmation] if incident.facts.confirmation else []

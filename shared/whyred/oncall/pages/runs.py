@@ -153,7 +153,8 @@ def _cause(repository: Repository, found: RunCause) -> Entry:
         if found.cause.test and found.test_count > 1
         else ""
     )
-    step = f' in the step "{found.step}"' if found.step and not found.cause.line else ""
+    cause = found.cause
+    title = wording.cause_title(cause) if cause.line else wording.why_no_error(cause, found.step)
     verdict = Text(wording.VERDICTS[found.verdict], Tone.BAD if may_be_own(found) else Tone.WARN)
     follow = [
         [Command(f"incident {found.incident_id}")] if found.incident_id else [],
@@ -161,7 +162,7 @@ def _cause(repository: Repository, found: RunCause) -> Entry:
         [Command(f"log {first.job_id}")] if first.job_id else [],
     ]
     return Entry(
-        [verdict, ": ", Text(wording.cause_title(found.cause) + tests + step, Tone.STRONG)],
+        [verdict, ": ", Text(title + tests, Tone.STRONG)],
         [
             [
                 "In ",

@@ -30,7 +30,7 @@ class JobLog(Answer):
     failures: tuple[Failure, ...]  # best first, with their excerpts
     tests: tuple[str, ...]
     test_count: int
-    log_key: str | None  # None: GitHub had no log
+    log_key: str | None  # None: it could not be downloaded
     log_cut: bool
     flaky: tuple[str, ...] = ()  # the signatures in `failures` that are known flakes
 
@@ -114,7 +114,7 @@ def _cut(line: bytes) -> bytes:
 
 def _chunks(blobs: Blobs, log: JobLog) -> Iterator[bytes]:
     if log.log_key is None:
-        raise NothingNamed(f"GitHub had no log of job {log.job.job_id}")
+        raise NothingNamed(f"The log of job {log.job.job_id} could not be downloaded from GitHub")
     chunks = read_compressed(blobs, log.log_key)
     if chunks is None:
         raise NothingNamed(f"The log of job {log.job.job_id} has expired", hint="Its excerpt is still kept.")
