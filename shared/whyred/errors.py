@@ -11,6 +11,10 @@ class BadInput(WhyredError):
     """The input is malformed or past a stated limit; trying again cannot help."""
 
 
+class CannotAct(WhyredError):
+    """A person's request is well formed, but the present state or the configuration rules it out."""
+
+
 class HttpRefusal(Exception):
     """A request to whyred is refused with this status. The text is shown to the caller."""
 

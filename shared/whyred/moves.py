@@ -10,7 +10,7 @@ MOVED_MODULES = {
     "whyred.diagnosis.layout": "whyred.logs.steps",
     "whyred.diagnosis.lines": "whyred.logs.lines",
     "whyred.diagnosis.reading": "whyred.logs.blocks",
-    "whyred.diagnosis.rules.catalogue": "whyred.diagnosis.tools.catalogue",
+    "whyred.diagnosis.rules.catalogue": "whyred.diagnosis.tools.catalog",
     "whyred.github.addresses": "whyred.addresses",
     "whyred.github.auth": "whyred.adapters.github.auth",
     "whyred.github.client": "whyred.adapters.github.client",

@@ -10,7 +10,7 @@ from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.prefilter import Prefilter
 from whyred.diagnosis.rule import Role, Trait
 from whyred.diagnosis.scanning import match_line, scan
-from whyred.diagnosis.tools.catalogue import RULES, is_sought, rules_prefilter, warnings_prefilter
+from whyred.diagnosis.tools.catalog import RULES, is_sought, rules_prefilter, warnings_prefilter
 from whyred.logs.lines import Lines, read_line
 
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)

@@ -38,7 +38,7 @@ def check_examples(config: Path | None) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line for each rule, with its patterns.")
 def list_rules(as_json: bool) -> None:
     """List the built-in rules, in order of precedence."""
-    from whyred.diagnosis.tools.catalogue import RULES
+    from whyred.diagnosis.tools.catalog import RULES
 
     for rule in RULES:
         role = rule.role.name.lower()

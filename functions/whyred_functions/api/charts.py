@@ -59,7 +59,7 @@ def time_to_green(days: Sequence[Day]) -> Chart:
         for day in days
         if (wait := day.median_seconds_to_green) is not None
     }
-    return _durations(days, values)
+    return _duration_chart(days, values)
 
 
 def time_to_merge(days: Sequence[Day]) -> Chart:
@@ -71,7 +71,7 @@ def time_to_merge(days: Sequence[Day]) -> Chart:
         for day in days
         if (wait := day.queue.median_seconds_to_merge) is not None
     }
-    return _durations(days, values)
+    return _duration_chart(days, values)
 
 
 def ejections(days: Sequence[Day]) -> Chart:
@@ -79,7 +79,7 @@ def ejections(days: Sequence[Day]) -> Chart:
     return _counts(list(counts), counts, max(1, *counts.values()), "ejection")
 
 
-def _durations(days: Sequence[Day], values: dict[date, tuple[float, str]]) -> Chart:
+def _duration_chart(days: Sequence[Day], values: dict[date, tuple[float, str]]) -> Chart:
     minutes = max((wait for wait, _ in values.values()), default=0) / 60
     top = next((step for step in _ROUND_MINUTES if step >= minutes), ceil(minutes / 2880) * 2880)
     return _chart(

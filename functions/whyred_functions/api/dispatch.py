@@ -3,7 +3,7 @@
 from http import HTTPStatus
 from typing import Any
 
-from whyred.errors import BadInput, HttpRefusal, TryLater, WhyredError
+from whyred.errors import BadInput, CannotAct, HttpRefusal, TryLater, WhyredError
 from whyred.logs.redaction import plain_text
 from whyred.oncall.access import NoSessionKey
 from whyred.oncall.questions.names import NothingNamed
@@ -51,6 +51,8 @@ def _refusal_for(error: Exception) -> HttpRefusal:
             return HttpRefusal(HTTPStatus.NOT_FOUND, str(error))
         case BadInput():
             return HttpRefusal(HTTPStatus.BAD_REQUEST, str(error))
+        case CannotAct():
+            return HttpRefusal(HTTPStatus.CONFLICT, str(error))
         case NoSessionKey():
             return HttpRefusal(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
     # These can name the stack's resources, and the caller may not be signed in.

@@ -17,7 +17,7 @@ MAX_BODY_BYTES = 4_400_000
 MAX_QUERY_CHARACTERS = 40_000  # a pasted part of a log, percent-encoded
 MAX_POSTED_BYTES = 64_000
 FORM_TOKEN_FIELD = "csrf"
-_GZIP = 31
+_WBITS_FOR_GZIP = 16 + 15  # a gzip header, and the largest window
 _COMPRESS_ABOVE = 1_400
 _POLICY = (
     "default-src 'none'; style-src 'self'; img-src 'self'; "
@@ -113,7 +113,7 @@ def _filled_fields(encoded: str) -> dict[str, str]:
 
 
 def _compressed(parts: Iterable[bytes]) -> Iterator[bytes]:
-    compressor = zlib.compressobj(level=4, wbits=_GZIP)
+    compressor = zlib.compressobj(level=4, wbits=_WBITS_FOR_GZIP)
     yield from map(compressor.compress, parts)
     yield compressor.flush()
 

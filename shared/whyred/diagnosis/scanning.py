@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from whyred.diagnosis.custom import UserRules
 from whyred.diagnosis.rule import Role, Rule, Trait
-from whyred.diagnosis.tools.catalogue import first_match, rules_prefilter, warnings_prefilter
+from whyred.diagnosis.tools.catalog import first_match, rules_prefilter, warnings_prefilter
 from whyred.logs.lines import Lines, LogLine
 
 CLOSING_LINES = 10  # read whatever the prefilter says

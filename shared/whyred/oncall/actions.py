@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from uuid import uuid4
 
 from whyred.alerts.service.announcing import announce
-from whyred.errors import BadInput, WhyredError
+from whyred.errors import BadInput, CannotAct
 from whyred.experiments.service.requests import request_revert, start_bisection, stop_bisection
 from whyred.flakes.service.requests import request_quarantine
 from whyred.logs.redaction import plain_text
@@ -125,11 +125,11 @@ def rerun(context: ActionContext, incident: Incident, by: str) -> Line:
     """Ask for the failed jobs of the incident's newest run to run again."""
     require_open(incident)
     if not context.config.github.reruns:
-        raise WhyredError("Re-runs are switched off: set github.reruns in whyred.toml")
+        raise CannotAct("Re-runs are switched off: set github.reruns in whyred.toml")
     run_id = incident.latest.run_id
     finished = context.store.attempts().query(padded(run_id), descending=True, limit=1)
     if not finished or finished[0].number < incident.last_seen.attempt:
-        raise WhyredError(f"Run {run_id} has not finished, and GitHub re-runs only runs that have")
+        raise CannotAct(f"Run {run_id} has not finished, and GitHub re-runs only runs that have")
     request = RerunRequested(
         **context.outbox.envelope, run_id=run_id, attempt=finished[0].number, by=person_name(by)
     )
@@ -159,7 +159,7 @@ def revert(context: ActionContext, incident: Incident, by: str) -> Line:
 
 def quarantine(context: ActionContext, test: KnownTest, by: str) -> Line:
     if not any(cause.test for cause in test.causes):
-        raise WhyredError("Only a test can be quarantined, and this failure names none")
+        raise CannotAct("Only a test can be quarantined, and this failure names none")
     return [
         request_quarantine(test.name, _name_for_github(by), context.config, context.store, context.outbox)
     ]
@@ -177,7 +177,7 @@ def _noting(context: ActionContext, by: str, text: str) -> Change:
         if last and (last.by, last.text) == (added.by, added.text) and added.at - last.at < _SAME_NOTE:
             return handling
         if len(handling.notes) >= MOST_NOTES:
-            raise WhyredError(f"The incident has {MOST_NOTES} notes, which is the most that it can hold")
+            raise CannotAct(f"The incident has {MOST_NOTES} notes, which is the most that it can hold")
         return handling.model_copy(update={"notes": (*handling.notes, added)})
 
     return change
@@ -185,7 +185,7 @@ def _noting(context: ActionContext, by: str, text: str) -> Change:
 
 def require_open(incident: Incident) -> None:
     if incident.ending:
-        raise WhyredError(f"Incident {incident.id} has already ended: {incident.ending}")
+        raise CannotAct(f"Incident {incident.id} has already ended: {incident.ending}")
 
 
 def _storable(text: str) -> str:

@@ -8,7 +8,7 @@ compare the two. Merges, splits and reopenings change which incidents there are,
 from datetime import datetime
 from typing import TypeVar
 
-from whyred.errors import WhyredError
+from whyred.errors import CannotAct
 from whyred.model.blame import Investigation
 from whyred.model.handling import AnyCorrection, Assigned, CulpritNamed, Handling, LinePicked, Reopened
 from whyred.model.incident import Incident
@@ -57,7 +57,7 @@ def with_correction(handling: Handling, correction: AnyCorrection) -> Handling:
     ) == correction:
         return handling
     if len(handling.corrections) >= MOST_CORRECTIONS:
-        raise WhyredError(
+        raise CannotAct(
             f"The incident has {MOST_CORRECTIONS} corrections, which is the most that it can hold"
         )
     return handling.model_copy(update=changes | {"corrections": (*handling.corrections, correction)})

@@ -5,7 +5,7 @@ Each function returns what it did in words, or raises `WhyredError` with the rea
 """
 
 from whyred import wording
-from whyred.errors import BadInput, WhyredError
+from whyred.errors import BadInput, CannotAct
 from whyred.flakes.service.requests import apply_ruling
 from whyred.model.handling import (
     AnyCorrection,
@@ -87,7 +87,7 @@ def merge(context: ActionContext, incident: Incident, by: str, into: Incident) -
     if incident.id == into.id:
         raise BadInput("An incident cannot be merged into itself")
     if incident.branch != into.branch:
-        raise WhyredError(
+        raise CannotAct(
             f"Only incidents of one branch can be merged: not {incident.branch} and {into.branch}"
         )
     if not set(incident.keys) <= set(into.keys):
@@ -114,7 +114,7 @@ def split(context: ActionContext, incident: Incident, by: str, cause: str) -> tu
     """Also return the cause's key, by which its incident can be found once `track` has derived it."""
     _require_followed(context, incident)
     if len(incident.keys) < 2:
-        raise WhyredError(f"Incident {incident.id} has only one cause, so nothing can be split off")
+        raise CannotAct(f"Incident {incident.id} has only one cause, so nothing can be split off")
     found = find_cause(context.reader, incident, cause)
     split_off = SplitOff(kind="split", by=actions.person_name(by), at=context.now(), keys=(found.key,))
     _store_and_derive(context, incident, split_off)
@@ -126,7 +126,7 @@ def reopen(context: ActionContext, incident: Incident, by: str) -> Line:
     """Reopen an incident. It then stays open until a later result ends it, or somebody closes it."""
     handling = context.store.handling().get(incident.id) or Handling()
     if incident.ending is None and handling.closed_at is None:
-        raise WhyredError(f"Incident {incident.id} is open")
+        raise CannotAct(f"Incident {incident.id} is open")
     _require_followed(context, incident)
     name = actions.person_name(by)
     _store_and_derive(context, incident, Reopened(kind="reopen", by=name, at=context.now()))
@@ -141,11 +141,11 @@ def undo(context: ActionContext, incident: Incident, by: str, number: int | None
     corrections = (context.store.handling().get(incident.id) or Handling()).corrections
     in_force = [place for place, each in enumerate(corrections, 1) if each.in_force]
     if not in_force:
-        raise WhyredError(f"Incident {incident.id} has no correction to undo")
+        raise CannotAct(f"Incident {incident.id} has no correction to undo")
     chosen = number or in_force[-1]
     if chosen not in in_force:
         listed = wording.listed([str(each) for each in in_force], 10)
-        raise WhyredError(f"Correction {chosen} is not in force; these are: {listed}")
+        raise CannotAct(f"Correction {chosen} is not in force; these are: {listed}")
     actions.change_and_announce(
         context, incident, lambda handling: without_correction(handling, chosen - 1, name, now)
     )
@@ -189,7 +189,7 @@ def unmark(context: ActionContext, test: KnownTest, by: str) -> Line:
 
     def take_back(stored: FlakeRulings | None) -> FlakeRulings:
         if stored is None or stored.current is None:
-            raise WhyredError(f"Nobody has marked {test.name}")
+            raise CannotAct(f"Nobody has marked {test.name}")
         rulings = tuple(
             each.model_copy(update=undone) if each is stored.current else each for each in stored.rulings
         )
@@ -206,12 +206,12 @@ def _number_of_merge(context: ActionContext, survivor: Incident, merged_id: str)
     for number, each in enumerate(corrections, 1):
         if isinstance(each, MergedIn) and each.in_force and each.incident_id == merged_id:
             return number
-    raise WhyredError(f"The merge of incident {merged_id} is already undone")
+    raise CannotAct(f"The merge of incident {merged_id} is already undone")
 
 
 def _require_a_break(incident: Incident) -> None:
     if incident.kind is not IncidentKind.BREAK:
-        raise WhyredError(
+        raise CannotAct(
             f"Incident {incident.id} is about a runner or the merge queue, and not about a branch's code"
         )
 
@@ -220,11 +220,11 @@ def _require_followed(context: ActionContext, incident: Incident) -> None:
     """`track` derives only the incidents that are open or ended lately."""
     _require_a_break(incident)
     if incident.merged_into:
-        raise WhyredError(f"Incident {incident.id} was merged into {incident.merged_into}")
+        raise CannotAct(f"Incident {incident.id} was merged into {incident.merged_into}")
     if incident.ending is Ending.WITHDRAWN:
-        raise WhyredError(f"Incident {incident.id} was withdrawn")
+        raise CannotAct(f"Incident {incident.id} was withdrawn")
     if context.store.live_incidents(incident.branch).get(incident.id) is None:
-        raise WhyredError(f"Incident {incident.id} ended too long ago: its results are no longer followed")
+        raise CannotAct(f"Incident {incident.id} ended too long ago: its results are no longer followed")
 
 
 def _store_and_derive(context: ActionContext, incident: Incident, correction: AnyCorrection) -> None:

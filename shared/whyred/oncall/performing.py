@@ -1,6 +1,6 @@
 """What the surfaces share around an action: making one from a button, and showing what it did."""
 
-from whyred.errors import WhyredError
+from whyred.errors import CannotAct
 from whyred.oncall.action_catalog import ACTIONS
 from whyred.oncall.offers import BUTTONS
 from whyred.oncall.pages.elements import Entry, Page, Text
@@ -19,7 +19,7 @@ def action_of_button(button: str, reader: Reader, incident_id: str, sha: str | N
     if button == "confirm":
         suspects = with_handling(reader, find_incident(reader, incident_id)).facts.suspects
         if not sha and not suspects:
-            raise WhyredError(f"Incident {incident_id} has no suspect to confirm")
+            raise CannotAct(f"Incident {incident_id} has no suspect to confirm")
         given["sha"] = sha or suspects[0].sha
     return action.parse(given)
 

@@ -9,7 +9,7 @@ from whyred.category import Category
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.rule import Role
 from whyred.diagnosis.scanning import Hit
-from whyred.diagnosis.tools.catalogue import RULES
+from whyred.diagnosis.tools.catalog import RULES
 from whyred.logs.lines import Lines
 
 MAX_TESTS = 2000

@@ -6,7 +6,7 @@ from isal import isal_zlib
 
 from whyred.ports.storage import Blobs
 
-_GZIP = 31
+_WBITS_FOR_GZIP = 16 + 15  # a gzip header, and the largest window
 _CHUNK = 1 << 20
 
 
@@ -20,7 +20,7 @@ def passes_key(repository: str, job_id: int) -> str:
 
 def write_compressed(blobs: Blobs, key: str, chunks: Iterable[bytes]) -> None:
     def compressed() -> Iterator[bytes]:
-        compressor = isal_zlib.compressobj(wbits=_GZIP)
+        compressor = isal_zlib.compressobj(wbits=_WBITS_FOR_GZIP)
         yield from map(compressor.compress, chunks)
         yield compressor.flush()
 
@@ -34,7 +34,7 @@ def read_compressed(blobs: Blobs, key: str) -> Iterator[bytes] | None:
 
 
 def decompressed(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    decompressor = isal_zlib.decompressobj(wbits=_GZIP)
+    decompressor = isal_zlib.decompressobj(wbits=_WBITS_FOR_GZIP)
     for chunk in chunks:
         pending = chunk
         while (text := decompressor.decompress(pending, _CHUNK)) or decompressor.unconsumed_tail:

@@ -67,7 +67,7 @@ def figure_rows(figures: Figures) -> list[tuple[str, Line]]:
     greens = Share(count=figures.green_commits, cases=figures.commits)
     usual, longest = figures.median_seconds_to_green, figures.longest_seconds_to_green
     return [
-        ("Time to green", _durations(usual, longest, figures.fixed, "fixes")),
+        ("Time to green", _median_and_longest(usual, longest, figures.fixed, "fixes")),
         ("Green commits", [_fraction(greens) if greens.cases else "no commit's runs finished"]),
     ]
 
@@ -90,7 +90,9 @@ def scorecard_page(card: Scorecard) -> Page:
     )
     yield from (_miss(card, miss) for miss in card.misses)
     yield Heading("How quickly?")
-    waits = _durations(card.median_seconds_to_alert, card.longest_seconds_to_alert, card.alerts, "incidents")
+    waits = _median_and_longest(
+        card.median_seconds_to_alert, card.longest_seconds_to_alert, card.alerts, "incidents"
+    )
     yield Facts(
         [
             (
@@ -137,7 +139,7 @@ def _fraction(share: Share) -> str:
     return f"{share.count:,} of {share.cases:,} ({percent(share.rate or 0)})"
 
 
-def _durations(usual: int | None, longest: int | None, count: int, many: str) -> Line:
+def _median_and_longest(usual: int | None, longest: int | None, count: int, many: str) -> Line:
     if usual is None or longest is None:
         return []
     return [

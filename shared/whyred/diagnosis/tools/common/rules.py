@@ -408,15 +408,6 @@ RULES = (
     ),
     # Most linters and compilers that have no rule of their own print this shape.
     Rule(
-        "rust-diagnostic",
-        patterns=(r"^(?:error:|ERROR) \S",),
-        matches=("error: this `if` has identical blocks",),
-        ignores=("warning: this `if` has identical blocks", "warning: unused variable: `error`"),
-        category=Category.BUILD,
-        located=True,
-        precedence=Precedence.FALLBACK,
-    ),
-    Rule(
         "finding",
         patterns=(rf"^(?:{FILE}:|Line )(?P<line>\d+):\d+:? +\S",),
         matches=("/shop/cart.js:3:9: Extra semicolon.", "Line 3:9:  'tax' is never used  no-unused-vars"),

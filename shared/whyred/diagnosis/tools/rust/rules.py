@@ -92,4 +92,14 @@ RULES = (
         weight=LIKELY,
         message=MessagePlace.BELOW,
     ),
+    # rustc's and Clippy's errors without a code. Other tools have adopted the layout.
+    Rule(
+        "rust-diagnostic",
+        patterns=(r"^(?:error:|ERROR) \S",),
+        matches=("error: this `if` has identical blocks",),
+        ignores=("warning: this `if` has identical blocks", "warning: unused variable: `error`"),
+        category=Category.BUILD,
+        located=True,
+        precedence=Precedence.FALLBACK,
+    ),
 )
