@@ -4,7 +4,7 @@ Both only write the table and the queues, so that Slack gets its answer in time.
 """
 
 from whyred.config.schema import Config
-from whyred.errors import BadInput, WhyredError
+from whyred.errors import BadInput, CannotAct
 from whyred.flakes.quarantine import filing
 from whyred.flakes.quarantine.names import covers
 from whyred.flakes.quarantine.titles import MAX_TITLE, disabling_title
@@ -50,7 +50,7 @@ def request_quarantine(
     It excuses the errors that the test has lately failed with, or with `any_error` every failure.
     """
     if not config.github.flaky_issues:
-        raise WhyredError("a quarantine is a GitHub issue, and those are off: set github.flaky_issues = true")
+        raise CannotAct("a quarantine is a GitHub issue, and those are off: set github.flaky_issues = true")
     test = " ".join(plain_text(test).split())
     if not 0 < len(test) <= 4 * MAX_TITLE:
         raise BadInput(f"a test's name has 1 to {4 * MAX_TITLE:,} characters")
