@@ -22,6 +22,17 @@ COMPLAINT = "error: the till is empty"
         ("./deploy.sh", "error: the network is down", "infra"),
         ("./release-notes-check", COMPLAINT, "lint"),
         ("./ci/run", COMPLAINT, "build"),
+        ("# Check that the shop compiles\n./ci/run", COMPLAINT, "build"),
+        ("./ci/build", "error: the key labels/install is there twice", "build"),
+        ("poetry run pytest", "Command not found: pytest", "config"),
+        ("./ci/test", 'The input file "out/shop.bin" was not found.', "config"),
+        (
+            "./ci/test",
+            "error: cannot load the suite\n  ENOENT: no such file or directory, open 'a'",
+            "config",
+        ),
+        ("npm test", "Failed to load the plug-in: Cannot find module 'till'", "dependency"),
+        ("./ci/check", "tee: standard output: Broken pipe", "config"),
     ],
 )
 def test_a_cause_without_a_category_takes_that_of_the_task_that_failed(jobs, command, output, category):

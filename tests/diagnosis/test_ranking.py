@@ -174,3 +174,17 @@ def test_a_long_stack_trace_does_not_hide_the_error_above_it(jobs):
     frames = "".join(f"    at shop.ErrorHandler.fail{n}(ErrorHandler.java:{n})\n" for n in range(1600))
 
     assert jobs.causes(f"Error: the tax table is missing\n{frames}") == ["Error: the tax table is missing"]
+
+
+def test_a_parallel_build_failed_where_make_began_to_wait(jobs):
+    other_jobs = [f"till.h:{line}:1: warning: unused function 'count_{line}'" for line in range(400)]
+    output = [
+        "iconpack: cannot read the picture",
+        "make[1]: *** [rules.mk:9: shop.res] Error 1",
+        "make[1]: *** Deleting file 'shop.res'",
+        "make: *** [Makefile:3: all] Error 2",
+        "make: *** Waiting for unfinished jobs....",
+        *other_jobs,
+        "Timing data not found",
+    ]
+    assert jobs.causes("\n".join(output), "make -j4") == [output[0]]

@@ -30,6 +30,7 @@ PREFIXES = {
     "ctime": lambda n: f"[Mon Mar  2 09:14:{n % 60:02} 2026] ",
     "elapsed": lambda n: f"[{n * 13:5}s] ",
     "uptime": lambda n: f"[{n * 1.7:12.6f}] ",
+    "minutes": lambda n: f"{98 + n // 3}:{n % 60:02}.{n * 7 % 100:02} ",
     "epoch": lambda n: f"{1772442840 + n} ",
     "teamcity": lambda n: f"[09:14:{n % 60:02}] :\t [Step 2/3] ",
     "worker": lambda n: f"[worker-{n % 3}] 09:14:{n % 60:02} | ",

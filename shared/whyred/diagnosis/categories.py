@@ -1,5 +1,7 @@
 """The category of a cause whose rule leaves it open: by its words, or else by what its step was for."""
 
+import re
+
 from whyred.category import Category
 from whyred.diagnosis.patterns import Pattern
 from whyred.diagnosis.purpose import subjects
@@ -10,6 +12,7 @@ from whyred.diagnosis.rule import Role, Trait
 from whyred.diagnosis.scanning import match_line
 
 _REASON_LINES = 20
+_CONTINUED_LINES = 2  # of an error's message; further indented lines are mostly advice
 # Words that settle the category, whatever the step was for. The first that fits wins.
 _STATED = (
     (
@@ -33,8 +36,9 @@ _STATED = (
             r"|must be set"
             r"|not (?:been )?(?:enabled|configured)|quota|protected branch|failed to push|denied|bad object"
             r"""|(?:directory|folder|config\w* file|project) (?:["'`]\S+ )?(?:was )?(?:not found"""
-            r"""|does not exist))\b"""
-            r"|^(?:xargs|sed|awk|jq|cp|mv|tar|cd|bash|sh|find|grep|chmod|mkdir|git|gh): |\.sh: line \d+: "
+            r"""|does not exist)|(?:file|path) ["'`]\S+ (?:\w+ ){0,2}(?:not found|does not exist))\b"""
+            r"|^(?:xargs|sed|awk|jq|cp|mv|tar|cd|bash|sh|find|grep|chmod|mkdir|git|gh|cat|ls|rm|ln|head|tail"
+            r"|tee|sort|cut|tr|yes|touch|chown|unzip): |\.sh: line \d+: "
             r"|KeyError: .\w*(?:TOKEN|KEY|SECRET|PASSWORD|URL)\b"
         ),
     ),
@@ -47,6 +51,7 @@ _STATED = (
             r"|could not find (?:\S+ ){1,2}(?:library|package|using the following)|failed to (?:install"
             r"|parse manifest)"
             r"|requires (?:\S+ ){1,2}(?:version|>=|or (?:newer|later|higher))|version of \w+ is older"
+            r"""|cannot find (?:module|package) ['"][@a-z][^:]"""
         ),
     ),
 )
@@ -57,6 +62,7 @@ _OWN_MODULE = Pattern(r"""Cannot find module ['"]\.\.?/""")
 _UNPARSED = Pattern(
     r"^error: (?:expected |unexpected (?:closing|token)|mismatched closing|this file contains)"
 )
+_PATH = re.compile(r"(?<!\S)[^\s/\\]*[/\\]\S*")  # its folders' names say nothing about the error
 _DENIED_LINT = ("clippy", "-D warnings", "#[deny(")
 _OF_A_FINDING = frozenset({Feature.PLACE, Feature.UNDER_FILE, Feature.UNDER_HEADING})
 
@@ -109,10 +115,13 @@ def _stated(candidate: Candidate, step: ScannedStep) -> Category | None:
 
 
 def _reasons_below(at: int, step: ScannedStep) -> list[int]:
-    """The lines of a `Caused by:` chain, as Cargo and other Rust programs print it."""
+    """The lines of a `Caused by:` chain, as Rust programs print it, or those indented under `error:`."""
     reasons: list[int] = []
+    in_chain = False
+    own_lines = _CONTINUED_LINES if step.lines[at].text.lower().startswith("error: ") else 0
     for index, line in step.lines.filled(at + 1, at + _REASON_LINES):
-        if line.body != "Caused by:" and not (reasons and line.indent):
+        in_chain = in_chain or line.body == "Caused by:"
+        if line.body != "Caused by:" and not (line.indent and (in_chain or index - at <= own_lines)):
             break
         reasons.append(index)
     return reasons
@@ -146,7 +155,8 @@ def _by_purpose(candidate: Candidate, step: ScannedStep) -> Category:
         return Category.TEST  # an exception or a crash
     if purpose.is_errand:
         return Category.CONFIG
-    said = subjects(f"{candidate.hit.line.body} {body}") if not candidate.hit.has(Trait.EXCEPTION) else []
+    words = _PATH.sub("", f"{candidate.hit.line.body} {body}")
+    said = subjects(words) if not candidate.hit.has(Trait.EXCEPTION) else []
     # A check may well speak of tests, packages or docs: they are what it checks.
     if purpose.only_lints or (Category.TEST not in purpose.subjects and Category.LINT in said):
         return Category.LINT

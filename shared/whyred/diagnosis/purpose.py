@@ -51,8 +51,8 @@ OTHER_JOBS_RESULT = Pattern(
     r"""|"result": *"(?:failure|cancelled)"|echo .*: (?:failure|cancelled)["']"""
 )
 _CHECKS = Pattern(
-    r"(?i)check(?:$|[^osi]|s\b)|verify|validat|enforce|ensure|\bdiff\b|(?:!|if|git) +grep\b|scan\b|hygiene"
-    r"|compliance|guard\b|warnings?.?as.?errors|(?:fail.on|max|deny).warn"
+    r"(?i)check(?:$|[^osi]|s\b)|verif(?:y|ication)|validat|enforce|ensure|\bdiff\b|(?:!|if|git) +grep\b"
+    r"|scan\b|hygiene|compliance|guard\b|warnings?.?as.?errors|(?:fail.on|max|deny).warn"
 )
 # Work for a service, which fails for its settings and permissions.
 _ERRANDS = Pattern(
@@ -71,6 +71,7 @@ _FAILED_TASK = Pattern(
     r"""|(?:[Ss]cript|task|[Rr]ecipe|ERROR:) [`"](?P<task_4>[\w:-]+)[`"]|^(?P<task_5>[\w.-]+): exit \d+ \("""
     r"|^nox > (?:Command|Session) (?P<task_6>.*) failed|^Execution failed for task '\S*:(?P<task_7>\w+)'"
 )
+_COMMENT = re.compile(r"^[ \t]*#.*\n", re.MULTILINE)
 _ADDRESS = re.compile(r"https?://\S+")
 _VERDICT_HITS = 16  # the step's last ones
 
@@ -88,7 +89,7 @@ class Purpose(NamedTuple):
 
 
 def purpose_of(command: str, job: str, hits: Sequence[Hit]) -> Purpose:
-    script = command.partition("shell: ")[0][:400]
+    script = _COMMENT.sub("", command.partition("shell: ")[0])[:400]
     own = _IDLE_WORDS.sub("", script.partition("\nwith:")[0].partition("\nenv:")[0])
     task = _failed_task(hits)
     named = subjects(task) or subjects(own)

@@ -74,6 +74,7 @@ class Trait(StrEnum):
     ENDS_COMMAND = auto()  # gives a command's exit status
     NAMES_TASK = auto()  # may name the task that failed
     SCRIPT_EXITS = auto()  # whatever follows is the script's clean-up
+    OTHER_JOBS_FINISH = auto()  # a parallel build has failed, and what follows is from its other jobs
     LOG_DUMP = auto()  # logs of servers follow
     PASSED_SECTION = auto()  # opens the output of a task that passed
     GOOD_NEWS = auto()  # reports progress or a pass; ignored unless the CI service marks it as an error

@@ -58,6 +58,7 @@ _MAY_BE_NAMED = re.compile(rb"\[|\S++ *+[|>]")
 # These three see a field with every digit as 0.
 _TIME = re.compile(
     rb"(?<![\w.:])00?:00:00|T00:00|(?<![\w.])0{10}(?:000)?\b|^[\[(] *\+?0+(?:\.0+ ?s?|m?s)[\])]"
+    rb"|^0+:00\.0+$"  # minutes since the start
 )
 _ENDS_A_TIME = re.compile(rb"(?:[AP]M|UTC|GMT|[A-Z]{1,2}[DS]T|[+-]0000|0000)\W*|[|>:-]+")
 _LABEL = re.compile(rb"[\[(].*[A-Za-z].*[\])]:?|.*[|>]")

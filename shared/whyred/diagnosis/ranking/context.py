@@ -25,6 +25,8 @@ _QUOTING = 4  # the last candidates, which may quote an earlier one
 _UNFINISHED = Pattern(r"^(?:\S+ ){6,}[a-z]+,?$")
 _FAILED_DOWNLOAD = Pattern(r"(?i)(?:failed to|unable to|could not|error) (?:fetch|download|pull|clon)")
 _MAX_OUTAGES = 10
+_MAX_FRAMES = 300
+_NESTED_VERDICTS = 6  # lines; each make above the one that failed adds its own
 _CHAINED = ("During handling of the above", "The above exception was")
 
 _RULES = frozenset({Feature.SURE_RULE, Feature.LIKELY_RULE, Feature.WEAK_RULE})
@@ -76,7 +78,8 @@ def _position(candidate: Candidate, end: int, step: ScannedStep) -> Iterator[Fea
     count, verdict = len(step.lines), step.after(Role.WRAPPER, end)
     distance = count - 1 - end
     if verdict is not None:  # what follows a tool's verdict is mostly its advice and clean-up
-        distance = min(distance, verdict - end + (count - verdict) // 4)
+        is_parallel = step.between(verdict, verdict + _NESTED_VERDICTS, Trait.OTHER_JOBS_FINISH)
+        distance = min(distance, verdict - end + (0 if is_parallel else (count - verdict) // 4))
     for limit, feature in _NEARNESS:
         if distance <= limit:
             yield feature
@@ -91,11 +94,14 @@ def _neighbours(candidate: Candidate, lines: Lines) -> Iterator[Feature]:
     at, line = candidate.at, candidate.hit.line
     above, following = lines[at - 1], lines.next_filled(at, 2)
     below = lines[-1 if following is None else following]
-    if below.body.startswith(("Caused by:", *_CHAINED)):
+    has_stack = below.indent > line.indent and match_line(0, below).has(Trait.STACK_FRAME)
+    after_stack = _after_stack(at, lines) if has_stack else below.body
+    is_first_of_several = above.body == "Caused by:" and line.body.startswith("0: ")
+    if after_stack.startswith(("Caused by:", *_CHAINED)) or is_first_of_several:
         yield Feature.CAUSE_BELOW
     elif above.body == "Caused by:" or line.body.startswith("Caused by: "):
         yield Feature.DEEPEST_CAUSE
-    if below.indent > line.indent and match_line(0, below).has(Trait.STACK_FRAME):
+    if has_stack:
         yield Feature.HAS_STACK
     elif (
         candidate.hit.has(Trait.EXCEPTION) and above.indent > line.indent and not above.body.startswith("at ")
@@ -103,6 +109,12 @@ def _neighbours(candidate: Candidate, lines: Lines) -> Iterator[Feature]:
         yield Feature.ENDS_TRACEBACK
     if line.body[0].islower() and not candidate.rule and _UNFINISHED.found_in(above.body):
         yield Feature.MID_SENTENCE
+
+
+def _after_stack(at: int, lines: Lines) -> str:
+    """Return the first line below an exception that is no frame of its stack."""
+    below = (line.body for _, line in lines.filled(at + 1, at + _MAX_FRAMES))
+    return next((body for body in below if not body.startswith(("at ", "... "))), "")
 
 
 def _order(candidates: list[Candidate], step: ScannedStep) -> Iterator[_Found]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from whyred.category import Category
 from whyred.diagnosis.describing.places import ARROW, file_above, is_path
@@ -36,6 +36,7 @@ _HEADS_WARNINGS = Pattern(
     r"(?i)^\W*(?:found )?(?:\d+ )?(?:warnings?|suggestions?|hints?)\b[^a-z]*(?:s\)|found)?\W*$"
 )
 _WORD = Pattern(r"[A-Za-z]{2}")
+_NUMBERED = Pattern(r"^\d+: ")
 _SENTENCE = Pattern(r"\S (?:no|not|than|but|over|nothing|twice) \S")
 _LOCATED = Pattern(r"^\S*[\w)]:\d+\b|:docstring of ")
 _HOUSEKEEPING = Pattern(r"(?i)cache|deprecat|unexpected input|node\.?js|telemetry|rate limit|new version")
@@ -52,6 +53,7 @@ _STANDING_OUT = frozenset(
     {
         Feature.UNDER_HEADING,
         Feature.UNDER_FILE,
+        Feature.DEEPEST_CAUSE,
         Feature.SCRIPT_SAYS_IT,
         Feature.CHECKS_WARNING,
         Feature.CHECKS_FILE_LIST,
@@ -68,7 +70,9 @@ def other_lines(step: ScannedStep, known: list[Candidate]) -> list[Candidate]:
     lines = step.lines
     read = [hit for at in _worth_reading(step) if (hit := match_line(at, lines[at])).line.body]
     positions: defaultdict[int, set[Feature]] = defaultdict(set)
-    for at, feature in (*_under_headings(read, lines), *_at_the_end(step), *_in_a_check(read, step)):
+    for at, feature in chain(
+        _under_headings(read, lines), _innermost_reason(lines), _at_the_end(step), _in_a_check(read, step)
+    ):
         positions[at].add(feature)
     taken = {at for one in known for at in (one.at, one.hit.at, *(hit.at for hit in one.followers))}
     found = [one._replace(features=one.features.union(positions.get(one.at, ()))) for one in known]
@@ -152,9 +156,27 @@ def _under_headings(read: list[Hit], lines: Lines) -> Iterator[_Pointed]:
                 yield n, Feature.UNDER_WARNINGS
 
 
+def _innermost_reason(lines: Lines) -> Iterator[_Pointed]:
+    """Rust programs number the reasons under `Caused by:` from 0, and indent further what each adds."""
+    for heading in list(lines.containing("Caused by:"))[-1:]:
+        first, innermost = lines[heading + 1], None
+        if not first.body.startswith("0: "):
+            return
+        for at, line in lines.filled(heading + 1, heading + _MAX_READ):
+            if line.indent < first.indent:
+                break
+            if line.indent == first.indent and _NUMBERED.found_in(line.body):
+                innermost = at
+        if innermost is not None:
+            yield innermost, Feature.DEEPEST_CAUSE
+
+
 def _at_the_end(step: ScannedStep) -> Iterator[_Pointed]:
     lines, purpose = step.lines, step.purpose
-    for at, line, _, _ in _last_words(step):
+    # In a parallel build, the other jobs may print any amount after the one that failed.
+    for waits in step.all(Trait.OTHER_JOBS_FINISH)[:1]:
+        yield from ((hit.at, Feature.LAST_WORDS) for hit in islice(_last_words(step, waits + 1), 1))
+    for at, line, _, _ in _last_words(step, len(lines)):
         if is_path(line.body):
             first = first_listed(lines, at + 1)
             # `gofmt -l` and `git diff --name-only` fail with nothing but the names of files.
@@ -176,12 +198,12 @@ def _at_the_end(step: ScannedStep) -> Iterator[_Pointed]:
                 yield at, Feature.SCRIPT_SAYS_IT
 
 
-def _last_words(step: ScannedStep) -> Iterator[Hit]:
-    """The last line, advice aside, before each of the verdicts that end the step, from the outermost in.
+def _last_words(step: ScannedStep, end: int) -> Iterator[Hit]:
+    """The last line, advice aside, before each of the verdicts just above `end`, from the outermost in.
 
     A task runner adds totals and a verdict of its own after those of the tool that it ran.
     """
-    lines, reached = step.lines, len(step.lines)
+    lines, reached = step.lines, end
     for verdict in reversed(step.all(Role.WRAPPER)[-_MAX_VERDICTS:]):
         if verdict >= reached:
             continue

@@ -12,11 +12,13 @@ _GO_LOG = Pattern(r"^(?P<file>\S+\.go):(?P<line>\d+):(?: (?P<message>.*))?$")
 # The surer signs come first: a test's own log may well say what should happen.
 _GO_TROUBLE = (
     Pattern(r"(?i)^(?:error|fail|unexpected)|\b(?:got|want|mismatch|but)\b|timed out|race detected"),
+    Pattern(r"\b(?:ERROR|FAILED)\b"),
     Pattern(r"(?i)expected[^ ]|expected [^e]|want|timed? ?out|should|\bfailed\b|could not|unable to"),
 )
 _MODULE = re.compile(r"(?:(?:github|gitlab|bitbucket)\.\w+/[^/]+|\w[\w-]*\.[\w.-]+)/[^/]+(?=/|$)")
 _GO_RUNNING = Pattern(r"^(?P<test>\S+) \(\d[\d.hm]*s\)$")
-_GO_BORDERS = ("=== ", "--- ", "FAIL", "PASS", "ok  ")
+# A test's own output may begin alike: testify heads its diffs with `--- Expected`.
+_GO_BORDER = re.compile(r"=== (?:RUN|PAUSE|CONT|NAME|FAIL|SKIP)\b|(?:--- )?(?:FAIL|PASS|SKIP|BENCH)\b|ok  ")
 
 
 def package_in_module(import_path: str) -> str:
@@ -78,7 +80,7 @@ def _in_its_package(report: RunnerOutput, hit: Hit, fields: dict[str, str]) -> F
 def _go_output_below(report: RunnerOutput, hit: Hit) -> list[int]:
     output = []
     for at, body in report.section(hit.at, 60):
-        if body.startswith(_GO_BORDERS):
+        if _GO_BORDER.match(body):
             break
         output.append(at)
     own = output and (
@@ -96,7 +98,7 @@ def _go_output_above(report: RunnerOutput, test: FailedTest) -> list[int]:
             output = run[::-1] + output
             if line.body.startswith("=== RUN"):
                 break
-        if line.body.startswith(_GO_BORDERS):
+        if _GO_BORDER.match(line.body):
             run = []
         else:
             run.append(at)

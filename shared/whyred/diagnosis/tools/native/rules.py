@@ -95,7 +95,7 @@ RULES = (
     Rule(
         "make",
         patterns=(
-            r"^\S*make(?:\.exe)?(?:\[\d+\])?: (?:\*\*\* (?:\[.*\] Error|Waiting for)|Target .* not remade"
+            r"^\S*make(?:\.exe)?(?:\[\d+\])?: (?:\*\*\* (?:\[.*\] Error|Deleting file)|Target .* not remade"
             r"|Leaving|Entering)",
             r"^(?:\S+:\d+: recipe for target|ninja: build stopped|compilation terminated"
             r"|-- Configuring incomplete)",
@@ -117,6 +117,14 @@ RULES = (
         ignores=("Target //cart:cart up-to-date:",),
         role=Role.WRAPPER,
         traits={Trait.NAMES_TASK, Trait.ENDS_COMMAND},
+    ),
+    Rule(
+        "make-waits",
+        patterns=(r"^\S*make(?:\.exe)?(?:\[\d+\])?: \*\*\* Waiting for",),
+        matches=("make[1]: *** Waiting for unfinished jobs....",),
+        ignores=("make[1]: Waiting for a lock",),
+        role=Role.WRAPPER,
+        traits={Trait.ENDS_COMMAND, Trait.OTHER_JOBS_FINISH},
     ),
     Rule(
         "missing-library",

@@ -85,7 +85,7 @@ RULES = (
         "missing-command",
         patterns=(
             r"^(?:\S*sh:|\S+: \d+:) \S+: not found$",
-            r"(?:: command not found|executable file not found in)",
+            r"(?:: command not found|Command not found: |executable file not found in)",
             r"(?:is not recognized as (?:an internal|the name|a name)|Unable to locate executable file"
             r"|is currently not installed|spawn \S+ ENOENT)",
             r"(?i)(?:missing script:|no rule to make target|no targets specified and no makefile"
@@ -97,6 +97,7 @@ RULES = (
         matches=(
             "/bin/sh: 1: cmake: not found",
             "./build.sh: line 3: cmake: command not found",
+            "Command not found: cmake",
             "'make' is not recognized as an internal or external command,",
             'npm error Missing script: "test"',
             "error: no such command: `nextest`",
