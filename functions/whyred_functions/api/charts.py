@@ -51,27 +51,18 @@ def green_rate(days: Sequence[Day]) -> Chart:
 
 
 def time_to_green(days: Sequence[Day]) -> Chart:
-    values = {
-        day.day: (
-            float(wait),
-            f"{wording.duration(wait)}, the median of {wording.plural(day.fixed, 'fix', 'fixes')}",
-        )
-        for day in days
-        if (wait := day.median_seconds_to_green) is not None
-    }
-    return _duration_chart(days, values)
+    return _duration_chart(
+        {day.day: (day.median_seconds_to_green, wording.plural(day.fixed, "fix", "fixes")) for day in days}
+    )
 
 
 def time_to_merge(days: Sequence[Day]) -> Chart:
-    values = {
-        day.day: (
-            float(wait),
-            f"{wording.duration(wait)}, the median of {wording.plural(day.queue.merged, 'merge')}",
-        )
-        for day in days
-        if (wait := day.queue.median_seconds_to_merge) is not None
-    }
-    return _duration_chart(days, values)
+    return _duration_chart(
+        {
+            day.day: (day.queue.median_seconds_to_merge, wording.plural(day.queue.merged, "merge"))
+            for day in days
+        }
+    )
 
 
 def ejections(days: Sequence[Day]) -> Chart:
@@ -79,11 +70,17 @@ def ejections(days: Sequence[Day]) -> Chart:
     return _counts(list(counts), counts, max(1, *counts.values()), "ejection")
 
 
-def _duration_chart(days: Sequence[Day], values: dict[date, tuple[float, str]]) -> Chart:
+def _duration_chart(medians: dict[date, tuple[int | None, str]]) -> Chart:
+    """Each day has its median in seconds, if any, and what that is the median of."""
+    values = {
+        day: (float(wait), f"{wording.duration(wait)}, the median of {counted}")
+        for day, (wait, counted) in medians.items()
+        if wait is not None
+    }
     minutes = max((wait for wait, _ in values.values()), default=0) / 60
     top = next((step for step in _ROUND_MINUTES if step >= minutes), ceil(minutes / 2880) * 2880)
     return _chart(
-        [day.day for day in days],
+        list(medians),
         values,
         top * 60,
         lambda wait: wording.compact_duration(wait) if wait else "0",
