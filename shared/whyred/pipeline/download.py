@@ -84,17 +84,22 @@ def _take_job(job: JobPayload, workspace: Workspace) -> None:
     run, outbox = _run_context(job.run_id, workspace), workspace.outbox
     if workspace.settings.ignores(run.workflow, job.name):
         return
-    found: Evidence | Result
     match job.outcome:
         case Outcome.PASSED:
             green_jobs = GreenJobs(workspace.config, workspace.store, workspace.ci, workspace.logs, outbox)
-            found = green_jobs.examine(run, result_of(job, run))
+            _pass_on(green_jobs.examine(run, result_of(job, run)), run, workspace)
+            green_jobs.report_retries.raise_if_worth_another_try()
         case Outcome.SKIPPED:
-            found = result_of(job, run)
+            _pass_on(result_of(job, run), run, workspace)
         case _:
-            found = UnsuccessfulJob(
+            unsuccessful = UnsuccessfulJob(
                 job, run, workspace.store, workspace.ci, workspace.forge, workspace.logs
-            ).examine()
+            )
+            _pass_on(unsuccessful.examine(), run, workspace)
+
+
+def _pass_on(found: Evidence | Result, run: Run, workspace: Workspace) -> None:
+    outbox = workspace.outbox
     if isinstance(found, Evidence):
         outbox.to_classify(EvidenceStored(**outbox.envelope, evidence=found))
     elif changes_nothing_derived(run, found):  # most jobs: this spares them a queue and an invocation
