@@ -6,6 +6,7 @@ import time
 from collections import Counter, defaultdict
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from whyred.ports.limits import (
     FIFO_QUEUES,
@@ -160,7 +161,7 @@ def metered_replay(folder):
             return int(run.clock().timestamp() // 3600)
 
         def metered_invoke(function, event):
-            meter.function, before = function, outside_calls()
+            meter.function, services.table, before = function, tables[function], outside_calls()
             began = time.thread_time()  # leaves out the stand-ins, which answer on threads of their own
             answer = invoke(function, event)
             calls = outside_calls()
@@ -188,7 +189,8 @@ def metered_replay(folder):
                 deliver(replace(delivery, payload={**delivery.payload, "action": action}))
             deliver(delivery)
 
-        services.table = _Table(services.table, meter, hour)
+        # A process remembers reads for each table object. On Lambda no two functions share a process.
+        tables = defaultdict(partial(_Table, services.table, meter, hour))
         services.blobs, services.queue = _Blobs(services.blobs, meter), _Queues(services.queue, meter)
         run.host.invoke, run.deliver = metered_invoke, deliver_with_preludes
         yield run, meter

@@ -16,6 +16,7 @@ from whyred.store import registry
 from whyred.store.partitions import Store, padded
 
 _PATIENCE = timedelta(minutes=5)
+_REMEMBERED = timedelta(hours=6)  # a stored run never changes, and each of its jobs asks for it
 
 
 class WorkflowName(Model):
@@ -30,7 +31,8 @@ class RunContexts:
         self._store, self._ci, self._forge = store, ci, forge
 
     def known(self, run_id: int) -> Run | None:
-        return self._store.runs().get(padded(run_id))
+        key = padded(run_id)
+        return self._store.runs().recall([key], within=_REMEMBERED).get(key)
 
     def describe(self, payload: RunPayload, workflow: str | None = None) -> Run:
         is_fork = payload.is_from_fork(self._repository.name)

@@ -11,12 +11,13 @@ from whyred.clock import Clock
 from whyred.errors import TryLater, WhyredError
 from whyred.model.base import Model
 from whyred.ports.storage import Item, Table
+from whyred.store.memory import memory_of
 
 FORMAT = 1
 _HEADER = f'{{"v":{FORMAT}'
 _PACKED = f'{_HEADER},"zlib":"'
 _PACK_ABOVE = 90_000  # characters: at four bytes each, still under DynamoDB's 400 KB
-_REMEMBER_UP_TO = 4000  # characters
+_REUSE_UP_TO = 4000  # characters
 _PAST_ANY_KEY = "\U0010ffff"
 _UPDATE_TRIES = 8
 
@@ -37,9 +38,25 @@ class Collection(Generic[Document]):
 
     def get_many(self, sks: Iterable[str]) -> dict[str, Document]:
         """Return those that exist, by sort key. One call reads 100."""
-        wanted, now = list(dict.fromkeys(sks)), self._clock().timestamp()
-        found = self._table.get_many(self._pk, wanted) if wanted else ()
-        return {item.sk: self._decode(item) for item in found if not _expired(item, now)}
+        wanted = list(dict.fromkeys(sks))
+        return self._open_all(self._table.get_many(self._pk, wanted) if wanted else ())
+
+    def recall(self, sks: Iterable[str], *, within: timedelta) -> dict[str, Document]:
+        """As `get_many`, but an item that this process read within that time is not read again."""
+        memory, now = memory_of(self._table), self._clock()
+        known = {sk: memory.recall((self._pk, sk), now - within) for sk in sks}
+        unknown = [sk for sk, items in known.items() if items is None]
+        for item in self._table.get_many(self._pk, unknown) if unknown else ():
+            memory.keep((self._pk, item.sk), [item], now)
+            known[item.sk] = [item]
+        return self._open_all(item for items in known.values() for item in items or ())
+
+    def recall_all(self, *, within: timedelta) -> list[Document]:
+        """As `query` of the whole partition, unless this process read it within that time."""
+        memory, now = memory_of(self._table), self._clock()
+        if (items := memory.recall(self._pk, now - within)) is None:
+            memory.keep(self._pk, items := self._table.query(self._pk), now)
+        return list(self._open_all(items).values())
 
     def write_many(self, puts: Mapping[str, Document] | None = None, deletes: Iterable[str] = ()) -> None:
         """One call writes 25, in no order. After an error, some may have been written."""
@@ -90,8 +107,7 @@ class Collection(Generic[Document]):
             descending=descending,
             limit=limit,
         )
-        now = self._clock().timestamp()
-        return {item.sk: self._decode(item) for item in found if not _expired(item, now)}
+        return self._open_all(found)
 
     def query(
         self,
@@ -115,19 +131,23 @@ class Collection(Generic[Document]):
     def _open(self, item: Item | None) -> Document | None:
         return None if item is None or _expired(item, self._clock().timestamp()) else self._decode(item)
 
+    def _open_all(self, items: Iterable[Item]) -> dict[str, Document]:
+        now = self._clock().timestamp()
+        return {item.sk: self._decode(item) for item in items if not _expired(item, now)}
+
     def _decode(self, item: Item) -> Document:
         if not item.body.startswith((_HEADER + ",", _HEADER + "}")):
             raise WhyredError(f"the item {self._pk} / {item.sk} was written by a newer whyred: upgrade")
         if item.body.startswith(_PACKED):
             packed = base64.b64decode(item.body[len(_PACKED) : -2])
             return self._model.model_validate_json(zlib.decompress(packed))
-        if len(item.body) > _REMEMBER_UP_TO:
+        if len(item.body) > _REUSE_UP_TO:
             return self._model.model_validate_json(item.body)
-        return cast(Document, _remembered(self._model, item.body))
+        return cast(Document, _parsed(self._model, item.body))
 
 
 @lru_cache(maxsize=4096)
-def _remembered(model: type[Model], body: str) -> Model:
+def _parsed(model: type[Model], body: str) -> Model:
     """Each settling reads much the same window again, and documents never change in place."""
     return model.model_validate_json(body)
 

@@ -1,6 +1,7 @@
 """Fetches and remembers what ranges of commits changed. Nothing waits for it: it only informs."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 
 from whyred.errors import TryLater
 from whyred.flakes.changes import Change, change_of
@@ -12,6 +13,7 @@ from whyred.telemetry import logger
 
 _MOST_FETCHED = 8  # by one reader, and so in one invocation
 _MOST_COMMITS = 10
+_REMEMBERED = timedelta(days=1)  # what lies between two commits never changes
 
 
 class ChangeReader:
@@ -25,7 +27,7 @@ class ChangeReader:
         """Return those that can be had now. Ranges are as `commit_range` writes them."""
         wanted = list(dict.fromkeys(ranges))
         unread = [each for each in wanted if each not in self._read]
-        self._read |= dict.fromkeys(unread) | self._stored.get_many(unread)
+        self._read |= dict.fromkeys(unread) | self._stored.recall(unread, within=_REMEMBERED)
         for each in wanted if fetch else ():
             self._read[each] = self._read[each] or self._fetch(each)
         return {each: change for each in wanted if (change := self._read[each])}

@@ -5,6 +5,7 @@ quarantines' records, however many it ran; the others catch up with later jobs.
 """
 
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 
 from whyred.clock import timestamp
 from whyred.diagnosis.result import Diagnosis
@@ -32,6 +33,8 @@ from whyred.store.partitions import Store, padded
 
 MOST_REWRITTEN = 5  # records, for one job
 _MOST_OBSERVATIONS = 1000
+# Every job asks for the watches. A job that ends this soon after a quarantine opened ran without it.
+_WATCHES_REMEMBERED = timedelta(minutes=1)
 
 
 def watches_for(store: Store, run: Run, result: Result) -> list[Watch]:
@@ -41,7 +44,7 @@ def watches_for(store: Store, run: Run, result: Result) -> list[Watch]:
     system = platform_of(result.labels, result.name)
     return [
         watch
-        for watch in watches(store).query()
+        for watch in watches(store).recall_all(within=_WATCHES_REMEMBERED)
         if watch.has_tests
         and result.finished_at > watch.opened_at
         and applies_to(watch.platforms, system, result.name)
