@@ -11,6 +11,7 @@ from whyred.store.partitions import Store
 _MOST_FAMILIES = 3
 _RUNS = 100  # of a family on its branch, and as many on pull requests
 _MOST_RESULTS = 600  # read to find those runs, if the family has shards
+_MANY_PIECES = 10  # of evidence
 
 
 class Rates:
@@ -19,6 +20,12 @@ class Rates:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._results: dict[tuple[str, str | None], list[Result]] = {}
+
+    def updated(self, flake: Flake, stored: Flake | None, known: Sequence[Breakages]) -> Flake:
+        """Return the flake with its rate, which is measured only if the stored one will not do."""
+        if stored and _rate_still_holds(stored, flake):
+            return with_rate(flake, stored.failures, stored.runs)
+        return self.measured(flake, known)
 
     def measured(self, flake: Flake, known: Sequence[Breakages]) -> Flake:
         """Return the flake with its rate. Runs during its incidents count only if those were the flake."""
@@ -39,14 +46,27 @@ class Rates:
         if (family, branch) not in self._results:
             timeline = self._store.timeline(branch, family) if branch else self._store.pull_timeline(family)
             limit = _RUNS
-            results: list[Result] = [*timeline.query(descending=True, limit=limit)]
-            if len(results) == limit and (shards := limit // len({each.run_id for each in results})) > 1:
+            found: dict[str, Result] = {**timeline.items(descending=True, limit=limit)}
+            if len(found) == limit and (shards := limit // len({r.run_id for r in found.values()})) > 1:
                 limit = min(_RUNS * shards, _MOST_RESULTS)
-                results = [*timeline.query(descending=True, limit=limit)]
-            if len(results) == limit:  # the oldest run may lack the very shard that failed
+                found |= timeline.items(last=min(found), descending=True, limit=limit - _RUNS + 1)
+            results = list(found.values())
+            if len(results) >= limit:  # the oldest run may lack the very shard that failed
                 results = [each for each in results if each.run_id != results[-1].run_id] or results
             self._results[family, branch] = results
         return self._results[family, branch]
+
+
+def _rate_still_holds(stored: Flake, flake: Flake) -> bool:
+    """One more failure hardly moves a rate that rests on many, so such a rate is measured once an hour."""
+    if _evidence_of(stored) == _evidence_of(flake):
+        return True
+    hours = {each.last_seen_at.replace(minute=0, second=0, microsecond=0) for each in (stored, flake)}
+    return len(hours) == 1 and flake.pieces >= stored.pieces >= _MANY_PIECES
+
+
+def _evidence_of(flake: Flake) -> str:
+    return flake.model_dump_json(exclude={"failures", "runs", "rate", "rate_low", "rate_high"})
 
 
 def with_current_rates(flakes: Iterable[Flake], store: Store) -> list[Flake]:

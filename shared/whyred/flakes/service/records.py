@@ -121,8 +121,7 @@ class FlakeRecords:
         history, needed = self._history(key), self._config.thresholds.flake_evidence
         stored, standing = history.flake, weigh(history, needed)
         if flake := flake_of(history, standing, needed):
-            is_same = stored and _evidence_of(stored) == _evidence_of(flake)
-            flake = stored if is_same else self._rates.measured(flake, history.breakages)
+            flake = self._rates.updated(flake, stored, history.breakages)
         if _excuses(stored) != _excuses(flake):
             self.review_pulls(key)  # before the write, after which a retry would see no difference
         if flake is None and stored:
@@ -165,7 +164,3 @@ def flaky_tests_in(workflow_id: int, store: Store) -> int:
 
 def _excuses(flake: Flake | None) -> bool:
     return flake is not None and not flake.needs_forks
-
-
-def _evidence_of(flake: Flake) -> str:
-    return flake.model_dump_json(exclude={"failures", "runs", "rate", "rate_low", "rate_high"})
