@@ -1,6 +1,6 @@
 """The text of a pull request that reverts a suspect."""
 
-from whyred import markdown
+from whyred import markdown, wording
 from whyred.blame.sentences import bisection_sentence
 from whyred.model.blame import Suspect
 from whyred.model.incident import Incident
@@ -27,7 +27,7 @@ def revert_body(incident: Incident, suspect: Suspect, pull: int, by: str, reposi
     paragraphs = [
         f"Reverts #{pull}, as {markdown.text(by, 100)} asked for incident `{incident.id}`.",
         f"{log} fails on {markdown.code(incident.branch)} since {incident.first_bad.sha}:",
-        markdown.code_block(error or "The log shows no cause."),
+        markdown.code_block(error or f"{wording.why_no_error(incident.cause).capitalize()}."),
         f"**{suspect.blame.label if suspect.blame else 'Named by a person'}:** {suspect.sha}",
         "\n".join(evidence),
         "whyred opened this draft, and will not merge it.",

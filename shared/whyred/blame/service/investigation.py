@@ -76,7 +76,6 @@ def investigate(incident: Incident, store: Store, forge: Forge, logs: JobLogs) -
         location = locate_failure(cause, command, replace(paths, suspect_files=ranking.files))
     found = Investigation(
         subject=subject_of(incident),
-        lacks_log=log is None and not cause.line and bool(sample.job_id),
         suspects=ranking.suspects,
         commits=size,
         untested=tuple(commit.sha for commit in reversed(commits[1:])) if incident.last_good else (),
