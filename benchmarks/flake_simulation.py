@@ -15,19 +15,23 @@ import sys
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from pathlib import Path
 from random import Random
+from statistics import median
 
 from tests.support.failures import pytest_assertion
-from tests.support.history import CI, History, Result, failed
+from tests.support.history import CI, History, Result, Workflow, failed
 from tests.support.pipeline import DEFAULT_CONFIG, pipeline
-from whyred.experiments.reruns import Reason
+from whyred.experiments.reruns import MOST_ATTEMPTS, Reason
 from whyred.experiments.service.reruns import reruns as reruns_of
 
 JOBS = ("unit (ubuntu)", "unit (macos)", "api (ubuntu)", "ui (windows)", "cli (ubuntu)", "db (ubuntu)")
+UNHEARD = Workflow(12, "Dice")
 FLAKES = 16
 LOWEST_RATE, HIGHEST_RATE = 0.01, 0.30
 STABLE_TESTS = 150
+TOO_LATE = timedelta(hours=3)  # after a breakage's last failure; a later post is about another one
 TARGET = 0.95
 MOST_NEEDLESS, MOST_NEEDLESS_WHEN_CONFIRMING = 21 / 750, 5 / 750  # incidents for each push to main
 FLAKY_ERROR, REAL_ERROR = "TimeoutError: no answer in time", "AssertionError: the total is wrong"
@@ -46,6 +50,23 @@ class Test:
 
 
 @dataclass
+class Breakage:
+    """A real one, on main."""
+
+    test: Test
+    failed_at: list[datetime] = field(default_factory=list)  # when it first showed on each push
+
+    def delay(self, posts: list[dict]) -> timedelta | None:
+        """Return how long after its first failure Slack was told. An edit tells nobody."""
+        for post in posts:
+            at, text = datetime.fromisoformat(post["at"]), json.dumps(post["body"])
+            is_about_it = REAL_ERROR in text and re.search(rf"\b{self.test.name}\b", text)
+            if is_about_it and self.failed_at[0] <= at <= self.failed_at[-1] + TOO_LATE:
+                return at - self.failed_at[0]
+        return None
+
+
+@dataclass
 class Simulation:
     """A push or so an hour, and as many runs on pull requests, which are tested merged into the tip."""
 
@@ -58,8 +79,8 @@ class Simulation:
     broken: dict[Test, int] = field(default_factory=dict)  # on main -> pushes until its fix
     pulls: dict[int, tuple[str | None, set[Test]]] = field(default_factory=dict)  # fork, and what it breaks
     flaked: dict[str, list[str]] = field(default_factory=dict)  # test -> where, once for each failure
-    really_failed: set[tuple[int, int]] = field(default_factory=set)  # run id and attempt
-    jobs_by_errors: dict[frozenset, int] = field(default_factory=dict)  # a recorded job that failed so
+    really_failed: set[int] = field(default_factory=set)  # ids of runs
+    on_main: list[Breakage] = field(default_factory=list)
     red_on_main: list[tuple[dict, set[Test]]] = field(default_factory=list)  # a job, and what was broken
     breakages: int = 0
     last_pull: int = 0
@@ -67,9 +88,14 @@ class Simulation:
     def push_to_main(self) -> None:
         self.broken = {test: left - 1 for test, left in self.broken.items() if left > 1}
         if self.rng.random() < 0.08:
-            self.broken[self._victim()] = self.rng.randint(1, 6)
+            pushes, test = self.rng.randint(1, 6), self._victim()
+            self.on_main += [] if test in self.broken else [Breakage(test)]
+            self.broken[test] = pushes
         self.history.push()
-        self._run(set(self.broken), None)
+        jobs = self._run(set(self.broken), None)["jobs"]
+        for test, breakage in {each.test: each for each in self.on_main if each.test in self.broken}.items():
+            ends = (job["completed_at"] for name, job in jobs.items() if name.startswith(test.suite))
+            breakage.failed_at.append(datetime.fromisoformat(min(ends)))
 
     def push_to_a_pull(self) -> None:
         if self.pulls and self.rng.random() < 0.45:
@@ -88,17 +114,15 @@ class Simulation:
         self.breakages += 1
         return self.rng.choice(self.flakes if self.rng.random() < 0.25 else self.stable)
 
-    def _run(self, broken: set[Test], pull: dict | None) -> None:
+    def _run(self, broken: set[Test], pull: dict | None) -> dict:
+        """Return the first attempt."""
         place = f"pull {pull['number']} by {pull['user']['login']}" if pull else "main"
         errors = {job: self._errors(job, broken, self.rng) for job in JOBS}
-        attempt = self.history.run(CI, self._results(errors, place), pull=pull)
+        first = attempt = self.history.run(CI, self._results(errors, place), pull=pull)
+        if broken:
+            self.really_failed.add(first["workflow_run"]["id"])
         for number in (1, 2, 3):
             red = [job for job in errors if errors[job]]
-            self.jobs_by_errors |= {
-                frozenset(errors[job].items()): attempt["jobs"][job]["id"] for job in errors
-            }
-            if any(job.startswith(test.suite) for job in red for test in broken):
-                self.really_failed.add((attempt["workflow_run"]["id"], number))
             self.history.wait(self.rng.uniform(16, 25))
             if self.confirms and not pull:
                 self.red_on_main += [(attempt["jobs"][job], broken) for job in red]
@@ -107,6 +131,7 @@ class Simulation:
                 break
             errors = {job: self._errors(job, broken, self.rng) for job in red}
             attempt = self.history.rerun(attempt, self._results(errors, f"{place}, attempt {number + 1}"))
+        return first
 
     def _errors(self, job: str, broken: set[Test], rng: Random) -> dict[Test, str]:
         errors = {test: REAL_ERROR for test in sorted(broken, key=repr) if job.startswith(test.suite)}
@@ -116,26 +141,29 @@ class Simulation:
         return errors
 
     def _results(self, errors: dict[str, dict[Test, str]], place: str) -> dict[str, Result]:
-        results = {}
         for job, own in errors.items():
             for test in (test for test, error in own.items() if error == FLAKY_ERROR):
                 self.flaked.setdefault(test.name, []).append(f"{place}, {job}, {self.history.now:%d %H:%M}")
-            failures = [pytest_assertion(test.suite, test.name, error) for test, error in own.items()]
-            results[job] = failed(*failures) if failures else Result()
-        return results
+        return {job: _result(own) for job, own in errors.items()}
 
     def answer_reruns(self) -> None:
-        """Throw the dice twice more for each red job on main.
+        """Throw the dice for each re-run that a red job on main may get.
 
-        A trial copies a recorded job. If none failed in just the way thrown, the job fails as it did before.
+        A trial copies a recorded job, so each throw is recorded in a run that whyred never hears of.
         """
         rows = []
         for job, broken in self.red_on_main:
-            for _ in range(2):
-                errors = frozenset(self._errors(job["name"], broken, self.rng).items())
-                like = self.jobs_by_errors.get(errors, job["id"])
-                rows.append({"workflow_id": CI.id, "job": job["name"], "sha": job["head_sha"], "like": like})
+            for _ in range(MOST_ATTEMPTS - 1):
+                name = job["name"]
+                thrown = {name: _result(self._errors(name, broken, self.rng))}
+                like = self.history.run(UNHEARD, thrown, lost=True)["jobs"][name]["id"]
+                rows.append({"workflow_id": CI.id, "job": name, "sha": job["head_sha"], "like": like})
         self.history.files["trials.jsonl"] = "".join(f"{json.dumps(row)}\n" for row in rows)
+
+
+def _result(errors: dict[Test, str]) -> Result:
+    failures = [pytest_assertion(test.suite, test.name, error) for test, error in errors.items()]
+    return failed(*failures) if failures else Result()
 
 
 def simulate(seed: int, pushes: int, rerun_share: float, confirms: bool) -> Simulation:
@@ -156,7 +184,8 @@ def simulate(seed: int, pushes: int, rerun_share: float, confirms: bool) -> Simu
     return simulation
 
 
-def score(simulation: Simulation, explain: bool) -> Counter[str]:
+def score(simulation: Simulation, explain: bool) -> tuple[Counter[str], list[float]]:
+    """Return the counts, and the minutes that it took to announce each real breakage."""
     with (
         tempfile.TemporaryDirectory() as folder,
         pipeline(
@@ -170,7 +199,7 @@ def score(simulation: Simulation, explain: bool) -> Counter[str]:
         causes = [cause for summary in store.summaries().query() for cause in summary.causes]
         excusable = [cause.cause for cause in causes if cause.verdict in ("flaky", "infra")]
     found = {cause.test.rpartition("::")[2] for cause in called if cause.message == FLAKY_ERROR}
-    reruns = [(entry.run_id, entry.attempt) for entry in started if entry.reason is Reason.EXCUSED]
+    reruns = [entry.run_id for entry in started if entry.reason is Reason.EXCUSED]
     due = {test for test, failures in simulation.flaked.items() if len(failures) >= 3}
     # A verdict that was revised later still misled someone, so every text that GitHub was sent counts.
     texts = [(write["body"] or {}) for write in report["github"]]
@@ -180,8 +209,11 @@ def score(simulation: Simulation, explain: bool) -> Counter[str]:
         "issues": sum(
             REAL_ERROR in text["body"] for text in texts if text.get("title", "").startswith("DISABLED")
         ),
-        "re-runs": sum(attempt in simulation.really_failed for attempt in reruns),
+        "re-runs": sum(run_id in simulation.really_failed for run_id in reruns),
     }
+    posts = [call for call in report["slack"] if call["method"] == "chat.postMessage"]
+    delays = [(each, each.delay(posts)) for each in simulation.on_main]
+    silent = [each for each, delay in delays if delay is None]
     if explain:
         for test in sorted(due - found):
             print(f"  missed {test}: {'; '.join(simulation.flaked[test])}")
@@ -192,8 +224,11 @@ def score(simulation: Simulation, explain: bool) -> Counter[str]:
             test, began = incident.cause.test.rpartition("::")[2], f"{incident.first_bad.at:%d %H:%M}"
             before = [place for place in simulation.flaked[test] if place[-8:] <= began]
             print(f"  incident about {test} at {began}, by {incident.confirmed_by}: {'; '.join(before[-4:])}")
+        for each in silent:
+            began = f"{each.failed_at[0]:%d %H:%M}"
+            print(f"  never announced: {each.test.name}, red on {len(each.failed_at)} pushes from {began}")
         print(f"  real breakages excused in {excuses}")
-    return Counter(
+    counts = Counter(
         called=len(called),
         right=len(found),
         due=len(due),
@@ -203,21 +238,27 @@ def score(simulation: Simulation, explain: bool) -> Counter[str]:
         reruns=len(reruns),
         confirming=len(started) - len(reruns),
         false_incidents=sum(FLAKY_ERROR in (incident["line"] or "") for incident in report["incidents"]),
+        silent=len(silent),
+        silent_and_lasting=sum(len(each.failed_at) > 1 for each in silent),
     )
+    return counts, [delay / timedelta(minutes=1) for _, delay in delays if delay is not None]
 
 
 def _flaky_section(comment: str) -> str:
     return "".join(re.findall(r"#### \S+ Flaky\n(.*?)(?=\n#### |\Z)", comment, re.DOTALL))
 
 
-def summarise(label: str, counts: Counter[str]) -> bool:
+def summarise(label: str, counts: Counter[str], delays: list[float]) -> bool:
     precision, recall = counts["right"] / max(counts["called"], 1), counts["recalled"] / max(counts["due"], 1)
     print(
         f"{label}: precision {precision:.3f} ({counts['right']}/{counts['called']}), "
         f"recall {recall:.3f} ({counts['recalled']}/{counts['due']}), "
         f"{counts['excused']} excuses for {counts['breakages']} real breakages, "
         f"{counts['reruns']} re-runs of flakes and {counts['confirming']} to confirm, "
-        f"{counts['false_incidents']} incidents about flakes",
+        f"{counts['false_incidents']} incidents about flakes\n"
+        f"  breakages on main: {len(delays)} announced, after {median(delays or [0]):.0f} minutes "
+        f"at the median and {max(delays, default=0):.0f} at worst; {counts['silent']} never, "
+        f"{counts['silent_and_lasting']} of which outlasted one push",
         flush=True,
     )
     return min(precision, recall) >= TARGET and not counts["excused"]
@@ -232,14 +273,16 @@ def main() -> int:
     )
     parser.add_argument("--confirm", action="store_true", help="let whyred re-run lone failures on main")
     parser.add_argument("--explain", action="store_true", help="list each mistake")
-    options, total = parser.parse_args(), Counter[str]()
+    options, total, all_delays = parser.parse_args(), Counter[str](), []
     for seed in options.seeds:
-        counts = score(simulate(seed, options.pushes, options.rerun_share, options.confirm), options.explain)
-        summarise(f"seed {seed}", counts)
+        simulation = simulate(seed, options.pushes, options.rerun_share, options.confirm)
+        counts, delays = score(simulation, options.explain)
+        summarise(f"seed {seed}", counts, delays)
         total += counts
+        all_delays += delays
     allowed = MOST_NEEDLESS_WHEN_CONFIRMING if options.confirm else MOST_NEEDLESS
     is_quiet = total["false_incidents"] <= round(allowed * options.pushes * len(options.seeds))
-    return 0 if summarise("all", total) and is_quiet else 1
+    return 0 if summarise("all", total, all_delays) and is_quiet else 1
 
 
 if __name__ == "__main__":
