@@ -15,3 +15,7 @@ class ExperimentSettings(Section):
 
     def allows(self, workflow: str) -> bool:
         return matches_any(workflow, self.workflows)
+
+    def starts_reruns(self, workflow: str) -> bool:
+        """Whether the workflow's lone failures are really run again, so that an answer can be awaited."""
+        return self.confirm and not self.dry_run and self.runs_per_day > 0 and self.allows(workflow)

@@ -76,12 +76,17 @@ def decide_rerun(
     return next((reason for reason, holds in objections if holds), Reason.EXCUSED)
 
 
-def has_lone_failure(summary: RunSummary, incidents: Iterable[Incident]) -> bool:
-    """Whether a watched run's first attempt has a failure that is neither explained nor confirmed yet."""
-    announced = {key for incident in incidents for key in incident.keys}
-    return (summary.run.watched and summary.attempt == 1) and any(
+def has_lone_failure(summary: RunSummary, incidents: Collection[Incident]) -> bool:
+    """Whether a watched run has an attempt left, and a failure that is neither explained nor confirmed.
+
+    `incidents` are the open ones. A failure that an ended one had may be a relapse, and needs confirming too.
+    """
+    announced: set[str | None] = {key for incident in incidents for key in incident.keys}
+    if any(each.cause.signature is None and each.latest.run_id == summary.run.id for each in incidents):
+        announced.add(None)  # a failure with no signature is known only by where it happened
+    return (summary.run.watched and summary.attempt < MOST_ATTEMPTS) and any(
         entry.verdict in (Verdict.NEW, Verdict.UNKNOWN)
-        and not (entry.incident_id or entry.cause.signature in announced)
+        and entry.cause.signature not in announced
         and not (entry.cause.category in _NEVER_FLAKY and entry.cause.line and not entry.cause.generic)
         for entry in summary.causes
     )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from whyred.category import Category
 from whyred.incidents.family_state import FamilyChange
+from whyred.incidents.opening import is_one_run
 from whyred.incidents.renames import JobList
 from whyred.incidents.timeline import key_of
 from whyred.model.family import FamilyState, LoneFailure, Span
@@ -82,7 +83,7 @@ def _waiting_spans(state: FamilyState) -> Iterator[Span]:
     blips = {streak.last_bad for streak in state.streaks if streak.cause.category is Category.INFRA}
     for span in state.spans:
         has_no_answer = span.checked is None or (span.checked in blips and not span.lapsed)
-        is_confirmed = span.count > 1 or span.unanswered or span.scheduled
+        is_confirmed = not is_one_run(span) or span.unanswered or span.scheduled
         if span.is_open and has_no_answer and not is_confirmed and span.cause.category is not Category.INFRA:
             yield span
 

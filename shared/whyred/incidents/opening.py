@@ -14,6 +14,7 @@ from whyred.model.result import Cause
 
 _CHANCE = 0.001  # a known flake opens an incident once its failures in a row are rarer than this
 _CHANCE_ACROSS_FAMILIES = 0.0001  # stricter, since among many families a few will fail by chance
+_CHANCE_OF_A_FAILED_RERUN = 0.05  # if a flake would fail its re-run more often, a second one is awaited
 _MOST_IN_A_ROW = 5  # failures; so many open an incident whatever the flake's rate
 # The same code gives a compiler, a linter or a parser of configuration the same answer every time.
 _NEVER_FLAKY = (Category.BUILD, Category.LINT, Category.CONFIG)
@@ -38,19 +39,24 @@ def confirm_spans(
     flaky_since: datetime | None = None,
     suspected_since: datetime | None = None,
     bad_in_a_row: int = 0,
+    rerun_workflows: Collection[str] = (),
 ) -> dict[str, Confirmation]:
     """Return what confirmed each span, by its id. A span that is left out may be a flake or a blip.
 
     From `suspected_since` on, the cause is known to have come and gone, so one run cannot confirm it.
     From `flaky_since` on, it must fail more often than its rate explains.
     It takes `bad_in_a_row` infrastructure failures to judge a machine, and until then they confirm nothing.
+    In `rerun_workflows`, whyred runs a failure again that one re-run has not confirmed.
     """
     flaky = {span.id for span in spans if _began_since(span, flaky_since)}
     doubted = flaky | {span.id for span in spans if _began_since(span, suspected_since)}
     reasons: dict[str, list[Confirmation]] = defaultdict(list)
     for span in spans:
         if span.id not in flaky:
-            reasons[span.id] += _on_its_own(span, thresholds, wide_breaks, is_doubted=span.id in doubted)
+            is_doubted = span.id in doubted
+            reasons[span.id] += _on_its_own(span, thresholds, wide_breaks, is_doubted=is_doubted)
+            if span.workflow in rerun_workflows and _awaits_second_rerun(span, thresholds, is_doubted):
+                reasons[span.id].remove(Confirmation.RERUN)
         elif _is_beyond_chance(span, thresholds):
             reasons[span.id].append(Confirmation.CHANCE)
         elif _is_broken_by_its_change(span, thresholds, flaky_since):
@@ -78,6 +84,11 @@ def chance_of(spans: Sequence[Span]) -> float:
 
 def unlikely_in_a_row(rate: float) -> int:
     return min(_MOST_IN_A_ROW, math.ceil(math.log(_CHANCE) / math.log(min(max(rate, 0.01), 0.9))))
+
+
+def is_one_run(span: Span) -> bool:
+    """Whether all its failures are attempts of one run."""
+    return span.first.run_place == span.last.run_place
 
 
 def can_be_part_of_wide_break(cause: Cause) -> bool:
@@ -119,8 +130,19 @@ def _on_its_own(
 
 
 def _repetition(span: Span) -> Confirmation:
-    is_one_run = span.count > 1 and span.first.run_place == span.last.run_place
-    return Confirmation.RERUN if is_one_run else Confirmation.REPEAT
+    return Confirmation.RERUN if span.count > 1 and is_one_run(span) else Confirmation.REPEAT
+
+
+def _awaits_second_rerun(span: Span, thresholds: Thresholds, is_doubted: bool) -> bool:
+    """Whether a test's one failed re-run says too little, and another is worth the wait.
+
+    A test that has passed many times and fails twice is broken. One with a short or doubtful record may be a
+    flake that fails one run in four. The wait ends as a lone failure's does, if no re-run is on its way.
+    """
+    has_failed_one_rerun = is_one_run(span) and span.count == thresholds.incident_in_a_row == 2
+    may_be_flake = bool(span.cause.test) and (is_doubted or _rate(span) > _CHANCE_OF_A_FAILED_RERUN)
+    is_quick = span.seconds <= thresholds.lone_failure_minutes * 60
+    return has_failed_one_rerun and may_be_flake and is_quick and not span.unanswered
 
 
 def _is_broken_by_its_change(span: Span, thresholds: Thresholds, flaky_since: datetime | None) -> bool:
