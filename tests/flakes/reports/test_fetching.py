@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.failures import plain
 from tests.support.flaky import SUREFIRE
-from tests.support.history import CI, History, failed
+from tests.support.history import CI, History, Result, failed
 from tests.support.pipeline import DEFAULT_CONFIG, pipeline
 
 WITH_REPORTS = DEFAULT_CONFIG.replace('name = "*"', 'name = "*"\njunit_artifacts = ["junit*"]')
@@ -66,3 +66,13 @@ def test_a_report_that_never_comes_is_given_up(tmp_path):
         tries = downloads(after_the_job(run, 80))
         assert downloads(after_the_job(run, 140)) == tries > 2
         assert failed_tests(run, history) == FROM_LOG
+
+
+def test_a_green_job_counts_at_once_under_a_rate_limit_and_its_retried_test_follows(tmp_path):
+    history = one_job(Result(minutes=5), SUREFIRE.replace("failure", "skipped"))
+    with pipeline(history, tmp_path, config=WITH_REPORTS, reconcile=False) as run:
+        end = run.recording.deliveries[-1].at
+        after_the_job(run, -1).github.faults.rate_limit(end + timedelta(minutes=40))
+        assert [each.recovered for each in results(after_the_job(run, 0.1), history)] == [()]
+        (result,) = results(after_the_job(run, 45), history)
+        assert [cause.test for cause in result.recovered] == ["com.acme.CartTest.syncs"]
