@@ -193,3 +193,15 @@ def test_a_build_error_may_have_been_behind_the_one_that_it_replaces(row, last_g
 @pytest.mark.parametrize(("row", "count"), [(".abcd", 1), (".a?!d", 0), (".abab", 1), (".a.b.abab", 0)])
 def test_reds_that_never_repeat_are_one_incident_only_if_they_are_new_and_of_one_kind(row, count):
     assert len(incidents(spans(row))) == count
+
+
+def test_a_row_of_flakes_does_not_look_new_once_their_earlier_failures_have_left_the_window():
+    window = results(".a.abcd.a.")
+    assert incidents(derive(window).spans) == incidents(derive(window[2:]).spans) == []
+
+
+def test_attempts_of_one_run_that_each_fail_differently_count_as_one_red():
+    reruns = [
+        result(1, letter, attempt=number, job_id=90 + number) for number, letter in ((2, "b"), (3, "c"))
+    ]
+    assert incidents(derive([*results(".ad"), *reruns]).spans) == []

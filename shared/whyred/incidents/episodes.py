@@ -25,6 +25,7 @@ def derive_episodes(
     wide_breaks: Collection[int] = (),
     quarantines: Sequence[Quarantine] = (),
     bad_in_a_row: int = 0,
+    rerun_workflows: Collection[str] = (),
 ) -> list[Episode]:
     """Return the episodes that are confirmed, oldest first."""
     stale = timedelta(days=thresholds.stale_days)
@@ -51,6 +52,7 @@ def derive_episodes(
         flaky_since=flaky_since,
         suspected_since=suspected_since,
         bad_in_a_row=bad_in_a_row,
+        rerun_workflows=rerun_workflows,
     )
     groups = _grouped([span for span in heard if span.id in confirmed], stale)
     bounds = [_Bounds(group) for group in groups]

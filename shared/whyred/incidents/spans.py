@@ -83,12 +83,16 @@ def _never_failing_alike(series: Series, every: Sequence[Mapping[str, ShownCause
         return failed.failed_step, failed.causes[0].category
 
     def novel(row: Sequence[int]) -> int:
-        """Causes that have come and gone before are flakes that happen to follow one another."""
+        """Count the runs whose causes show nowhere else. Others are flakes that happen to follow one another.
+
+        Later results count too, or a row would look new once what came before it had left the window.
+        """
         if len(row) < VARYING_IN_A_ROW:
             return 0
-        familiar = {key for shown in every[: row[0]] for key in shown}
-        familiar |= keys_of((r for current in series.results[: row[0]] for r in current.retried), series.key)
-        return sum(familiar.isdisjoint(every[index]) for index in row)
+        others = [*range(row[0]), *range(row[-1] + 1, len(every))]
+        familiar = {key for index in others for key in every[index]}
+        familiar |= keys_of((each for index in others for each in series.results[index].retried), series.key)
+        return len({series.results[i].point.run_place for i in row if familiar.isdisjoint(every[i])})
 
     rows = (list(row) for kind, row in groupby(range(len(every)), kind_if_alone) if kind)
     return [index for row in rows if novel(row) >= VARYING_IN_A_ROW for index in row]

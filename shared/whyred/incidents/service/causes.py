@@ -35,7 +35,7 @@ class CauseSettler:
     ) -> None:
         self._branch, self._directory, self._store = branch, directory, store
         self._thresholds, self._flakes, self._marks = config.thresholds, flakes, marks
-        self._bad_in_a_row = config.runners.bad_in_a_row
+        self._bad_in_a_row, self._experiments = config.runners.bad_in_a_row, config.experiments
         self._states = store.cause_states(branch.name)
         self._ranges: dict[tuple[int, int], list[PlacedCommit]] = {}
 
@@ -66,6 +66,7 @@ class CauseSettler:
             suspected_since=standing.suspected_since,
             wide_breaks=self._branch.wide_breaks,
             bad_in_a_row=self._bad_in_a_row,
+            rerun_workflows=set(filter(self._experiments.starts_reruns, {span.workflow for span in spans})),
         )
         # Most causes never become an incident, and for them the quarantines need not be read.
         if (episodes := derive()) and self._quarantines:
