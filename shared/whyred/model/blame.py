@@ -104,7 +104,6 @@ class Investigation(Model):
     subject: str  # identifies the range and the cause that were investigated
     complete: bool = True  # False: some of GitHub's answers are missing, so it will be made again
     pending: bool = False  # the investigator has not finished with this subject yet
-    lacks_log: bool = False  # no cause is known, and the job's log could not be downloaded
     suspects: tuple[Suspect, ...] = ()  # likeliest first
     commits: int = 0  # after the last good commit, up to the first bad one; 0: no code changed
     untested: tuple[str, ...] = ()  # commits in that range on which the failing jobs never ran
