@@ -5,7 +5,7 @@ Each returns what it did in words, or raises `WhyredError` with the reason. `by`
 
 from whyred.blame.service.handover import wake_investigator
 from whyred.config.experiments import ExperimentSettings
-from whyred.errors import WhyredError
+from whyred.errors import CannotAct
 from whyred.experiments.bisection import objection_to_bisecting
 from whyred.experiments.service.records import bisections, requests, reverts
 from whyred.messages.outbox import Outbox
@@ -21,7 +21,7 @@ def start_bisection(
     run = store.runs().get(padded(incident.sample.run_id))
     objection = objection_to_bisecting(incident, run.workflow, settings) if run else "its run is too old"
     if objection:
-        raise WhyredError(f"Incident {incident.id} cannot be bisected: {objection}")
+        raise CannotAct(f"Incident {incident.id} cannot be bisected: {objection}")
     shown = incident.investigation.bisection if incident.investigation else None
     if shown and shown.state == BisectionState.PROVEN:
         return f"It has been bisected already: the culprit is {shown.remaining[0][:7]}."
@@ -38,7 +38,7 @@ def stop_bisection(incident: Incident, by: str, store: Store, outbox: Outbox) ->
     start = asked.start_bisection
     is_about_to_start = start is not None and (bisection is None or bisection.started_at < start.at)
     if not (is_about_to_start or (bisection and bisection.state == BisectionState.RUNNING)):
-        raise WhyredError(f"Incident {incident.id} is not being bisected")
+        raise CannotAct(f"Incident {incident.id} is not being bisected")
     _request(
         incident, store, outbox, stop_bisection=ExperimentRequest(by=by, at=store.now()), start_bisection=None
     )
@@ -50,11 +50,11 @@ def request_revert(
 ) -> str:
     accused = incident.investigation.accused if incident.investigation else None
     if not settings.reverts:
-        raise WhyredError("Reverts are switched off: set experiments.reverts in whyred.toml")
+        raise CannotAct("Reverts are switched off: set experiments.reverts in whyred.toml")
     if incident.ending:
-        raise WhyredError(f"Incident {incident.id} has already ended: {incident.ending}")
+        raise CannotAct(f"Incident {incident.id} has already ended: {incident.ending}")
     if accused is None:
-        raise WhyredError(f"Incident {incident.id} has no suspect or culprit; name one with `whyred blame`")
+        raise CannotAct(f"Incident {incident.id} has no suspect or culprit; name one with `whyred blame`")
     if settings.dry_run:
         return f"Dry run: would open a draft pull request that reverts {accused.sha[:7]}."
     _request(incident, store, outbox, revert=ExperimentRequest(by=by, at=store.now()), revert_sha=accused.sha)
