@@ -33,13 +33,7 @@ def _answer(request: Request, services: Services) -> Response:
         guard.admit(request, Needs.ANY_TOKEN if _wants_json(request) else Needs.SESSION, services)
         raise route
     call = Call(request, services, guard.admit(request, route.needs, services), route.path_values(request))
-    try:
-        answer = route.answer(call, route.read(request))
-    except WhyredError as error:
-        # An action that cannot be done says why in a plain `WhyredError`.
-        if route.needs in (Needs.FORM, Needs.ACTOR) and type(error) is WhyredError:
-            raise HttpRefusal(HTTPStatus.CONFLICT, str(error)) from error
-        raise
+    answer = route.answer(call, route.read(request))
     return answer if isinstance(answer, Response) else Response(answer.model_dump_json(), "application/json")
 
 

@@ -15,7 +15,7 @@ from jsonschema import Draft202012Validator
 
 from tests.support.dashboard import API, HOSTILE_JOB, Caller
 from tests.support.history import START
-from whyred.errors import TryLater
+from whyred.errors import TryLater, WhyredError
 from whyred.model.flake import Quarantine, QuarantinedTest
 from whyred.model.repository import Repository, Served
 from whyred.oncall.access import Tokens, TokenScope
@@ -108,6 +108,7 @@ def test_a_token_that_may_act_does_so_in_its_own_name(own_site, description):
         ("note", b" " * 70_000, 413, "over 64,000 bytes"),
         ("blame", b'{"sha": "abcdef1"}', 404, "No commit begins with"),
         ("reopen", b"", 409, "is open"),
+        ("bisect", b'{"stop": true}', 409, "not being bisected"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -116,6 +117,17 @@ def test_an_action_that_cannot_be_done_is_told_why(site, verb, body, status, cau
     caller = Caller(site.services, tokens.create(secrets.token_hex(4), TokenScope.ACT, by="ana"))
     answer = caller.send("POST", f"{API}/incidents/{site.broken.id}/{verb}", body)
     assert (answer.status, cause in answer.json["error"]) == (status, True), answer.json
+
+
+def test_a_fault_of_the_stack_during_an_action_is_no_conflict_and_is_not_shown(site, monkeypatch):
+    def refuse(*_):
+        raise WhyredError("cannot call AWS: the table whyred-prod is gone")
+
+    tokens = Tokens(site.services.table, site.services.clock)
+    caller = Caller(site.services, tokens.create(secrets.token_hex(4), TokenScope.ACT, by="ana"))
+    monkeypatch.setattr(Store, "handling", refuse)
+    answer = caller.send("POST", f"{API}/incidents/{site.broken.id}/ack")
+    assert (answer.status, "whyred-prod" in answer.text) == (500, False)
 
 
 def test_status_says_what_is_broken_and_how_fresh_that_is(site, member):
