@@ -1,6 +1,7 @@
 """Bisections and reverts as they are stored, and what people have asked for."""
 
 from datetime import datetime
+from typing import Literal
 
 from whyred.model.base import Model
 from whyred.model.blame import BisectionState, RevertReport, Suspect, Trial
@@ -34,6 +35,18 @@ class Bisection(Model):
 class Revert(RevertReport):
     incident_id: str
     requested_at: datetime
+
+
+class ListedExperiment(Model):
+    at: datetime
+    kind: Literal["rerun", "bisection", "revert"]
+    subject: str
+    state: str
+    reason: str
+    by: str | None = None  # None: whyred decided on it
+    run_id: int | None = None
+    incident_id: str | None = None
+    pull: int | None = None
 
 
 class ExperimentRequest(Model):

@@ -1,8 +1,9 @@
 """The page that lists re-runs, bisections and reverts."""
 
+from whyred.model.experiments import ListedExperiment
 from whyred.oncall.pages import phrases
 from whyred.oncall.pages.elements import Command, Entry, Line, Page, Person, Prose, Text, Title, Tone
-from whyred.oncall.questions.experiments import ExperimentList, ListedExperiment
+from whyred.oncall.questions.experiments import ExperimentList
 
 
 def experiments_page(answer: ExperimentList) -> Page:
