@@ -52,6 +52,14 @@ def test_a_failure_on_the_last_good_commit_blames_nobody(tmp_path):
         )
 
 
+def test_a_failure_that_has_gone_away_blames_nobody_and_the_thread_hears_so(tmp_path):
+    with replaying(untested_range(3, guilty=3), tmp_path, confirm=False) as run:
+        report, found = run.run().report(), the_incident(run).investigation
+    assert (found.bisection.state, found.suspects, report["branches_left"]) == ("not_reproduced", (), [])
+    replies = [call["body"]["text"] for call in report["slack"] if call["body"].get("thread_ts")]
+    assert sum("The first bad commit now passes" in text for text in replies) == 1
+
+
 @pytest.mark.parametrize(
     ("history", "values", "reason", "started"),
     [

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.history import START
+from whyred.blame.sentences import bisection_sentence
 from whyred.blame.workflows import parse_workflow
 from whyred.experiments.bisection import (
     Conclude,
@@ -26,11 +27,11 @@ def search(size, outcome_of, suspects=(), most_trials=100):
     while not isinstance(step := next_step(bisection, suspects, most_trials=most_trials), Conclude):
         outcome = outcome_of(int(step.sha))
         trial = StoredTrial(
-            sha=step.sha, outcome=outcome, branch=str(len(bisection.trials)), planned_at=START
+            sha=step.sha, outcome=outcome, run_id=1, branch=str(len(bisection.trials)), planned_at=START
         )
         bisection = bisection.model_copy(update={"trials": (*bisection.trials, trial)})
     bisection = bisection.model_copy(update=step._asdict())
-    return with_bisection(Investigation(subject="", suspects=suspects), bisection)
+    return with_bisection(Investigation(subject="", suspects=suspects, untested=commits[1:-1]), bisection)
 
 
 def breaks_at(guilty, unusable=()):
@@ -46,7 +47,7 @@ def test_the_culprit_is_proven_in_few_runs_whoever_was_suspected(size, data):
     guilty, suspected = (data.draw(st.integers(1, size)) for _ in range(2))
     found = search(size, breaks_at(guilty), (Suspect(sha=str(suspected), reasons=("x",)),))
     assert (found.blame, found.suspects[0].sha) == ("proven", str(guilty))
-    assert guilty - 1 in tried(found)
+    assert {guilty - 1, guilty} <= set(tried(found))
     assert len(set(tried(found))) == len(tried(found)) <= math.ceil(math.log2(size)) + 4
     assert all(each.blame is None for each in found.suspects[1:])
 
@@ -71,6 +72,29 @@ def test_commits_that_cannot_matter_are_tried_last():
 def test_if_the_last_good_commit_fails_too_nobody_is_blamed():
     found = search(6, breaks_at(0), (Suspect(sha="3", reasons=("x",), strong=True),))
     assert (found.bisection.state, found.suspects, tried(found)[-1]) == ("outside_change", (), 0)
+
+
+@pytest.mark.parametrize("size", [1, 6])
+def test_if_the_first_bad_commit_now_passes_nobody_is_blamed(size):
+    found = search(size, lambda _: "passed", (Suspect(sha=str(size), reasons=("x",), strong=True),))
+    assert (found.bisection.state, found.suspects, tried(found)[-1]) == ("not_reproduced", (), size)
+
+
+def test_the_first_bad_commit_is_not_proven_while_its_own_trials_decide_nothing():
+    found = search(4, breaks_at(4, unusable=[4]))
+    assert (found.bisection.state, found.bisection.remaining, found.blame) == ("inconclusive", ("4",), None)
+
+
+def test_the_last_commit_left_is_named_if_it_was_seen_to_fail():
+    found = search(4, breaks_at(1), (Suspect(sha="2", reasons=("x",), strong=True),), most_trials=2)
+    assert [(each.sha, each.blame) for each in found.suspects] == [("1", "possibly"), ("2", None)]
+    assert found.untested == ("3",)
+
+
+def test_a_weak_guess_that_could_not_be_tested_yields_to_a_commit_that_failed():
+    found = search(5, breaks_at(2, unusable=[1]), (Suspect(sha="1", reasons=("x",)),))
+    assert found.blame is None
+    assert "with 2 of 5 commits left (1, 2)" in bisection_sentence(found.bisection)
 
 
 def test_a_suspect_that_passes_is_cleared_even_if_the_search_gives_up():

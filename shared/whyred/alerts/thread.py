@@ -11,7 +11,12 @@ from whyred.model.incident import Ending, Incident, Progress
 from whyred.ports.channel import IncidentReport, Topic
 
 _JUST_NOW = timedelta(minutes=15)
-_BISECTION_RESULTS = (BisectionState.PROVEN, BisectionState.OUTSIDE_CHANGE, BisectionState.INCONCLUSIVE)
+_BISECTION_RESULTS = (
+    BisectionState.PROVEN,
+    BisectionState.OUTSIDE_CHANGE,
+    BisectionState.NOT_REPRODUCED,
+    BisectionState.INCONCLUSIVE,
+)
 
 
 class DueReply(NamedTuple):

@@ -3,10 +3,14 @@
 from whyred.model.blame import BisectionReport, BisectionState, RevertReport, RevertState, TrialOutcome
 from whyred.wording import plural
 
+_MOST_NAMED = 3  # of the commits that are left
+
 
 def bisection_sentence(report: BisectionReport) -> str:
     runs = plural(sum(trial.outcome != TrialOutcome.RUNNING for trial in report.trials), "run")
     left = f"{len(report.remaining):,} of {plural(report.commits, 'commit')} left"
+    if report.has_ended and 0 < len(report.remaining) <= _MOST_NAMED:
+        left += f" ({', '.join(sha[:7] for sha in report.remaining)})"
     match report.state:
         case BisectionState.SKIPPED:
             return f"Not bisected: {report.reason}"
@@ -22,6 +26,8 @@ def bisection_sentence(report: BisectionReport) -> str:
             return f"Bisected in {runs}: it fails on {report.remaining[0][:7]} and passes on its parent"
         case BisectionState.OUTSIDE_CHANGE:
             return "The last good commit now fails too, so something outside the repository changed"
+        case BisectionState.NOT_REPRODUCED:
+            return "The first bad commit now passes, so it was a flake or something outside the repository"
         case BisectionState.INCONCLUSIVE:
             return f"Bisection gave up after {runs}, with {left}: {report.reason}"
         case BisectionState.STOPPED:

@@ -71,12 +71,15 @@ def next_step(bisection: Bisection, suspects: Sequence[Suspect], *, most_trials:
     commits, (passes, fails) = bisection.commits, _bounds(bisection)
     if fails == 0:
         return Conclude(BisectionState.OUTSIDE_CHANGE)
-    if passes == fails - 1 >= 0:
+    if passes == fails:
+        return Conclude(BisectionState.NOT_REPRODUCED)
+    is_parent_good = passes == fails - 1
+    if is_parent_good and any(trial.outcome == TrialOutcome.FAILED for trial in bisection.trials):
         return Conclude(BisectionState.PROVEN)
     own = bisection.trials[bisection.first_trial :]
     lost = [trial for trial in own if trial.outcome == TrialOutcome.UNDECIDED]
-    # The last good commit is tried only when its child is the last candidate.
-    unknown = range(max(passes, 0) + 1, fails) or range(1)
+    # The ends' results may be out of date. Each is run again only when it is all that a proof lacks.
+    unknown = range(max(passes, 0) + 1, fails) or [fails if is_parent_good else 0]
     usable = [at for at in unknown if sum(trial.sha == commits[at] for trial in lost) < TRIES_PER_COMMIT]
     if not usable or sum(trial in lost for trial in own[-MOST_LOST_IN_A_ROW:]) == MOST_LOST_IN_A_ROW:
         return Conclude(BisectionState.INCONCLUSIVE, lost[-1].reason)
@@ -86,7 +89,10 @@ def next_step(bisection: Bisection, suspects: Sequence[Suspect], *, most_trials:
 
 
 def _bounds(bisection: Bisection) -> tuple[int, int]:
-    """Return the places of the newest commit seen to pass (-1: none) and of the oldest seen to fail."""
+    """Return the places of the newest commit seen to pass (-1: none) and of the oldest seen to fail.
+
+    Until a trial fails, the second is the first bad commit's. So they are equal if that commit has passed.
+    """
     place = {sha: at for at, sha in enumerate(bisection.commits)}
 
     def seen(outcome: TrialOutcome) -> list[int]:
@@ -95,7 +101,7 @@ def _bounds(bisection: Bisection) -> tuple[int, int]:
         ]
 
     fails = min(seen(TrialOutcome.FAILED), default=len(bisection.commits) - 1)
-    return max((at for at in seen(TrialOutcome.PASSED) if at < fails), default=-1), fails
+    return max((at for at in seen(TrialOutcome.PASSED) if at <= fails), default=-1), fails
 
 
 def _best_trial(
@@ -144,19 +150,51 @@ def with_bisection(evidence: Investigation, bisection: Bisection) -> Investigati
     if bisection.state == BisectionState.SKIPPED and bisection.started_by is None:
         return evidence  # nobody asked, so nobody needs to hear why not
     report = report_of(bisection)
-    cleared = set(bisection.commits) - set(report.remaining)
-    suspects = [_cleared(each) if each.sha in cleared else each for each in evidence.suspects]
-    suspects.sort(key=lambda each: each.sha in cleared)
-    if report.state == BisectionState.OUTSIDE_CHANGE:
-        suspects = []
-    elif report.state == BisectionState.PROVEN:
-        sha = report.remaining[0]
-        culprit = next((each for each in suspects if each.sha == sha), Suspect(sha=sha))
-        suspects = [_proven(culprit), *(_cleared(each) for each in suspects if each.sha != sha)]
+    suspects = _after_trials(
+        evidence.suspects, report, cleared=set(bisection.commits) - set(report.remaining)
+    )
+    ran = {trial.sha for trial in report.trials if trial.run_id and trial.outcome != TrialOutcome.RUNNING}
+    untested = tuple(sha for sha in evidence.untested if sha not in ran)
     # Without a failing file, the owners were those of the first suspect's files.
     is_same_first = [each.sha for each in suspects[:1]] == [each.sha for each in evidence.suspects[:1]]
     owners = evidence.owners if evidence.file or is_same_first or evidence.blame is None else ()
-    return evidence.model_copy(update={"suspects": tuple(suspects), "owners": owners, "bisection": report})
+    return evidence.model_copy(
+        update={"suspects": tuple(suspects), "untested": untested, "owners": owners, "bisection": report}
+    )
+
+
+def _after_trials(
+    suspects: Sequence[Suspect], report: BisectionReport, *, cleared: set[str]
+) -> list[Suspect]:
+    if not report.remaining:
+        return []
+    sha, is_proven = report.remaining[0], report.state == BisectionState.PROVEN
+    if is_proven or (len(report.remaining) == 1 and TrialOutcome.FAILED in report.outcomes_on(sha)):
+        last = next((each for each in suspects if each.sha == sha), Suspect(sha=sha))
+        others = (_cleared(each) for each in suspects if each.sha != sha)
+        return [_proven(last) if is_proven else _last_left(last), *others]
+    corrected = (
+        _cleared(each) if each.sha in cleared else _unless_untestable(each, report) for each in suspects
+    )
+    return sorted(corrected, key=lambda each: (each.sha in cleared, each.blame is None))
+
+
+def _unless_untestable(suspect: Suspect, report: BisectionReport) -> Suspect:
+    """A weak guess is withdrawn if its own trials never showed the failure, while another commit's did."""
+    has_rival = any(TrialOutcome.FAILED in report.outcomes_on(sha) for sha in report.remaining)
+    was_untestable = report.has_ended and report.outcomes_on(suspect.sha) == {TrialOutcome.UNDECIDED}
+    if suspect.strong or not (was_untestable and has_rival):
+        return suspect
+    return suspect.model_copy(update={"reasons": (), "hints": suspect.reasons or suspect.hints})
+
+
+def _last_left(suspect: Suspect) -> Suspect:
+    """Its parent has not been run again, so a change outside the repository is still possible."""
+    reasons = (
+        "is the oldest commit on which the job was seen to fail",
+        *(suspect.reasons or suspect.hints)[:2],
+    )
+    return suspect.model_copy(update={"reasons": reasons, "hints": ()})
 
 
 def _cleared(suspect: Suspect) -> Suspect:

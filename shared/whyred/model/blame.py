@@ -63,6 +63,7 @@ class BisectionState(StrEnum):
     RUNNING = "running"
     PROVEN = "proven"
     OUTSIDE_CHANGE = "outside_change"  # the last good commit now fails too
+    NOT_REPRODUCED = "not_reproduced"  # the first bad commit now passes
     INCONCLUSIVE = "inconclusive"
     STOPPED = "stopped"
 
@@ -82,6 +83,9 @@ class BisectionReport(Model):
     @property
     def has_ended(self) -> bool:
         return self.state not in (BisectionState.PLANNED, BisectionState.RUNNING)
+
+    def outcomes_on(self, sha: str) -> set[TrialOutcome]:
+        return {trial.outcome for trial in self.trials if trial.sha == sha}
 
 
 class RevertState(StrEnum):

@@ -11,7 +11,7 @@ from whyred import wording
 from whyred.blame.sentences import bisection_sentence, revert_sentence
 from whyred.category import Category
 from whyred.model.base import Model
-from whyred.model.blame import BisectionState, Blame, Suspect
+from whyred.model.blame import BisectionReport, BisectionState, Blame, Suspect, TrialOutcome
 from whyred.model.handling import CulpritNamed, Handling
 from whyred.model.incident import Confirmation, Ending, Incident, IncidentKind, PastEpisode, Progress
 from whyred.oncall.corrected import corrected, named_culprit
@@ -250,8 +250,8 @@ def _why_no_suspect(incident: Incident, named: CulpritNamed | None) -> str | Non
         return NO_CODE_CHANGED
     if found is None or found.pending:
         return None
-    if found.bisection and found.bisection.state is BisectionState.OUTSIDE_CHANGE:
-        return "No commit is to blame: the last good commit now fails too"
+    if found.bisection and (shown_by_trials := _why_trials_blame_nobody(found.bisection)):
+        return shown_by_trials
     if incident.cause.category is Category.INFRA:
         return "No commit is blamed for an infrastructure failure"
     if incident.cause.lacks_log:
@@ -263,3 +263,13 @@ def _why_no_suspect(incident: Incident, named: CulpritNamed | None) -> str | Non
     if found.commits == 1:
         return "The only commit in range shows no link to the error"
     return "No commit looks related"
+
+
+def _why_trials_blame_nobody(bisection: BisectionReport) -> str | None:
+    if bisection.state is BisectionState.OUTSIDE_CHANGE:
+        return "No commit is to blame: the last good commit now fails too"
+    if bisection.state is BisectionState.NOT_REPRODUCED:
+        return "No commit is to blame: the first bad commit now passes"
+    if any(trial.outcome in (TrialOutcome.PASSED, TrialOutcome.FAILED) for trial in bisection.trials):
+        return "No commit is blamed: the bisection has proven none"
+    return None

@@ -14,6 +14,7 @@ from whyred.experiments.bisection import (
     next_step,
     objection_to_bisecting,
     objection_to_workflow,
+    report_of,
 )
 from whyred.experiments.reruns import has_ongoing_outage
 from whyred.experiments.service.records import (
@@ -86,9 +87,10 @@ class Bisector:
         objection = objection_to_bisecting(incident, self._runner.run.workflow, self._settings)
         if incident.last_good is None or objection or not (start or is_due):
             return
-        # Earlier trials of this range are facts. Others stay only so that their branches are deleted.
+        # Earlier trials of this range are facts, unless they cleared every commit.
+        # Others stay only so that their branches are deleted.
         trials = earlier.trials if earlier else ()
-        if not (earlier and is_current and earlier.state != BisectionState.OUTSIDE_CHANGE):
+        if not (earlier and is_current and report_of(earlier).remaining):
             trials = tuple(undecided(trial, "it belongs to an earlier bisection") for trial in trials)
         self._save(
             Bisection(
