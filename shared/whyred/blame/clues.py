@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from whyred.blame.common_words import COMMON_SITES, COMMON_STEMS
-from whyred.blame.names import IDENTIFIER, WORD, folded, is_code_shaped, is_distinctive, stem_of
+from whyred.blame.names import IDENTIFIER, WORD, file_name, folded, is_code_shaped, is_distinctive, stem_of
 from whyred.blame.output import quoted_source, telling_lines
 from whyred.category import Category
 from whyred.model.result import Cause
@@ -24,7 +24,7 @@ _PATH = re.compile(
     r"(?<![\w.@+/-])(?:[\w.@+/-]*\w\.[A-Za-z]\w{0,9}(?![\w/])"
     r"|[\w.@+-]*(?:/[\w.@+-]+)+|[A-Z]\w+file\b)"
 )
-_LINE_NUMBER = re.compile(r"(?::\[?|\(|\", line |:line | on line )(\d{1,7})\b")
+_LINE_NUMBER = re.compile(r"(?::\[?|\((?=[\d,]+\) ?:)|\", line |:line | on line )(\d{1,7})\b")
 _DOTTED = re.compile(r"(?<![\w.])[A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)+")
 _QUOTED = re.compile(r"(?<!\w)[`'\"\u2018\u201c]([^`'\"\u2018\u2019\u201c\u201d]{2,120})[`'\"\u2019\u201d]")
 # A name that the error is about, where its tool does not quote it.
@@ -40,7 +40,8 @@ _INLINE_TESTS = re.compile(r"(\w+)::tests?::")  # Rust keeps a module's tests in
 _INSTALLED = re.compile(
     r"(?:site-packages|dist-packages|node_modules|/gems|registry/src/[^/]+)/(?:@[\w.-]+/)?([\w-]+)"
 )
-_NOT_OURS = re.compile(r"^/(?:usr|opt/hostedtoolcache|lib)/|/pkg/mod/|/\.m2/|/\.gradle/")
+_NOT_OURS = re.compile(r"^/(?:usr|opt/hostedtoolcache|lib|rustc)/|/pkg/mod/|/\.m2/|/\.gradle/")
+_BUILD_FOLDER = re.compile(r"(?:^|/)(?:_?build[\w-]*|out)(?:/.*)?$")
 _WARNINGS_FAIL = re.compile(r"(?i)warnings found and -Werror|warnings (?:being )?treated as errors")
 _TEST_AFFIX = re.compile(
     r"^tests?_|^Test(?=[A-Z])|[_.-](?:tests?|spec|unittest)$|(?<=[a-z])(?:Tests?|Spec|IT)$"
@@ -81,6 +82,12 @@ class Clues:
     job: str = ""
     directory: str | None = None  # where the failing command ran
     has_subject: bool = False  # the failure belongs to a file or a test, and not only to a tool
+    file: str = ""  # that it belongs to, as the log prints it
+
+    def is_elsewhere(self, path: str) -> bool:
+        """Whether a file is known to lie outside the project in whose folder the failing command ran."""
+        project = _BUILD_FOLDER.sub("", self.directory or "")
+        return bool(project) and not path.startswith(f"{project}/")
 
 
 def find_clues(
@@ -102,13 +109,16 @@ def find_clues(
     around = list(telling_lines(map(_tidied, excerpt[:_MOST_LINES]), keep=keep, warnings_fail=warnings_fail))
     file = _tidied(cause.file or "")
     error = _mentions([*said, *failed, f"{file}:{file_line or 0}" if file else ""], prose=said)
-    nearby = _mentions(around, prose=[*(line.strip().partition(" ")[0] for line in around), reproduce or ""])
+    speakers = [*(line.strip().partition(" ")[0] for line in around), reproduce or ""]
+    headline = [f"{file}:{file_line}" if file_line else "", *said]
+    if cause.category == Category.LINT and (places := _places(headline, around)):
+        around = _without_other_findings(around, places[0])
+    nearby, places = _mentions(around, prose=speakers), _places(headline, around)
     names = {
         name for test in failed for name in IDENTIFIER.findall(_FILE_OF_TEST.sub("", test).partition("[")[0])
     }
     subjects = {folded(name): f"{name}::tests" for name in _INLINE_TESTS.findall("\n".join(failed))}
     subjects |= _subjects([*sorted(error.paths), *sorted(names), *sorted(nearby.paths if failed else ())])
-    places = _places([f"{file}:{file_line}" if file_line else "", *said], around)
     source = quoted_source(around, {place.line for place in places})
     return Clues(
         category=cause.category,
@@ -125,6 +135,7 @@ def find_clues(
         job=job,
         directory=directory,
         has_subject=bool(failed or (file and _is_ours(file))),
+        file=file or (cause.test or "").partition("::")[0],
     )
 
 
@@ -157,6 +168,17 @@ def _places(error: Sequence[str], around: Sequence[str]) -> tuple[Place, ...]:
                 place = Place(_plain_path(path[0]), int(number[1]), is_error)
                 places.setdefault((place.path, place.line), place)
     return tuple(places.values())
+
+
+def _without_other_findings(around: Sequence[str], own: Place) -> list[str]:
+    """A linter's findings are independent: who wrote the line of another says nothing about this one."""
+    kept, is_own = [], False
+    for line in around:
+        if places := _places([], [line]):
+            is_own = places[0].line == own.line and file_name(places[0].path) == file_name(own.path)
+        if is_own:
+            kept.append(line)
+    return kept
 
 
 def _mentions(lines: Sequence[str], *, prose: Sequence[str]) -> Mentions:

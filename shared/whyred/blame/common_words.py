@@ -66,3 +66,13 @@ IMPORT_NAMES = {
     "scikit-learn": "sklearn",
     "setuptools": "pkgresources",
 }
+# Well-known Maven artifacts whose classes' package shares no telling word with their name.
+JAVA_PACKAGES = {
+    "guava": "com.google.common",
+    "guice": "com.google.inject",
+    "httpclient": "org.apache.http",
+    "httpcore": "org.apache.http",
+    "jaxb-api": "javax.xml.bind",
+    "jsr305": "javax.annotation",
+    "reload4j": "org.apache.log4j",
+}

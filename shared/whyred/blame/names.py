@@ -34,6 +34,11 @@ def folded(name: str) -> str:
     return name.lower().replace("_", "").replace("-", "")
 
 
+def words_of(name: str) -> list[str]:
+    """`parseDate` and `parse_date` both have the words `parse` and `date`."""
+    return re.findall(r"[a-z0-9]+", re.sub(r"(?=[A-Z][a-z])", "_", name).lower())
+
+
 def is_distinctive(word: str) -> bool:
     """Whether an error and a diff are unlikely to share this word by chance."""
     return len(word) > 2 and word.lower() not in COMMON_WORDS

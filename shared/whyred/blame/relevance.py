@@ -9,6 +9,8 @@ from whyred.blame.workflows import WorkflowFile
 from whyred.category import Category
 
 _MOST_FILES_LISTED = 300  # GitHub lists no more of one commit at a time
+_FRONT_END = re.compile(r"\.(?:s?css|sass|less|[jt]sx|vue|svelte)$")
+_BACK_END = re.compile(r"\.(?:py|go|rs|java|kt|[ch](?:pp|c)?)$")
 _READS_DOCS = re.compile(r"(?i)\b(?:docs?|doctests?|sphinx|mkdocs|markdown\w*|spell\w*|links?|site|book)\b")
 
 
@@ -32,6 +34,8 @@ def _could_matter(edit: Edit, clues: Clues, workflow: WorkflowFile | None) -> bo
         return bool(_READS_DOCS.search(f"{clues.job} {clues.text}"))
     if clues.category == Category.DEPENDENCY and not clues.has_subject:  # installing reads no source code
         return edit.kind not in ("code", "housekeeping")
+    if _FRONT_END.search(edit.path) and clues.is_elsewhere(edit.path) and _BACK_END.search(clues.file):
+        return False
     return edit.kind != "housekeeping" and not (edit.is_cosmetic and clues.category == Category.TEST)
 
 

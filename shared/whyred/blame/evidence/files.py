@@ -15,9 +15,13 @@ from whyred.blame.names import (
     is_distinctive,
     path_match,
     stem_of,
+    words_of,
 )
+from whyred.blame.shapes import only_adds_definitions
 
 _VERBS = {"removed": "deletes", "renamed": "moves", "added": "adds"}
+_ELSEWHERE = 0.4  # the share that is left if the file is outside the folder in which the job runs
+_NEW_DEFINITIONS = 0.25  # the share that is left of a hint if the file's old code stays as it was
 
 
 def named_files(edits: Sequence[Edit], clues: Clues) -> Iterator[DiffEvidence]:
@@ -26,7 +30,7 @@ def named_files(edits: Sequence[Edit], clues: Clues) -> Iterator[DiffEvidence]:
         for path in dict.fromkeys((change.previous or change.path, change.path)):
             is_gone = change.status == "removed" or path != change.path
             # Every tool reads the manifest, and many name it in their errors.
-            in_error = 90 if is_gone else 35 if edit.kind == "manifest" else 58
+            in_error = 90 if is_gone else 35 if edit.kind == "manifest" else 58 * _share(edit)
             for mentions, weight, where in (
                 (clues.error, in_error, "the error"),
                 (clues.nearby, in_error * 0.8, "the output"),
@@ -55,17 +59,29 @@ def is_file(printed: str, path: str, clues: Clues) -> float:
         return path_match(printed, path)
     if path == f"{clues.directory}/{printed}":
         return 1
-    return path_match(printed, path) * (1 if path.startswith(f"{clues.directory}/") else 0.5)
+    # A relative import of another package begins with that package's own folder.
+    is_imported = "/" in printed and any(
+        path.startswith(f"{clues.directory[:end]}{printed}") for end in _folder_ends(clues.directory)
+    )
+    return path_match(printed, path) * (_ELSEWHERE if clues.is_elsewhere(path) and not is_imported else 1)
+
+
+def _folder_ends(directory: str) -> list[int]:
+    return [slash.end() for slash in re.finditer("/", directory)]
+
+
+def _share(edit: Edit) -> float:
+    return _NEW_DEFINITIONS if only_adds_definitions(edit) else 1
 
 
 def related_files(edits: Sequence[Edit], clues: Clues) -> Iterator[DiffEvidence]:
     for edit in edits:
         if edit.kind in ("code", "script"):
-            is_elsewhere = clues.directory and not edit.path.startswith(f"{clues.directory}/")
+            share = _share(edit) * (_ELSEWHERE if clues.is_elsewhere(edit.path) else 1)
             by_name = _by_name(edit.path, clues) if edit.kind == "code" else ()
             for weight, relation in (*_by_folder(edit.path, clues), *by_name):
                 reason = f"changes `{edit.path}`, {relation}"
-                yield DiffEvidence(round(weight * (0.7 if is_elsewhere else 1)), "module", reason, edit.path)
+                yield DiffEvidence(round(weight * share), "module", reason, edit.path)
 
 
 def _by_folder(path: str, clues: Clues) -> Iterator[tuple[int, str]]:
@@ -94,5 +110,5 @@ def _by_name(path: str, clues: Clues) -> Iterator[tuple[int, str]]:
     if any(folded(stem) == folded(name) for name in clues.error.symbols):
         yield 48, f"and the error names `{stem}`"
     for test in clues.tests if len(stem) > 3 and is_distinctive(stem) else ():
-        if stem.lower() in re.findall(r"[a-z0-9]+", re.sub(r"(?=[A-Z][a-z])", "_", test).lower()):
+        if stem.lower() in words_of(test):
             yield 35, f"which `{test}` is named after"

@@ -7,8 +7,10 @@ from whyred.blame.diffs import Diff, Edit
 from whyred.blame.evidence.files import is_file, is_named_anywhere
 from whyred.blame.evidence.weights import DiffEvidence
 from whyred.blame.names import file_name
+from whyred.blame.shapes import only_adds_definitions
 
 _CLOSE = 3  # lines
+_MAY_BE_THE_FILE = 0.5  # below this, it is a namesake in another part of a monorepo
 _SHORTEST_QUOTE = 10  # characters, without spaces: `return 0;` is everywhere
 
 
@@ -23,7 +25,7 @@ def line_authors(diffs: Mapping[str, Diff], clues: Clues) -> dict[str, list[Diff
                 if file_name(edit.path) != file_name(place.path) or edit.change.status == "removed":
                     continue
                 sureness, number = is_file(place.path, edit.path, clues), numbers.get(edit.path, place.line)
-                if sureness and number is not None:
+                if sureness >= _MAY_BE_THE_FILE and number is not None:
                     found.setdefault(sha, []).extend(_at_line(edit, number, place, sureness, clues))
                     if not diff.is_merge:  # the commits that a merge brings in follow with the same lines
                         numbers[edit.change.previous or edit.path] = edit.line_before(number)
@@ -37,10 +39,11 @@ def _at_line(edit: Edit, number: int, place: Place, sureness: float, clues: Clue
     # If the output quotes other code, the file was generated or patched before it was built.
     if written is not None and clues.source and place.is_error and not _is_quoted(written, clues):
         weight *= 0.7
+    is_close = any(line.sign != " " and abs(line.new - number) <= _CLOSE for line in edit.lines)
     if edit.line_before(number) is None:
         reason = f"writes line {place.line} of `{edit.path}`, {where}"
         yield DiffEvidence(round(weight), "file", reason, edit.path)
-    elif any(line.sign != " " and abs(line.new - number) <= _CLOSE for line in edit.lines):
+    elif is_close and not only_adds_definitions(edit):
         reason = f"changes `{edit.path}` next to line {place.line}, {where}"
         yield DiffEvidence(round(weight * 0.72), "file", reason, edit.path)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from whyred.blame.clues import Clues
-from whyred.blame.common_words import COMMON_IN_PACKAGE_NAMES, IMPORT_NAMES
+from whyred.blame.common_words import COMMON_IN_PACKAGE_NAMES, IMPORT_NAMES, JAVA_PACKAGES
 from whyred.blame.dependencies import PackageChange, package_changes
 from whyred.blame.diffs import Edit
 from whyred.blame.evidence.weights import DiffEvidence
@@ -99,13 +99,15 @@ def _passage(share: float, where: str, lines: Iterable[str], own: set[str]) -> _
 def _link(change: PackageChange, passage: _Passage) -> tuple[int, str]:
     """Return how firmly the passage names the package, and under which name if that is not its own."""
     artifact, text = change.artifact, passage.text
+    if (java_package := JAVA_PACKAGES.get(artifact)) and java_package in text.replace("/", "."):
+        return 85, java_package
     keywords, imported = _keywords(change), _import_names(artifact)
     if not any(word in passage.folded for word in (*_parts(artifact)[-1:], *keywords, *imported)):
         return 0, ""  # most changes end here
     spelt = re.sub(r"[-_.]+", "[-_.]", re.sub(r"[^\w.@/-]", ".", artifact))
     own_name = rf"(?i)(?<![\w.-]){spelt}(?!\w|-[a-z]|\.\w+[:(]\d)"
     version = rf"(?<![\d.]){re.escape(change.new or '')}(?!\d|\.\d)" if change.new else None
-    if version and re.search(rf"{own_name}.{{0,12}}{version}", text):
+    if version and re.search(rf"{own_name}.{{0,12}}{version}|\b{spelt}{version}", text):
         return 98, ""
     # Packages that are released together share their version.
     for line in text.split("\n") if version and (change.new or "").count(".") > 1 else ():

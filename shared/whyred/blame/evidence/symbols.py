@@ -7,9 +7,11 @@ from whyred.blame.clues import Clues
 from whyred.blame.diffs import Edit
 from whyred.blame.evidence.files import is_named_anywhere
 from whyred.blame.evidence.weights import DiffEvidence
-from whyred.blame.names import IDENTIFIER, folded, is_code_shaped
+from whyred.blame.names import IDENTIFIER, file_name, folded, folder_of, is_code_shaped, stem_of
+from whyred.category import Category
 
 _MANY_TESTS = 3
+_QUALIFIED = re.compile(r"(?<![\w/])(\w+)(?:\.|::)(\w+)\b(?![:/])")
 _DEFINES = (
     r"\b(?:def|fn|func|function|fun|class|struct|enum|trait|interface|type|define|export (?:const|let|var))\b"
     r"(?: \([^)]*\))? +(?:self\.)?NAME\b(?! *[*&]| +\w+ *[;,=)])"
@@ -30,10 +32,10 @@ _DECLARES = "|".join(
 
 
 def changed_symbols(edits: Sequence[Edit], clues: Clues) -> Iterator[DiffEvidence]:
-    in_error = clues.error.symbols | clues.tests
-    wanted = in_error | clues.nearby.symbols
-    code = [edit for edit in edits if edit.kind != "manifest"]
-    for edit in code:
+    for edit in (edit for edit in edits if edit.kind != "manifest"):
+        members = _members_in_error(edit, clues)
+        in_error = clues.error.symbols | clues.tests | members
+        wanted = in_error | clues.nearby.symbols
         removed, added = wanted & _names(edit.removed), wanted & _names(edit.added)
         around = _enclosing_names(edit)
         is_named = bool(removed or added) and is_named_anywhere(edit.path, clues)
@@ -48,13 +50,21 @@ def changed_symbols(edits: Sequence[Edit], clues: Clues) -> Iterator[DiffEvidenc
             if name not in in_error:
                 weight = round(weight * 0.55)
             # A plain word is also the name of local variables that have nothing to do with the error.
-            if not (is_code_shaped(name) or is_named or _matches(_TOP_LEVEL, name, edit.removed)):
+            is_placed = is_named or name in members or any(f"'{each}'" in clues.text for each in around)
+            if not (is_code_shaped(name) or is_placed or _matches(_TOP_LEVEL, name, edit.removed)):
                 weight -= 30
             yield DiffEvidence(weight, "symbol", reason, edit.path)
         for name in around:
             if test := clues.subjects.get(folded(name)):
                 reason = f"changes `{name}` in `{edit.path}`, which `{test}` tests"
                 yield DiffEvidence(62, "symbol", reason, edit.path)
+
+
+def _members_in_error(edit: Edit, clues: Clues) -> set[str]:
+    """Return the names that a compiler's error qualifies with this file's or package's: `store.Get`."""
+    homes = {stem_of(edit.path), file_name(folder_of(edit.path))}
+    qualified = _QUALIFIED.findall(clues.text) if clues.category == Category.BUILD else ()
+    return {name for home, name in qualified if home in homes}
 
 
 def _symbol_change(

@@ -51,6 +51,9 @@ def _strings(edit: Edit, text: str) -> Iterator[DiffEvidence]:
         if is_sentence or (string in whole and is_distinctive(string)):
             reason = f"{reason.format(_quoted(string))} `{path}`, and the error quotes it"
             yield DiffEvidence(74 if is_sentence else 50, "value", reason, path)
+        elif is_distinctive(string) and sum(string in each for each in whole) == 1 < len(whole):
+            reason = f"{reason.format(_quoted(string))} `{path}`, and one side of the comparison has it"
+            yield DiffEvidence(38, "value", reason, path)
 
 
 def _messages(edit: Edit, around: str) -> Iterator[DiffEvidence]:

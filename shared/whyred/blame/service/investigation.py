@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from whyred.blame.clues import Clues, find_clues
+from whyred.blame.commands import as_the_job_ran
 from whyred.blame.environment import changes_between, has_named_change, read_versions
 from whyred.blame.output import failed_step_output
 from whyred.blame.owners import owners_of
@@ -83,7 +84,7 @@ def investigate(incident: Incident, store: Store, forge: Forge, logs: JobLogs) -
         owners=_owners(location._replace(file=verified_file(location, paths)), ranking.files, sha, sources),
         file=location.file,
         directory=location.directory,
-        reproduce=in_directory(command, location),
+        reproduce=in_directory(as_the_job_ran(command, output), location),
     )
     found = with_first_pull(found, sources)
     is_complete = not (sources.has_failed or sources.has_more)
