@@ -92,7 +92,7 @@ def is_one_run(span: Span) -> bool:
 
 
 def can_be_part_of_wide_break(cause: Cause) -> bool:
-    return cause.signature is not None and cause.category not in (Category.INFRA, Category.TIMEOUT)
+    return cause.category not in (Category.INFRA, Category.TIMEOUT)
 
 
 def _began_since(span: Span, moment: datetime | None) -> bool:
