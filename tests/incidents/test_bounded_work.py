@@ -6,8 +6,8 @@ from itertools import product
 import pytest
 
 from tests.support import failures
-from tests.support.history import History, Result, failed, skipped
-from tests.support.pipeline import bare_workspace, channel_posts, pipeline, replay_history
+from tests.support.history import CI, History, Result, failed, skipped
+from tests.support.pipeline import DEFAULT_CONFIG, bare_workspace, channel_posts, pipeline, replay_history
 from tests.support.timelines import at, derive, results
 from whyred.incidents.commit_order import guessed_order
 from whyred.incidents.renames import find_renames
@@ -20,6 +20,7 @@ from whyred.pipeline.settling import settle
 
 ROUNDING = failures.pytest_assertion("ledger", "test_rounding")
 COMPARE, COMMITS, JOBS = r"^GET \S+/compare/", r"^GET \S+/commits\?", r"^GET \S+/jobs(\?|$)"
+ALL_OF_GIT = r"^GET \S+/(commits|compare|branches|git)\b"
 
 
 def test_failures_that_arrive_out_of_order_are_all_counted():
@@ -77,7 +78,16 @@ def test_a_routine_review_reads_no_cause_that_time_cannot_have_changed(tmp_path,
 
 
 @pytest.mark.parametrize(
-    "failing", [{COMPARE: 500}, {COMPARE: 422}, {COMPARE: 500, COMMITS: 502}, {COMMITS: 403}], ids=str
+    "failing",
+    [
+        {COMPARE: 500},
+        {COMPARE: 422},
+        {COMPARE: 500, COMMITS: 502},
+        {COMMITS: 403},
+        {COMMITS: 404},
+        {ALL_OF_GIT: 404},
+    ],
+    ids=str,
 )
 def test_a_break_after_a_lost_push_is_announced_although_commits_cannot_be_read(tmp_path, failing):
     history = History()
@@ -90,6 +100,30 @@ def test_a_break_after_a_lost_push_is_announced_although_commits_cannot_be_read(
     history.step({"test": failed(ROUNDING)})
     report = replay_history(history, tmp_path, reconcile=False)
     assert [(each["last_good_sha"], each["first_bad_sha"]) for each in report["incidents"]] == [(good, bad)]
+
+
+@pytest.mark.parametrize(
+    ("is_pushed", "not_found", "posts"),
+    [
+        pytest.param(True, COMMITS, 1, id="no branch can be listed"),
+        pytest.param(True, COMMITS + ".*release", 1, id="this branch cannot be listed"),
+        pytest.param(True, ALL_OF_GIT, 1, id="nothing is found"),
+        pytest.param(True, ALL_OF_GIT + ".*release", 0, id="deleted"),
+        pytest.param(True, COMMITS + "|/branches/release", 0, id="deleted, and no branch can be listed"),
+        pytest.param(False, ALL_OF_GIT + ".*release", 0, id="a tag"),
+        pytest.param(False, ALL_OF_GIT, 0, id="a tag, and nothing is found"),
+    ],
+)
+def test_a_404_silences_only_a_branch_that_is_not_there(tmp_path, is_pushed, not_found, posts):
+    history = History()
+    history.keep_failing(not_found, 404)
+    history.step({"test": Result()})
+    if is_pushed:
+        history.switch("release-1")
+    history.branch = "release-1"
+    history.run(CI, {"test": failed(failures.compile_error("codec", "pack_frame"))})
+    config = DEFAULT_CONFIG.replace('name = "*"', 'name = "*"\nbranches = ["main", "release-*"]')
+    assert len(channel_posts(replay_history(history, tmp_path, config=config))) == posts
 
 
 def test_a_failing_call_is_not_repeated_for_each_job_that_waits(tmp_path, caplog):

@@ -74,7 +74,7 @@ def _settle_branch(
     name: str, workspace: Workspace, flakes: FlakeRecords, marks: Marks, *, review: bool, routine: bool
 ) -> None:
     store, config, outbox = workspace.store, workspace.config, workspace.outbox
-    CommitHistory(name, store, workspace.forge, marks).place_waiting()
+    CommitHistory(name, store, workspace.forge, marks).place_waiting(workspace.repository.default_branch)
     place_held(name, store, marks)
     runs = _read_runs(workspace, flakes, marks)
     if branch := store.branches().get(name):

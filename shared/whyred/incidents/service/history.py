@@ -1,10 +1,11 @@
 """Keeps a branch's commits in order.
 
 A push that extends the head needs no call. For anything else GitHub is asked to compare, or else to list the
-commits. While it does neither, the commit waits and the rest of the branch goes on.
+commits. While it does neither, the commit waits and the rest of the branch goes on. A 404 is such a
+failure too, until other calls show that the branch is gone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
 from whyred.errors import TryLater
@@ -29,7 +30,7 @@ class CommitHistory:
     def __init__(self, name: str, store: Store, forge: Forge, marks: Marks) -> None:
         self._name, self._store, self._forge, self._marks = name, store, forge, marks
         self._waiting = store.open(registry.WAITING_COMMITS, WaitingCommit, name)
-        self._is_rate_limited = False
+        self._is_rate_limited = self._was_not_found = False
 
     def follow(self, push: BranchPushed) -> None:
         branch, now = self._branch(), self._store.now()
@@ -61,22 +62,23 @@ class CommitHistory:
             commit = self._commit(sha)
         return commit.seq if commit else None
 
-    def place_waiting(self) -> None:
+    def place_waiting(self, default_branch: str) -> None:
         """Ask GitHub again about the commits that wait, or go without it once the wait is over."""
         for mark in filter(self._marks.is_due, self._marks.of("history")):
-            if self._place_waiting():
+            if self._place_waiting(default_branch):
                 self._marks.erase([mark])
             else:
                 self._marks.postpone(mark)
 
-    def _place_waiting(self) -> bool:
+    def _place_waiting(self, default_branch: str) -> bool:
         if not (waiting := self._waiting.query()):
             return True
         if not self._ask_github():
             has_waited = self._store.now() - min(each.waiting_since for each in waiting) >= _LONGEST_WAIT
             if self._is_rate_limited or not has_waited:
                 return False
-            self._guess(waiting)
+            if not (self._was_not_found and self._is_gone(waiting, default_branch)):
+                self._guess(waiting)
         self._note_missing([each.sha for each in waiting])
         self._marks.add("held", *(each.sha for each in waiting))
         self._waiting.write_many(deletes=[each.sha for each in waiting])
@@ -109,8 +111,6 @@ class CommitHistory:
             return False
         try:
             listed = {each.commit.sha: each for each in self._forge.commits(self._name, FIRST_COMMITS)}
-        except NotFound:  # the branch was deleted, or the name is a tag's
-            return True
         except (Refused, TryLater) as error:
             return self._failed("list", error)
         if listed:
@@ -134,7 +134,19 @@ class CommitHistory:
     def _failed(self, call: str, error: Exception) -> bool:
         logger.warning(f"cannot {call} commits", branch=self._name, reason=str(error)[:200])
         self._is_rate_limited = isinstance(error, RateLimited)
+        self._was_not_found = isinstance(error, NotFound)
         return False
+
+    def _is_gone(self, waiting: Sequence[WaitingCommit], default_branch: str) -> bool:
+        """Whether the branch was deleted or the name is a tag's. Otherwise its 404 is GitHub's fault."""
+        forge = self._forge
+        if self._name == default_branch or _is_answered(lambda: forge.branch_head(self._name)):
+            return False
+        if _is_answered(lambda: forge.commits(default_branch, 1)):
+            return True
+        if _is_answered(lambda: forge.branch_head(default_branch)):
+            return True
+        return self._branch() is None and not any(each.before for each in waiting)
 
     def _start_over(self, branch: Branch | None, line: Sequence[Commit]) -> None:
         start, known = (
@@ -205,3 +217,11 @@ class CommitHistory:
 
     def _write(self, commits: Sequence[PlacedCommit]) -> None:
         self._store.commits().write_many({f"{commit.sha}#{self._name}": commit for commit in commits})
+
+
+def _is_answered(call: Callable[[], object]) -> bool:
+    try:
+        call()
+    except (Refused, TryLater):
+        return False
+    return True
