@@ -8,6 +8,11 @@ from pathlib import Path
 
 import click
 
+_FINE_GRAINED_TOKEN = (
+    "A fine-grained token cannot read annotations, so timeouts and missing runners are only inferred. "
+    "An App or a classic token can."
+)
+
 
 @click.command("serve")
 @click.option(
@@ -61,6 +66,8 @@ def serve_command(state: Path, config: Path | None, address: str, port: int) -> 
         click.echo(f"Webhooks:  {server.url}{WEBHOOK_PATH}")
         click.echo(f"Dashboard: {server.url}")
         click.echo(f"Sign in:   whyred dashboard --state {shlex.quote(str(state))} --url {server.url}")
+        if secrets[SecretName.GITHUB].get("token", "").startswith("github_pat_"):
+            click.echo(_FINE_GRAINED_TOKEN, err=True)
         if not secrets[SecretName.SLACK]:
             click.echo("Nothing goes to Slack: SLACK_BOT_TOKEN and SLACK_WEBHOOK_URL are not set.", err=True)
         elif not services.config.slack.channel and not services.config.slack.routes:

@@ -2,11 +2,30 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 MAX_BYTES = 512 * 1024
+_LONGEST_NAME = 1000
+_EXPRESSION = re.compile(r"\$\{\{.*?\}\}")
 # A concurrency group with one of these in its name is different for every branch.
 _PER_BRANCH = re.compile(r"github\.(?:ref|ref_name|run_id|run_number|workflow_ref)\b")
+
+
+class DefinedJob(NamedTuple):
+    key: str
+    name: str  # may hold expressions
+    fails_fast: bool  # it is a matrix, and a leg that fails may cancel the others
+    is_call: bool  # of a reusable workflow
+
+    def may_be(self, job: str) -> bool:
+        """`job` is the name that the run shows: `caller (values) / job (values)` in a reusable workflow."""
+        import re2
+
+        try:
+            pattern = ".*".join(map(re2.escape, _EXPRESSION.split(self.name[:_LONGEST_NAME])))
+            return re2.fullmatch(rf"(?:.* / )?{pattern}(?: \(.*)?(?: / .*)?", job) is not None
+        except UnicodeError:  # YAML can spell half a character
+            return False
 
 
 @dataclass(frozen=True)
@@ -18,6 +37,12 @@ class WorkflowFile:
     required_inputs: tuple[str, ...] = ()  # of a dispatch, without a default
     has_concurrency: bool = False
     has_shared_concurrency: bool = False  # runs on different branches wait for or cancel each other
+    jobs: tuple[DefinedJob, ...] = ()
+
+    def definitions_of(self, job: str) -> set[DefinedJob]:
+        """Return what a run's job may have been made from. A name without expressions is the surer match."""
+        matching = {each for each in self.jobs if each.may_be(job)}
+        return {each for each in matching if "${{" not in each.name} or matching
 
     def watches(self, path: str) -> bool:
         """Whether a push that changes this file starts the workflow. The last matching pattern decides."""
@@ -27,7 +52,7 @@ class WorkflowFile:
     def directory(self, job: str, step: str | None) -> str | None:
         """Return where a step runs. `job` is the name that the run shows, with a matrix's values."""
         for name, its_step, directory in self.directories:
-            pattern = ".*".join(map(re.escape, re.split(r"\$\{\{.*?\}\}", name, maxsplit=2)))
+            pattern = ".*".join(map(re.escape, _EXPRESSION.split(name, maxsplit=2)))
             if its_step in ("", step) and re.fullmatch(rf"{pattern}(?: \(.*\))?", job):
                 return None if "${{" in directory else directory.removeprefix("./").strip("/")
         return None
@@ -62,7 +87,18 @@ def parse_workflow(data: bytes) -> WorkflowFile | None:
         ),
         has_concurrency=bool(groups),
         has_shared_concurrency=not all(map(_PER_BRANCH.search, groups)),
+        jobs=tuple(_defined_job(key, _mapping(job)) for key, job in jobs.items()),
     )
+
+
+def _defined_job(key: str, job: dict[str, Any]) -> DefinedJob:
+    is_switched_off = _strings(_mapping(job.get("strategy")).get("fail-fast")) in (["false"], ["False"])
+    fails_fast = "strategy" in job and not is_switched_off
+    return DefinedJob(key, _name_of(key, job), fails_fast=fails_fast, is_call="uses" in job)
+
+
+def _name_of(key: str, job: dict[str, Any]) -> str:
+    return (_strings(job.get("name")) or [key])[0]
 
 
 def _directories(workflow: dict[str, Any], jobs: dict[str, Any]) -> tuple[tuple[str, str, str], ...]:
@@ -70,7 +106,7 @@ def _directories(workflow: dict[str, Any], jobs: dict[str, Any]) -> tuple[tuple[
     found = []
     for key, value in jobs.items():
         job = _mapping(value)
-        name, steps = (_strings(job.get("name")) or [key])[0], job.get("steps")
+        name, steps = _name_of(key, job), job.get("steps")
         for step in map(_mapping, steps if isinstance(steps, list) else ()):
             commands = [f"Run {script.partition(chr(10))[0]}" for script in _strings(step.get("run"))]
             for title in (_strings(step.get("name")) or commands)[:1]:

@@ -1,4 +1,4 @@
-"""Infers that a cancelled job ran into its time limit, where its annotations cannot be read.
+"""Infers that a cancelled job ran into a time limit, where its annotations cannot be read.
 
 Only an annotation says why a job was cancelled, and a fine-grained token may not read those.
 """
@@ -7,12 +7,18 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
+from whyred.blame.workflows import WorkflowFile
 from whyred.diagnosis.result import Annotation
+from whyred.incidents.families import split_leg
+from whyred.messages.deliveries import JobPayload
 from whyred.model.result import Outcome, Result
 from whyred.model.runner import RunnerJob
 
 _DEFAULT_MINUTES = 360
 _STOPPING_SECONDS = 45  # from the limit to the job's end
+# GitHub gives up on a runner that does not take its job, and on a job that no runner is offered.
+_NOT_ACQUIRED_MINUTES = 15
+_QUEUE_MINUTES = range(24 * 60, 24 * 60 + 15)  # it does not stop these on the minute
 _CANCELLED_WITHIN = timedelta(minutes=2)  # of the newer run or the failed sibling that cancelled it
 _DECLARED = re.compile(rb"^[ \t]*timeout-minutes:[ \t]*[\"']?([0-9]{1,5})\b", re.MULTILINE)
 
@@ -23,8 +29,8 @@ def minutes_if_whole(seconds: int) -> int | None:
     return minutes if minutes and rest <= _STOPPING_SECONDS else None
 
 
-def declared_limits(workflow_file: bytes) -> set[int]:
-    return {_DEFAULT_MINUTES, *map(int, _DECLARED.findall(workflow_file))}
+def declared_limits(workflow_files: Iterable[bytes]) -> set[int]:
+    return {_DEFAULT_MINUTES, *(int(found) for file in workflow_files for found in _DECLARED.findall(file))}
 
 
 def is_limit(minutes: int, result: Result, declared: set[int], earlier: Sequence[RunnerJob]) -> bool:
@@ -36,11 +42,41 @@ def is_limit(minutes: int, result: Result, declared: set[int], earlier: Sequence
     return minutes in declared | stops
 
 
-def was_cancelled_by(events: Iterable[datetime], finished_at: datetime) -> bool:
-    """`events` are what else cancels a job: newer runs starting, and its siblings failing."""
-    return any(timedelta() <= finished_at - event <= _CANCELLED_WITHIN for event in events)
+def may_have_cancelled(event_at: datetime | None, finished_at: datetime) -> bool:
+    """Whether a job ended just after something that cancels jobs, such as the start of a newer run."""
+    return event_at is not None and timedelta() <= finished_at - event_at <= _CANCELLED_WITHIN
 
 
-def inferred_annotation(minutes: int) -> Annotation:
-    said = f"The job has exceeded the maximum execution time of {minutes}m0s (inferred from its length)"
-    return Annotation(level="failure", message=said)
+def may_fail_fast_together(job: str, other: str, workflows: Sequence[WorkflowFile]) -> bool:
+    """Whether the two may be legs of one matrix, so that one's failure cancels the other."""
+    own = [file.definitions_of(job) for file in workflows]
+    if all(each.is_call for definitions in own for each in definitions):  # its own file was not read
+        return not _words(job).isdisjoint(_words(other))
+    shared = (
+        definitions & file.definitions_of(other) for definitions, file in zip(own, workflows, strict=True)
+    )
+    return any(each.fails_fast for definitions in shared for each in definitions)
+
+
+def timeout_annotation(minutes: int) -> Annotation:
+    return _inferred(f"The job has exceeded the maximum execution time of {minutes}m0s")
+
+
+def no_runner_annotation(job: JobPayload) -> Annotation | None:
+    """Return GitHub's words for a job that never started, if it waited just as long as GitHub lets one."""
+    for start in filter(None, (job.created_at, job.started_at)):
+        seconds = int(((job.completed_at or start) - start).total_seconds())
+        if minutes_if_whole(seconds) == _NOT_ACQUIRED_MINUTES:
+            return _inferred("The job was not acquired by Runner")
+        if (seconds + 1) // 60 in _QUEUE_MINUTES:
+            return _inferred("The job has exceeded the maximum execution time while awaiting a runner")
+    return None
+
+
+def _inferred(message: str) -> Annotation:
+    return Annotation(level="failure", message=f"{message} (inferred from its length)")
+
+
+def _words(job: str) -> set[str]:
+    """Leave out a leg's values: `test (linux)` and `lint (linux)` are two matrices."""
+    return set(re.findall(r"\w+", split_leg(job)[0].lower()))

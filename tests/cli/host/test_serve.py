@@ -117,6 +117,16 @@ def test_no_accepted_webhook_is_lost_when_the_process_is_killed(tmp_path, whyred
     assert (tmp_path / "state/session.key").stat().st_mode & 0o777 == 0o600
 
 
+def test_a_fine_grained_token_is_warned_of_at_the_start(tmp_path, capfd):
+    with GitHubStandIn(Recording(tmp_path, [], {}, frozenset()), system_clock) as github:
+        config = f'repositories = [{{name = "acme/*"}}]\ngithub.api_url = "{github.url}"'
+        (tmp_path / "whyred.toml").write_text(config)
+        with serving(tmp_path, ENOUGH | {"GITHUB_TOKEN": "github_pat_made_up"}) as (process, _):
+            process.terminate()
+            process.wait(30)
+    assert "cannot read annotations" in capfd.readouterr().err
+
+
 @pytest.fixture
 def services(tmp_path):
     with closing(EmbeddedServices(tmp_path, system_clock, durable=False)) as services:
