@@ -76,7 +76,7 @@ def blind():
 
 
 def categories(history, tmp_path):
-    return [each["category"] for each in replay_history(history, tmp_path)["incidents"]]
+    return [each["category"] for each in replay_history(history, tmp_path, reconcile=False)["incidents"]]
 
 
 def test_a_job_that_keeps_stopping_at_one_length_has_timed_out(blind, tmp_path):
