@@ -29,6 +29,8 @@ _WORKERS = {
     QueueName.TRACK: 2,
     QueueName.NOTIFY: TRIGGERS[QueueName.NOTIFY].concurrency,  # each destination that hangs takes up one
 }
+_SLOW_DOWNLOAD_SECONDS = 1
+_MOST_SLOW_DOWNLOADS = 60
 _IDLE_SECONDS = 0.2  # another process may have queued work, so idle workers poll
 _SECONDS_AFTER_FAILURE = 5
 _SWEEP_SECONDS = 24 * 3600
@@ -44,17 +46,38 @@ class ThreadedHost(Host):
     def __init__(self, services: EmbeddedServices) -> None:
         super().__init__(services)
         self.context_of = self._context_with_deadline
+        self._queues = services.queue
+        self._download_threads = threading.Semaphore(_MOST_SLOW_DOWNLOADS)
+
+    def poll(self, queue: QueueName) -> int:
+        """A slow download only waits for the network, so it is left to finish while its worker goes on."""
+        if queue is not QueueName.DOWNLOAD:
+            return super().poll(queue)
+        if batch := self.receive(queue):
+            self._download_threads.acquire()
+            thread = threading.Thread(target=self._download, args=(batch,), daemon=True)
+            thread.start()
+            thread.join(_SLOW_DOWNLOAD_SECONDS)
+        return len(batch)
 
     def receive(self, queue: QueueName) -> list[Received]:
         # Batches save nothing here, and a slow download would hold up the rest of its batch. A message
         # that came back after the usual visibility timeout would take one worker after another.
         limit = TRIGGERS[queue].batch_size if queue in FIFO_QUEUES else 1
-        return self.services.queue.receive(queue, limit=limit, hide_for=_HIDE_SECONDS)
+        return self._queues.receive(queue, limit=limit, hide_for=_HIDE_SECONDS, retries_last=True)
 
     def acknowledge(self, queue: QueueName, batch: Sequence[Received], answer: Any) -> None:
         super().acknowledge(queue, batch, answer)
         for message in batch if answer is None else ():
             self.services.queue.postpone(queue, message.receipt, TRIGGERS[queue].visibility_timeout)
+
+    def _download(self, batch: Sequence[Received]) -> None:
+        try:
+            self.run_batch(QueueName.DOWNLOAD, batch)
+        except Exception:
+            logger.exception("the store failed")
+        finally:
+            self._download_threads.release()
 
     def _context_with_deadline(self, function: str) -> Context:
         clock = self.services.clock

@@ -37,8 +37,11 @@ class Host:
     def poll(self, queue: QueueName) -> int:
         """Run one batch, and return its size."""
         if batch := self.receive(queue):
-            self.acknowledge(queue, batch, self.invoke(queue, sqs_event(queue, batch)))
+            self.run_batch(queue, batch)
         return len(batch)
+
+    def run_batch(self, queue: QueueName, batch: Sequence[Received]) -> None:
+        self.acknowledge(queue, batch, self.invoke(queue, sqs_event(queue, batch)))
 
     def receive(self, queue: QueueName) -> list[Received]:
         trigger = TRIGGERS[queue]

@@ -1,10 +1,11 @@
 """Turns a function that works on one message into an SQS handler with partial batch failures."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ Handler = Callable[[dict[str, Any], Any], PartialItemFailureResponse]
 
 _KILLED_ITS_FUNCTION = "its function timed out or ran out of memory on every try"
 _LAST_SHARE_OF_TIME = 0.25  # of an invocation, in which no further message is begun
+_SLOW_MESSAGE = timedelta(seconds=5)
 
 
 def sqs_handler(queue: QueueName, message_type: Any, work: Work) -> Handler:
@@ -36,6 +38,8 @@ def sqs_handler(queue: QueueName, message_type: Any, work: Work) -> Handler:
         # Not Powertools' FIFO processor: it leaves the messages it skips hidden for the whole visibility
         # timeout, and their group blocked with them. A processor keeps state, so threads cannot share one.
         processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
+        if queue not in FIFO_QUEUES:  # what has failed before is the likeliest to be slow
+            event = {**event, "Records": sorted(event["Records"], key=_is_retry)}
         try:
             return process_partial_response(event, batch.handle, processor)
         finally:
@@ -55,6 +59,7 @@ class _Batch:
         self._time_left: Callable[[], int] = getattr(context, "get_remaining_time_in_millis", lambda: 1)
         self._reserve = self._time_left() * _LAST_SHARE_OF_TIME
         self._held_groups: dict[str | None, int] = {}
+        self._scattered_waits: Iterator[int] | None = None
 
     def handle(self, record: SQSRecord) -> None:
         group = record.attributes.message_group_id
@@ -62,8 +67,14 @@ class _Batch:
             wait: int | None = self._held_groups[group]
         elif self._time_left() < self._reserve:
             wait = 0
+        elif self._scattered_waits:
+            wait = next(self._scattered_waits)
         else:
+            began = self._services.clock()
             wait = self._process(record)
+            if self._queue not in FIFO_QUEUES and self._services.clock() - began >= _SLOW_MESSAGE:
+                # Slow messages come in crowds. The rest return a second apart, to different invocations.
+                self._scattered_waits = count()
         _measure_age(self._services.clock() - _sent_at(record) + timedelta(seconds=wait or 0))
         if wait is None:
             return
@@ -118,6 +129,10 @@ class _Batch:
         group = record.attributes.message_group_id
         self._services.queue.dead_letter(self._queue, record.body, group=group, error=summary + detail)
         logger.error("dead-lettered", queue=self._queue, error=summary)
+
+
+def _is_retry(record: dict[str, Any]) -> bool:
+    return int(record["attributes"]["ApproximateReceiveCount"]) > 1
 
 
 def _sent_at(record: SQSRecord) -> datetime:

@@ -1,5 +1,6 @@
 """Answers that the stand-in has no reason to give, from a server that says what it is told to."""
 
+import io
 import threading
 from datetime import timedelta
 from itertools import count
@@ -175,15 +176,28 @@ def test_names_cannot_lead_to_another_route(server, repository):
     assert server.seen == []
 
 
-def test_a_download_that_trickles_ends_at_its_deadline(monkeypatch):
-    class Trickle:
-        def read1(self, size, decode_content):
-            return b"."
+class Trickle(io.BytesIO):
+    def read1(self, size=-1):
+        return super().read1(1)
 
-        close = release_conn = staticmethod(lambda: None)
 
-    monkeypatch.setattr(transport.time, "monotonic", count().__next__)  # each read takes a second
+def trickling(monkeypatch, size, headers):
+    """Return the chunks of a body that arrives at one byte a second."""
+    monkeypatch.setattr(transport.time, "monotonic", count().__next__)
+    response = urllib3.HTTPResponse(Trickle(b"." * size), headers, preload_content=False)
+    return transport._chunks(response, "/log")
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [({}, transport.DOWNLOAD_SECONDS), ({"content-length": "100"}, transport.JUDGE_PACE_AFTER_SECONDS)],
+)
+def test_a_download_that_trickles_ends_once_it_cannot_meet_its_deadline(monkeypatch, headers, seconds):
     received = []
-    with pytest.raises(TooSlow, match="took over 30 s"):
-        received.extend(transport._chunks(Trickle(), "/log"))
-    assert len(received) == transport.DOWNLOAD_SECONDS
+    with pytest.raises(TooSlow, match="30 s"):
+        received.extend(trickling(monkeypatch, 100, headers))
+    assert len(received) == seconds
+
+
+def test_a_slow_download_that_will_meet_its_deadline_goes_on(monkeypatch):
+    assert len(list(trickling(monkeypatch, 25, {"content-length": "25"}))) == 25

@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 from http.client import HTTPConnection
 from pathlib import Path
+from queue import SimpleQueue
 from urllib.parse import urlsplit
 
 import pytest
@@ -213,6 +214,21 @@ def test_a_slow_download_is_not_handed_to_a_second_worker_and_holds_up_no_other(
             taken.append([message.body for message in host.receive(QueueName.DOWNLOAD)])
             clock.advance(minutes=10)
     assert taken == [["slow"], ["next"], []]
+
+
+def test_downloads_that_hang_or_are_tried_again_hold_up_no_new_message(services, monkeypatch):
+    monkeypatch.setattr("whyred_cli.host.daemon._SLOW_DOWNLOAD_SECONDS", 0.01)
+    host, released, begun = ThreadedHost(services), threading.Event(), SimpleQueue()
+    host.run_batch = lambda _, batch: (begun.put(batch[0].body), released.wait(30))
+    for _ in range(8):
+        services.queue.send(QueueName.DOWNLOAD, "retry")
+    services.queue.receive(QueueName.DOWNLOAD, limit=8, hide_for=0)
+    for body in (*["hangs"] * 8, "main"):
+        services.queue.send(QueueName.DOWNLOAD, body)
+    for _ in range(9):
+        host.poll(QueueName.DOWNLOAD)
+    assert sorted(begun.get(timeout=10) for _ in range(9)) == [*["hangs"] * 8, "main"]
+    released.set()
 
 
 @pytest.mark.parametrize(

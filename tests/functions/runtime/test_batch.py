@@ -181,6 +181,27 @@ def test_no_message_is_begun_when_the_invocations_time_is_nearly_up(bench):
     assert bench.done == {"a1": 0, "a2": 0}
 
 
+def test_a_slow_message_sends_the_rest_of_its_batch_back_one_by_one(bench):
+    bench.fault = lambda name: bench.clock.advance(seconds=30) and None
+    bench.send(STANDARD, "a1", "a2", "a3", "a4")
+    bench.poll(STANDARD)
+    returned = []
+    for _ in range(3):
+        batch = bench.services.queue.receive(STANDARD, limit=10, hide_for=600)
+        returned.append([json.loads(message.body)["branch"] for message in batch])
+        bench.clock.advance(seconds=1)
+    assert (list(bench.done), returned) == (["a1"], [["a2"], ["a3"], ["a4"]])
+
+
+@pytest.mark.parametrize(("queue", "order"), [(STANDARD, ["a2", "a1"]), (FIFO, ["a1", "a2"])])
+def test_a_new_message_goes_before_a_retry_unless_order_matters(bench, queue, order):
+    bench.send(queue, "a1")
+    bench.services.queue.receive(queue, limit=1, hide_for=0)
+    bench.send(queue, "a2")
+    bench.poll(queue)
+    assert list(bench.done) == order
+
+
 def test_logs_carry_the_correlation_id_and_never_an_errors_text(bench, capsys):
     token = "ghp_" + "a1B2" * 9
     bench.fault = lambda name: ValueError(f"a line from a job's log with {token}")

@@ -27,6 +27,7 @@ JSON_TYPE = "application/vnd.github+json"
 API_VERSION = "2022-11-28"
 TIMEOUT = urllib3.Timeout(connect=5, read=15)  # GitHub itself gives up on a call after 10 s
 DOWNLOAD_SECONDS = 30  # spent waiting for one body, in all
+JUDGE_PACE_AFTER_SECONDS = 5
 CHUNK_BYTES = 256 * 1024
 MAX_REDIRECTS = 4
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -261,9 +262,17 @@ def _chunks(response: BaseHTTPResponse, path: str) -> Iterator[bytes]:
                 return
             if waited > DOWNLOAD_SECONDS:
                 raise TooSlow(f"The download of {path} took over {DOWNLOAD_SECONDS} s")
+            if waited > JUDGE_PACE_AFTER_SECONDS and _seconds_in_all(response, waited) > DOWNLOAD_SECONDS:
+                raise TooSlow(f"The download of {path} is too slow to end within {DOWNLOAD_SECONDS} s")
             yield chunk
     except (HTTPError, OSError) as error:
         raise TryLater(f"The download of {path} was cut short") from error
     finally:
         response.close()  # a connection read to its end is back in the pool by now
         response.release_conn()
+
+
+def _seconds_in_all(response: BaseHTTPResponse, waited: float) -> float:
+    """Return how long the body takes at its pace so far. If its length is not stated, it may end at once."""
+    left = response.length_remaining or 0
+    return waited + waited * left / max(response.tell(), 1)

@@ -13,6 +13,7 @@ from whyred.ports.storage import Outgoing, QueueName
 # A message that was never received or delayed has `visible_at` 0, whatever the sender's clock said.
 _COLUMNS = "SELECT id, body, fifo_group, receives, sent_at FROM messages"
 _DUE = f"{_COLUMNS} WHERE queue = ?1 AND visible_at <= ?2 ORDER BY id LIMIT ?3"
+_DUE_RETRIES_LAST = f"{_COLUMNS} WHERE queue = ?1 AND visible_at <= ?2 ORDER BY receives > 0, id LIMIT ?3"
 _DUE_IN_FREE_GROUPS = f"""{_COLUMNS} WHERE queue = ?1 AND visible_at <= ?2 AND fifo_group NOT IN (
     SELECT fifo_group FROM messages WHERE queue = ?1 AND visible_at > ?2
 ) ORDER BY id LIMIT ?3"""
@@ -65,8 +66,11 @@ class SqliteQueues:
 
     bury = dead_letter  # its former name
 
-    def receive(self, queue: QueueName, *, limit: int, hide_for: int) -> list[Received]:
-        due = _DUE_IN_FREE_GROUPS if queue in FIFO_QUEUES else _DUE
+    def receive(
+        self, queue: QueueName, *, limit: int, hide_for: int, retries_last: bool = False
+    ) -> list[Received]:
+        """`retries_last` has no effect on a FIFO queue."""
+        due = _DUE_IN_FREE_GROUPS if queue in FIFO_QUEUES else _DUE_RETRIES_LAST if retries_last else _DUE
         received = []
         with self._database.transaction():
             for id_, body, group, receives, sent_at in self._database.read(
