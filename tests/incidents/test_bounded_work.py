@@ -1,6 +1,6 @@
 """Large breaks, and calls to GitHub that never succeed."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import product
 
 import pytest
@@ -143,6 +143,23 @@ def test_without_github_commits_are_ordered_by_their_pushes():
     overtaken, rerun = [waiting("d", 5, before="c"), waiting("c", 6, before="lost")], waiting("ancient", 1)
     line = guessed_order([waiting("e", 7), *overtaken, rerun], {"head"}, head_pushed_at=at(3))
     assert [commit.sha for commit in line] == ["lost", "c", "d", "e"]
+
+
+@pytest.mark.parametrize(("jobs", "minutes"), [(20, 14), (3, 34)])
+def test_jobs_that_fail_in_one_step_without_logs_are_one_incident(tmp_path, jobs, minutes):
+    history = History()
+    history.push()
+    names = [f"package {letter}x" for letter in "abcdefghijklmnopqrst"[:jobs]]
+    history.run(CI, dict.fromkeys(names, failed(ROUNDING, has_log=False, minutes=1)))
+    report = replay_history(history, tmp_path, reconcile=False)
+    assert ([len(each["jobs"]) for each in report["incidents"]], len(channel_posts(report))) == ([jobs], 1)
+    assert datetime.fromisoformat(report["slack"][0]["at"]) - history.now < timedelta(minutes=minutes)
+
+
+def test_jobs_that_fail_in_different_steps_without_logs_are_two_incidents(tmp_path):
+    history, causes = History(), {"test": ROUNDING, "build": failures.compile_error("codec", "pack_frame")}
+    history.step({job: failed(cause, has_log=False) for job, cause in causes.items()}, times=2)
+    assert len(replay_history(history, tmp_path, reconcile=False)["incidents"]) == 2
 
 
 def test_a_job_list_that_always_fails_holds_up_no_fix(tmp_path):

@@ -71,6 +71,11 @@ def test_a_wide_break_is_one_incident_however_its_jobs_fail():
     assert outline(incidents(spans(".a", ".b", ".C", ".!"), wide_breaks=[1])) == [("C", 1, 3, None)]
 
 
+def test_a_wide_break_is_headed_by_a_cause_that_is_known():
+    [incident] = incidents(spans(".?", ".z", ".?"), wide_breaks=[1])
+    assert (incident.key, len(incident.jobs)) == ("z", 3)
+
+
 def test_a_week_without_evidence_is_stale():
     assert outline(incidents(spans(".aa"), now=at(2) + timedelta(days=8))) == [("a", 1, 1, "stale")]
 

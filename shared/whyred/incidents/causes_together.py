@@ -44,7 +44,8 @@ def broken_together(chains: Iterable[Chain], wide_breaks: Collection[int]) -> li
             index = leaders[index]
         return index
 
-    for left, right in (*_in_the_same_jobs(groups), *_in_one_log(groups), *_about_the_same_thing(groups)):
+    likenesses = (_in_the_same_jobs, _in_one_log, _about_the_same_thing, _in_one_step_without_logs)
+    for left, right in (pair for pairs_of in likenesses for pair in pairs_of(groups)):
         first_leader, second_leader = sorted((leader_of(left), leader_of(right)))
         leaders[second_leader] = first_leader
     merged: dict[int, list[Chain]] = defaultdict(list)
@@ -88,6 +89,15 @@ def _in_one_log(groups: Sequence[_Group]) -> Iterator[tuple[int, int]]:
     for index, group in enumerate(groups):
         if can_be_part_of_wide_break(group.first.cause):
             yield seen.setdefault((group.first.sample.job_id, group.families), index), index
+
+
+def _in_one_step_without_logs(groups: Sequence[_Group]) -> Iterator[tuple[int, int]]:
+    """Yield pairs of groups that stopped in the same step of one run, with no log to tell them apart."""
+    seen: dict[tuple[int, str], int] = {}
+    for index, group in enumerate(groups):
+        first = group.first
+        if first.cause.lacks_log and first.step and can_be_part_of_wide_break(first.cause):
+            yield seen.setdefault((first.sample.run_id, first.step), index), index
 
 
 def _about_the_same_thing(groups: Sequence[_Group]) -> Iterator[tuple[int, int]]:

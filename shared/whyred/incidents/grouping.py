@@ -207,14 +207,15 @@ def _past(episode: Episode, relapse: Episode) -> PastEpisode:
     )
 
 
-def _prominence(chain: Chain, merged_in: Collection[str]) -> tuple[bool, bool, int, int, bool, int, int, str]:
-    """The least heads the incident: a cause that still shows, the newest relapse, the first, the widest."""
+def _prominence(chain: Chain, merged_in: Collection[str]) -> tuple[int | str, ...]:
+    """The least heads the incident: still showing, newest relapse, first, with a signature, widest."""
     episode, seq = chain[-1], chain[-1].first_bad.seq
     is_over = episode.ending is not None
     is_unseen = not is_over and all(each.progress is Progress.HIDDEN for each in episode.affected)
     is_merged_in = episode.key in merged_in
     relapsed_at = seq if len(chain) > 1 and not is_merged_in else -1
-    return is_over, is_unseen, -relapsed_at, seq, is_merged_in, -len(episode.jobs), episode.rank, episode.key
+    among_equals = (episode.cause.signature is None, -len(episode.jobs), episode.rank, episode.key)
+    return is_over, is_unseen, -relapsed_at, seq, is_merged_in, *among_equals
 
 
 def _fix_moment(episode: Episode) -> tuple[int, datetime, int]:
