@@ -241,9 +241,9 @@ def _start_of(recording: Recording) -> datetime:
 def _github_secret(recording: Recording, github: GitHubStandIn) -> dict[str, str]:
     """Return an App's credentials if the deliveries could have come from one, and otherwise a token."""
     installed = {
-        (recording.last_name(name), repr(field(delivery.payload, "installation", "id")))
+        (recording.last_name(delivery), repr(field(delivery.payload, "installation", "id")))
         for delivery in recording.deliveries
-        if (name := repository_name(delivery))
+        if repository_name(delivery)
     }
     if len(installed) == len(recording.repositories) > 0 and all(id_.isdecimal() for _, id_ in installed):
         return {"app_id": str(github.app_id), "private_key": github.private_key}

@@ -29,7 +29,8 @@ class Recording:
     writers: frozenset[str]
     errors: tuple[StandingError, ...] = ()
     trials: tuple[TrialRow, ...] = ()
-    last_names: dict[str, str] = dataclass_field(default_factory=dict)
+    last_names: dict[str, str] = dataclass_field(default_factory=dict)  # by each name, in lower case
+    last_names_by_id: dict[str, str] = dataclass_field(default_factory=dict)
 
     @classmethod
     def open(cls, folder: Path | str) -> "Recording":
@@ -47,12 +48,13 @@ class Recording:
             raise BadInput(f"{folder} has no deliveries.jsonl{unfinished}")
         deliveries = read_deliveries(folder / "deliveries.jsonl")
         trials = read_trials(path, deliveries) if (path := folder / "trials.jsonl").is_file() else ()
-        repositories, last_names = _group_by_repository(deliveries)
-        return cls(folder, deliveries, repositories, writers, errors, trials, last_names)
+        repositories, by_name, by_id = _group_by_repository(deliveries)
+        return cls(folder, deliveries, repositories, writers, errors, trials, by_name, by_id)
 
-    def last_name(self, name: str) -> str:
-        """Return what a repository is called at the end of the recording."""
-        return self.last_names.get(name.lower(), name)
+    def last_name(self, delivery: Delivery) -> str:
+        """Return what the delivery's repository is called at the end. Another may have taken its old name."""
+        name = repository_name(delivery) or ""
+        return self.last_names_by_id.get(_stated_id(delivery)) or self.last_names.get(name.lower(), name)
 
     def has_log(self, job_id: int) -> bool:
         return bool(self._file(f"logs/{job_id}.log") or self._file(f"logs/{job_id}.log.gz"))
@@ -133,14 +135,26 @@ def read_json(path: Path, kind: type) -> Any:
     return body
 
 
-def _group_by_repository(deliveries: list[Delivery]) -> tuple[dict[str, Json], dict[str, str]]:
-    """Return the repositories by their last names, and the last name for each name in lower case.
+def _stated_id(delivery: Delivery) -> str:
+    """A hand-written payload may have none."""
+    stated = field(delivery.payload, "repository", "id")
+    return "" if stated is None else repr(stated)
+
+
+def _group_by_repository(
+    deliveries: list[Delivery],
+) -> tuple[dict[str, Json], dict[str, str], dict[str, str]]:
+    """Return the repositories by their last names, and the last name for each lower-case name and each id.
 
     A repository keeps its id when it is renamed. Names are ordered by their first delivery, since a
     late webhook may still carry an old one.
     """
-    by_name = {name.lower(): d.payload["repository"] for d in deliveries if (name := repository_name(d))}
-    ids = {name: repr(body.get("id", name)) for name, body in by_name.items()}
-    last = {ids[name]: body for name, body in by_name.items()}
-    last_names = {name: last[ids[name]]["full_name"] for name in by_name}
-    return {body["full_name"]: body for body in last.values()}, last_names
+    named = [(name.lower(), delivery) for delivery in deliveries if (name := repository_name(delivery))]
+    ids = {name: id_ for name, delivery in named if (id_ := _stated_id(delivery))}
+    bodies = {
+        (_stated_id(each) or ids.get(name, name), name): each.payload["repository"] for name, each in named
+    }
+    last = {id_: body for (id_, _), body in bodies.items()}
+    by_name = {name: last[id_]["full_name"] for id_, name in bodies}
+    by_id = {id_: body["full_name"] for id_, body in last.items()}
+    return {body["full_name"]: body for body in last.values()}, by_name, by_id

@@ -37,10 +37,12 @@ def repositories_to_reconcile(
     # One that GitHub no longer lists was renamed, deleted, archived or taken from the App.
     heard = [
         entry.repository
-        for entry in served
+        for entry in sorted(served, key=lambda entry: entry.last_event_at)
         if entry.last_event_at >= directory.asked_at or not directory.complete
     ]
-    found = _unique([*directory.repositories, *heard])
+    # GitHub is asked by name, so one whose name another has taken would be given that one's runs.
+    by_name = {repository.name.lower(): repository for repository in (*directory.repositories, *heard)}
+    found = _unique(by_name.values())
     return [entry for entry in found if config.serves(entry.names, entry.installation_id)]
 
 

@@ -72,7 +72,10 @@ class GitHubStandIn(StandIn):
         )
         self._storage = DownloadStorage()
         self._repositories = read_repositories(recording, self.webhooks)
-        self._by_name = {name.lower(): each for each in self._repositories for name in each.names}
+        self._by_name: defaultdict[str, list[RecordedRepository]] = defaultdict(list)
+        for repository in self._repositories:
+            for name in repository.names:
+                self._by_name[name.lower()].append(repository)
         self._app = AppRoutes(self, self._credentials, self._repositories)
 
     @property
@@ -100,10 +103,14 @@ class GitHubStandIn(StandIn):
         return sorted(name for each in self._repositories for name in each.history.made_branches)
 
     def repository_named(self, name: str) -> RecordedRepository | None:
-        return self._by_name.get(self.renamed.get(name, name).lower())
+        """A name that a second repository takes leads to that one from then on."""
+        name, now = self.renamed.get(name, name), self.clock()
+        holders = sorted(self._by_name.get(name.lower(), ()), key=lambda each: each.called_since(name))
+        so_far = [each for each in holders if each.called_since(name) <= now] or holders[:1]
+        return so_far[-1] if so_far else None
 
     def _named(self, name: str | None) -> RecordedRepository:
-        return self._by_name[name.lower()] if name else self._repositories[0]
+        return self._by_name[name.lower()][-1] if name else self._repositories[0]
 
     def _is_write(self, request: StandInRequest) -> bool:
         return request.method != "GET" and not request.path.removeprefix(ENTERPRISE_PREFIX).startswith("/app")
@@ -170,7 +177,7 @@ class GitHubStandIn(StandIn):
         repository = self.repository_named(name)
         if repository is None or repository.name_at(request.now).lower() == name.lower():
             return repository
-        if name not in self.renamed and not repository.was_called(name, request.now):
+        if name not in self.renamed and request.now < repository.called_since(name):
             return None
         moved = request.path.replace(f"/repos/{name}", f"/repositories/{repository.body['id']}", 1)
         status = 301 if request.method == "GET" else 307

@@ -102,7 +102,13 @@ class AppRoutes:
     def installed_repositories(self, request: StandInRequest) -> PagedAnswer:
         if (installation := self._credentials.installation_of(request)) is None:
             raise ApiRefusal(403, "You must authenticate with an installation access token")
-        installed = [each for each in self._repositories if each.installation == installation]
+        # One that is going to take another's name does not exist until then.
+        existing = (
+            each
+            for each in self._repositories
+            if self._settings.repository_named(each.name_at(request.now)) is each
+        )
+        installed = [each for each in existing if each.installation == installation]
         return PagedAnswer(installed, "repositories", lambda repository: repository.info(request))
 
     def convert_manifest(self, _: StandInRequest, code: str) -> Json:

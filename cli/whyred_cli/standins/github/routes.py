@@ -15,7 +15,7 @@ from whyred.errors import BadInput
 from whyred_cli.recording import Delivery, Recording
 from whyred_cli.recording.folder import repository_name
 from whyred_cli.standins.github.actions import Actions
-from whyred_cli.standins.github.answers import BOT, not_found, number_for, user
+from whyred_cli.standins.github.answers import BOT, NEVER, not_found, number_for, user
 from whyred_cli.standins.github.code import Code
 from whyred_cli.standins.github.history import RecordedHistory
 from whyred_cli.standins.github.issues import Issues
@@ -142,8 +142,10 @@ class RecordedRepository:
         known = [name for name, (since, _) in self.names.items() if since <= now]
         return known[-1] if known else next(iter(self.names))
 
-    def was_called(self, name: str, now: datetime) -> bool:
-        return any(each.lower() == name.lower() and since <= now for each, (since, _) in self.names.items())
+    def called_since(self, name: str) -> datetime:
+        return min(
+            (at for each, (at, _) in self.names.items() if each.lower() == name.lower()), default=NEVER
+        )
 
     def info(self, request: StandInRequest) -> Json:
         return self._as_of(request.now)
@@ -170,7 +172,7 @@ def read_repositories(recording: Recording, webhooks: WebhookLog) -> list[Record
     deliveries: defaultdict[str, list[Delivery]] = defaultdict(list)
     last_id = 0
     for delivery in recording.deliveries:
-        deliveries[recording.last_name(repository_name(delivery) or "")].append(delivery)
+        deliveries[recording.last_name(delivery)].append(delivery)
         if isinstance(subject_id := field(delivery.payload, delivery.event, "id"), int):
             last_id = max(last_id, subject_id)
     new_ids = count(last_id + 1)
