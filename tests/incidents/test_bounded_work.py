@@ -32,6 +32,31 @@ def test_failures_that_arrive_out_of_order_are_all_counted():
     assert (state.spans[0].count, state.streaks[0].failures) == (40, 40)
 
 
+def test_a_failure_that_is_later_than_the_whole_window_is_counted_and_moves_the_first_bad_commit(tmp_path):
+    history = History()
+    history.step({"test": Result(minutes=1)})
+    shas = [
+        history.step({"test": failed(ROUNDING, minutes=60 if n < 2 else 1)}, minutes=1) for n in range(30)
+    ]
+    config = DEFAULT_CONFIG + "[thresholds]\nwindow_commits = 20\n"
+    report = replay_history(history, tmp_path, config=config, reconcile=False)
+    assert [(each["first_bad_sha"], each["failures"]) for each in report["streaks"]] == [(shas[0], 30)]
+    assert [each["first_bad_sha"] for each in report["incidents"]] == shas[:1]
+
+
+@pytest.mark.parametrize(("is_lost", "blame"), [(False, "suspect"), (True, None)])
+def test_nobody_is_accused_for_being_alone_in_a_range_that_may_lack_commits(tmp_path, is_lost, blame):
+    history = History()
+    history.keep_failing(f"{COMPARE}|{COMMITS}", 500)
+    history.step({"test": Result()})
+    history.commit("Explain rounding", {"docs/ledger.md": failures.patch("a", "b")})
+    history.push(lost=is_lost)
+    history.commit("Tune", {"conf/site.py": failures.patch("a", "b")})
+    history.step({"test": failed(ROUNDING)}, times=2)
+    report = replay_history(history, tmp_path, reconcile=False)
+    assert [each["blame"] for each in report["incidents"]] == [blame]
+
+
 def test_a_renamed_matrix_takes_a_few_comparisons_for_each_job():
     legs = [f"3.{minor}, suite-{suite})" for minor, suite in product(range(9, 13), range(50, 100))]
     before, after = ([ListedJob(name=f"test ({image}, {leg}") for leg in legs] for image in ("u-22", "u-24"))

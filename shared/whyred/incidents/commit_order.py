@@ -5,6 +5,7 @@ Places come from parents, never from commit dates. The order of pushes is used o
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import pairwise
 
 from whyred.model.repository import Branch, Commit, PlacedCommit, WaitingCommit
 
@@ -20,7 +21,10 @@ def rewound(branch: Branch, head: str, seq: int) -> Branch:
 
 
 def extended(
-    branch: Branch, commits: Sequence[Commit], earlier_seqs: Mapping[str, int]
+    branch: Branch,
+    commits: Sequence[Commit],
+    earlier_seqs: Mapping[str, int],
+    after_gaps: Container[str] = (),
 ) -> tuple[Branch, list[PlacedCommit]]:
     """Append commits. One that comes back after a force push takes its old place, where its results are."""
     head_seq, last_seq, dropped = branch.head_seq, branch.last_seq, branch.dropped
@@ -32,7 +36,9 @@ def extended(
         else:
             seq = last_seq + 1
         head_seq, last_seq = seq, max(last_seq, seq)
-        placed.append(PlacedCommit(**dict(commit), branch=branch.name, seq=seq))
+        placed.append(
+            PlacedCommit(**dict(commit), branch=branch.name, seq=seq, may_follow_gap=commit.sha in after_gaps)
+        )
     head = commits[-1].sha if commits else branch.head
     fields = {"head": head, "head_seq": head_seq, "last_seq": last_seq, "dropped": dropped}
     return branch.model_copy(update=fields), placed
@@ -70,6 +76,15 @@ def guessed_order(
             line |= {commit.sha: commit for commit in push.commits}
             line.setdefault(push.sha, Commit(sha=push.sha))
     return [commit for commit in line.values() if commit.sha not in known]
+
+
+def after_gaps(head: str, line: Sequence[Commit], waiting: Iterable[WaitingCommit]) -> set[str]:
+    """Return the commits of a guessed line that no push shows to follow the one before them."""
+    pushed = ([each.before, *(commit.sha for commit in each.commits)] for each in waiting if not each.forced)
+    links = {link for shas in pushed for link in pairwise(shas)}
+    return {
+        sha for parent, sha in pairwise([head, *(each.sha for each in line)]) if (parent, sha) not in links
+    }
 
 
 def _joined(ranges: Sequence[tuple[int, int]]) -> tuple[tuple[int, int], ...]:

@@ -61,6 +61,7 @@ class PlacedCommit(Commit):
     branch: str
     seq: int | None  # rises along the branch and is never reused; None: not in its history
     dropped_seq: int | None = None  # taken again if a force push is undone
+    may_follow_gap: bool = False  # GitHub did not say what its parent is, so commits before it may be missing
 
 
 class WaitingCommit(Model):

@@ -69,7 +69,7 @@ def investigate(incident: Incident, store: Store, forge: Forge, logs: JobLogs) -
         bounded=incident.last_good is not None,
         recent=recent,
         workflow=workflow,
-        is_whole_range=size == len(commits),
+        is_whole_range=size == len(commits) and not any(commit.may_follow_gap for commit in commits),
         has_outside_rival=has_named_change(changes, clues.error.tools | clues.nearby.tools),
     )
     location = FailureLocation()

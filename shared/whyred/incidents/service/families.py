@@ -11,11 +11,11 @@ from whyred.incidents.service.directory import FamilyDirectory
 from whyred.incidents.service.fixes import FixChecks
 from whyred.incidents.service.lone_failures import start_waiting
 from whyred.incidents.service.marks import Mark, Marks
-from whyred.incidents.service.timelines import read_window
+from whyred.incidents.service.timelines import read_streaks, read_window
 from whyred.incidents.wide_breaks import Width, judge_width, starts_by_commit, with_width
 from whyred.logs.service.job_logs import JobLogs
 from whyred.messages.outbox import Outbox
-from whyred.model.family import Family, FamilyState, Start
+from whyred.model.family import Family, FamilyState, RunPlace, Start
 from whyred.model.repository import Branch
 from whyred.store.partitions import Store
 
@@ -52,6 +52,8 @@ class FamilySettler:
             # A family whose fix has yet to be checked is marked again by the answer.
             self._write([change for change in derived if not self._fixes.ask(change)], states, directory)
             settled |= set(directory.owners(keys))
+        if not self._marks.of("family"):
+            self._marks.erase(self._marks.of("late"))
 
     def save_states(self) -> None:
         """Call this last: until then a retry finds the same changes, and makes the same marks."""
@@ -74,6 +76,8 @@ class FamilySettler:
             counted=tuple(sorted({order for state in known for order in state.counted})),
         )
         results = read_window(family, self._branch, self._store, thresholds, self._logs)
+        if before.streaks and self._has_result_before(family, window_start(results)):
+            results = read_streaks(family, before.streaks, self._branch, self._store, self._logs) or results
         after = derive_family(
             family.lineage[0],
             results,
@@ -84,6 +88,11 @@ class FamilySettler:
             rules=directory.rules,
         )
         return FamilyChange(family, results, before, after)
+
+    def _has_result_before(self, family: Family, start: RunPlace) -> bool:
+        """Whether a result has just arrived that the window does not reach back to."""
+        late = (mark.name.partition("#") for mark in self._marks.of("late"))
+        return any(key in family.lineage and int(seq) <= start[0] for seq, _, key in late)
 
     def _write(
         self, changes: Sequence[FamilyChange], states: Mapping[str, FamilyState], directory: FamilyDirectory

@@ -5,11 +5,11 @@ commits. While it does neither, the commit waits and the rest of the branch goes
 failure too, until other calls show that the branch is gone.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from datetime import datetime, timedelta
 
 from whyred.errors import TryLater
-from whyred.incidents.commit_order import extended, first_parents, guessed_order, rewound
+from whyred.incidents.commit_order import after_gaps, extended, first_parents, guessed_order, rewound
 from whyred.incidents.service.marks import Marks
 from whyred.messages.deliveries import BranchPushed
 from whyred.model.repository import Branch, Commit, PlacedCommit, WaitingCommit
@@ -169,7 +169,8 @@ class CommitHistory:
             if each.forced and (back_to := known.get(each.sha)) and back_to.seq:
                 start = self._rewind(start, back_to.sha, back_to.seq)
         head_pushed_at = next((result.run_created_at for result in head_runs), None)
-        self._append(start, guessed_order(waiting, known, head_pushed_at), branch)
+        line = guessed_order(waiting, known, head_pushed_at)
+        self._append(start, line, branch, after_gaps(start.head, line, waiting))
 
     def _rewind(self, branch: Branch, head: str, seq: int) -> Branch:
         if seq < branch.head_seq:
@@ -181,10 +182,16 @@ class CommitHistory:
             self._store.history(self._name).write_many(deletes=dropped)
         return rewound(branch, head, seq)
 
-    def _append(self, branch: Branch, commits: Sequence[Commit], stored: Branch | None = None) -> None:
+    def _append(
+        self,
+        branch: Branch,
+        commits: Sequence[Commit],
+        stored: Branch | None = None,
+        gaps: Container[str] = (),
+    ) -> None:
         known = self._commits([commit.sha for commit in commits])
         earlier = {sha: seq for sha, commit in known.items() if (seq := commit.seq or commit.dropped_seq)}
-        after, placed = extended(branch, commits, earlier)
+        after, placed = extended(branch, commits, earlier, gaps)
         if after.dropped != branch.dropped:
             self._mark_families(None)
         self._marks.add("held", *known)

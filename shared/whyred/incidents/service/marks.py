@@ -26,6 +26,7 @@ MarkKind = Literal[
     "held",  # a commit has got its place, so its results can be added
     "run",
     "family",
+    "late",  # a family's result may be older than its window; the name is the result's `seq#family`
     "workflow",  # its failing families may have been renamed or removed
     "commit",  # it may have become a wide break, or ceased to be one
     "cause",

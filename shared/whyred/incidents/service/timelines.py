@@ -13,7 +13,7 @@ from whyred.incidents.workflow_file import WORKFLOW_FILE_JOB, workflow_file_resu
 from whyred.logs.service.job_logs import JobLogs
 from whyred.messages.lookups import ResultsNoted
 from whyred.messages.outbox import Outbox
-from whyred.model.family import Family, ResultNote, RunPlace
+from whyred.model.family import Family, ResultNote, RunPlace, Streak
 from whyred.model.repository import Branch
 from whyred.model.result import Outcome, PlacedResult, Result
 from whyred.store.partitions import Store, padded
@@ -21,6 +21,7 @@ from whyred.store.partitions import Store, padded
 _REFRESH_FAMILY = timedelta(days=7)
 _FEWEST_RUNS = 20
 _MOST_RESULTS = 3000
+_MOST_RESULTS_OF_A_STREAK = 1000
 _MOST_TESTS_ASKED = 50
 _MOST_NOTES = 100  # applied at a time
 _LEARNED_LATER = {"ignored", "related", "shards", "unanswered"}
@@ -45,6 +46,8 @@ def add_to_timeline(result: Result, seq: int, branch: str, store: Store, marks: 
     family = known_family(result, branch, store)
     owner = store.families(branch).get(family.renamed_to) if family.renamed_to else family
     if result.outcome is Outcome.FAILED or owner is None or _is_affected_by_a_pass(owner, placed):
+        if owner and _may_be_older_than_window(owner, placed):
+            marks.add("late", f"{seq}#{family.key}")
         marks.add("family", family.key)
         if known := timeline.get(timeline_key(placed)):  # it came before, and more was learned since
             placed = placed.model_copy(update=known.model_dump(include=_LEARNED_LATER))
@@ -101,6 +104,28 @@ def read_window(
     whole = [result for result in results if run_place_of(result) > start] or results
     held = sorted((result for result in whole if branch.holds(result.seq)), key=timeline_key)
     return _with_passes_looked_up(held, family, branch.name, store, logs)
+
+
+def read_streaks(
+    family: Family, streaks: Sequence[Streak], branch: Branch, store: Store, logs: JobLogs
+) -> list[PlacedResult] | None:
+    """Return all results since the pass before the streaks, or None if they are too many or cut a span."""
+    start = min(streak.last_good.run_place if streak.last_good else (0, 0) for streak in streaks)
+    results: list[PlacedResult] = []
+    for key in family.lineage:
+        room = _MOST_RESULTS_OF_A_STREAK - len(results)
+        results += store.timeline(branch.name, key).query(first=padded(*start), limit=room)
+        if len(results) >= _MOST_RESULTS_OF_A_STREAK:
+            return None
+    if any(run_place_of(each) == start and each.outcome is Outcome.FAILED for each in results):
+        return None  # the pass was a re-run's, and what failed before it may have begun earlier
+    held = sorted((result for result in results if branch.holds(result.seq)), key=timeline_key)
+    return _with_passes_looked_up(held, family, branch.name, store, logs)
+
+
+def _may_be_older_than_window(family: Family, result: PlacedResult) -> bool:
+    newest = family.last_trouble
+    return bool(family.troubled and newest and newest[1] - result.run_number >= _FEWEST_RUNS - 1)
 
 
 def _is_affected_by_a_pass(family: Family, result: PlacedResult) -> bool:
