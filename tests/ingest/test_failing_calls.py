@@ -96,6 +96,19 @@ def test_runs_that_cancel_each_other_at_a_steady_pace_have_not_timed_out(blind, 
     assert categories(blind, tmp_path) == []
 
 
+@pytest.mark.parametrize(
+    ("concurrency", "pace", "failures"),
+    [("", 14, 12), ("concurrency: one", 1.7, 12), ("concurrency: one", 14, 0)],
+)
+def test_a_newer_run_explains_a_cancellation_only_if_it_could_have_made_it(
+    blind, tmp_path, concurrency, pace, failures
+):
+    blind.file(CI.path, f"on: push\n{concurrency}\njobs:\n  test:\n    timeout-minutes: 15\n")
+    blind.step({"test": timed_out(minutes=15)}, times=12, minutes=pace)
+    report = replay_history(blind, tmp_path, reconcile=False)
+    assert sum(each["failures"] for each in report["streaks"]) == failures
+
+
 @pytest.mark.parametrize(("sibling", "found"), [("test (b)", ["build"]), ("lint (a)", ["build", "timeout"])])
 def test_only_a_failed_leg_of_its_own_matrix_explains_a_cancellation(blind, tmp_path, sibling, found):
     broken = failed(compile_error("rank", "score_of"), minutes=14.2)

@@ -48,22 +48,31 @@ class CancelledJob:
         return time_limits.timeout_annotation(minutes) if is_limit else None
 
     def _was_replaced(self) -> bool:
-        """Whether a newer run of its workflow and branch may have cancelled it."""
+        """Whether a newer run of its workflow and branch may have cancelled it.
+
+        Only the first of each event can have: a job that outlived that one is not cancelled by its like.
+        """
         run, finished_at = self._run, self._result.finished_at
+        if not time_limits.may_have_concurrency_group(self._job.name, self._workflow_files.values()):
+            return False
         newer = [
             each
             for each in self._store.runs().query(first=padded(run.id + 1), limit=_NEWER_RUNS)
             if (each.workflow_id, each.branch) == (run.workflow_id, run.branch)
             and each.created_at <= finished_at
         ]
-        if any(time_limits.may_have_cancelled(each.created_at, finished_at) for each in newer):
+        queued_at = self._job.created_at or run.created_at
+        first = {each.event: each.created_at for each in reversed(newer) if each.created_at >= queued_at}
+        if any(time_limits.may_have_cancelled(at, finished_at) for at in first.values()):
             return True
         # A job with a concurrency group of its own is replaced only once the newer run has got as far.
-        return any(
-            job.name == self._job.name and time_limits.may_have_cancelled(job.created_at, finished_at)
+        namesakes = (
+            job.created_at
             for each in newer[:_NEWER_RUNS_LISTED]
             for job in self._jobs_of(each.id, attempt=1)
+            if job.name == self._job.name and job.created_at and job.created_at >= queued_at
         )
+        return time_limits.may_have_cancelled(min(namesakes, default=None), finished_at)
 
     def _failed_fast(self) -> bool:
         """Whether the failure of another leg of its matrix may have cancelled it."""

@@ -4,7 +4,7 @@ Only an annotation says why a job was cancelled, and a fine-grained token may no
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
 from whyred.blame.workflows import WorkflowFile
@@ -45,6 +45,14 @@ def is_limit(minutes: int, result: Result, declared: set[int], earlier: Sequence
 def may_have_cancelled(event_at: datetime | None, finished_at: datetime) -> bool:
     """Whether a job ended just after something that cancels jobs, such as the start of a newer run."""
     return event_at is not None and timedelta() <= finished_at - event_at <= _CANCELLED_WITHIN
+
+
+def may_have_concurrency_group(job: str, workflows: Collection[WorkflowFile | None]) -> bool:
+    """It may if a file has one, or the job's own file was not read."""
+    own = [each for file in workflows if file for each in file.definitions_of(job)]
+    return all(each.is_call for each in own) or any(
+        file is None or file.has_concurrency for file in workflows
+    )
 
 
 def may_fail_fast_together(job: str, other: str, workflows: Sequence[WorkflowFile]) -> bool:
