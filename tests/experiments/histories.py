@@ -27,12 +27,14 @@ def add_trials(history, sha, *like):
     )
 
 
-def untested_range(commits=8, guilty=2, *, decoy=None, lost=(), workflow=WORKFLOW, is_answered=True):
-    """`guilty=-1`: the last good commit fails too. The first trial of a commit in `lost` fills its disk."""
+def untested_range(
+    commits=8, guilty=2, *, decoy=None, lost=(), mishap=None, workflow=WORKFLOW, is_answered=True
+):
+    """`guilty=-1`: the last good commit fails too. The first trial of a commit in `lost` ends in `mishap`."""
     history = History()
     history.file(CI.path, workflow)
     history.push()
-    full = history.run(CI, {"test": failed(DISK_FULL, minutes=3)})["jobs"]["test"]
+    full = history.run(CI, {"test": mishap or failed(DISK_FULL, minutes=3)})["jobs"]["test"]
     history.wait(10)
     good = history.push()
     green = history.run(CI, {"test": QUICK})["jobs"]["test"]

@@ -1,12 +1,17 @@
 """Bisections through the real handlers, against the stand-in for GitHub."""
 
 import pytest
+from click.testing import CliRunner
 
 from tests.experiments.histories import QUICK, WORKFLOW, ask, calls, settings, the_incident, untested_range
+from tests.support.failures import pytest_assertion
+from tests.support.history import CI, cancelled, failed
 from tests.support.pipeline import pipeline
+from whyred.blame.sentences import bisection_sentence
 from whyred.errors import WhyredError
 from whyred.experiments.service import bisections
 from whyred.experiments.service.listing import recent_experiments
+from whyred_cli.main import main
 
 DISPATCHES = r"POST \S+/dispatches"
 
@@ -15,6 +20,10 @@ def replaying(history, folder, *, chaos=None, **values):
     return pipeline(
         history, folder, config=settings(**values), reconcile=False, chaos=chaos, strict=not chaos
     )
+
+
+def replies(run):
+    return [call["body"]["text"] for call in run.report()["slack"] if call["body"].get("thread_ts")]
 
 
 def until_first_trial(run):
@@ -55,9 +64,8 @@ def test_a_failure_on_the_last_good_commit_blames_nobody(tmp_path):
 def test_a_failure_that_has_gone_away_blames_nobody_and_the_thread_hears_so(tmp_path):
     with replaying(untested_range(3, guilty=3), tmp_path, confirm=False) as run:
         report, found = run.run().report(), the_incident(run).investigation
+        assert sum("The first bad commit now passes" in text for text in replies(run)) == 1
     assert (found.bisection.state, found.suspects, report["branches_left"]) == ("not_reproduced", (), [])
-    replies = [call["body"]["text"] for call in report["slack"] if call["body"].get("thread_ts")]
-    assert sum("The first bad commit now passes" in text for text in replies) == 1
 
 
 @pytest.mark.parametrize(
@@ -79,6 +87,69 @@ def test_a_refused_dispatch_ends_it_and_the_branch_is_deleted(tmp_path):
         run.github.keep_failing(DISPATCHES, 403)
         assert the_incident(run.run()).investigation.bisection.state == "inconclusive"
         assert (len(calls(run, r"POST \S+/git/refs")), run.report()["branches_left"]) == (1, [])
+
+
+@pytest.mark.parametrize("route", [DISPATCHES, r"GET \S+/attempts/1/jobs"])
+def test_a_call_that_keeps_failing_ends_it_within_the_hour(tmp_path, route):
+    with replaying(untested_range(), tmp_path, confirm=False) as run:
+        run.github.keep_failing(route, 502)
+        shown = the_incident(run.run()).investigation.bisection
+        assert (shown.state, run.report()["branches_left"]) == ("inconclusive", [])
+        assert shown.reason.startswith("GitHub keeps failing")
+        assert sum("gave up" in text for text in replies(run)) == 1
+
+
+def test_a_workflow_that_cannot_be_read_narrows_nothing(tmp_path):
+    with replaying(untested_range(), tmp_path) as run:
+        run.github.keep_failing(r"GET \S+/contents/", 403)
+        assert bisection_sentence(the_incident(run.run()).investigation.bisection).startswith("Not bisected:")
+
+
+def test_branches_that_cannot_be_deleted_are_reported(tmp_path):
+    with replaying(untested_range(decoy=2), tmp_path) as run:
+        run.github.keep_failing(r"DELETE \S+/git/refs", 403)
+        assert sum("2 temporary branches could not be deleted" in text for text in replies(run.run())) == 1
+
+
+def test_a_cancelled_trial_is_tried_again_at_once(tmp_path):
+    history = untested_range(decoy=2, lost=[2], mishap=cancelled("The run was canceled by @ana.", minutes=1))
+    with replaying(history, tmp_path) as run:
+        until_first_trial(run)
+        run.run_for(minutes=10)
+        trials = the_incident(run).investigation.bisection.trials
+        assert [trial.outcome for trial in trials] == ["undecided", "failed", "passed"]
+
+
+def test_a_trial_passes_if_its_test_does_though_another_fails(tmp_path):
+    passed = {"Test": ["tests/test_ledger.py::test_rounding PASSED                    [ 10%]"]}
+    other = failed(pytest_assertion("cart", "test_size"), output=passed, minutes=3)
+    with replaying(untested_range(decoy=2, lost=[1], mishap=other), tmp_path) as run:
+        run.run()
+        [found] = [
+            each.investigation for each in run.workspace().store.incidents().query() if not each.ending
+        ]
+        assert [trial.outcome for trial in found.bisection.trials] == ["failed", "passed"]
+
+
+def test_the_thread_takes_back_a_culprit_whose_own_run_passes(tmp_path):
+    history = untested_range(decoy=2)
+    history.wait(30)
+    history.head = history.shas[2]
+    history.run(CI, {"test": QUICK})
+    with replaying(history, tmp_path) as run:
+        said = replies(run.run())
+    assert ["Culprit" in said[0], *("Do not revert it" in text for text in said[1:2])] == [True, True]
+
+
+def test_a_proof_that_a_person_has_overruled_is_made_again_from_new_runs(tmp_path):
+    with pipeline(untested_range(decoy=2), tmp_path, state=tmp_path / "state", config=settings()) as run:
+        incident, state = the_incident(run.run()).id, ["--state", str(run.services.folder)]
+        assert "bisected already" in CliRunner().invoke(main, ["bisect", incident, *state]).output
+        for words in (["blame", incident, "--nobody"], ["bisect", incident]):
+            assert CliRunner().invoke(main, [*words, *state], env={"WHYRED_USER": "ana"}).exit_code == 0
+        run.run_for(minutes=30)
+        shown = the_incident(run).investigation.bisection
+        assert (shown.started_by, len(shown.trials), len(calls(run, DISPATCHES))) == ("ana", 2, 4)
 
 
 def test_nothing_is_started_for_a_workflow_that_is_not_named(tmp_path):

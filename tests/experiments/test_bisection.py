@@ -20,14 +20,27 @@ from whyred.model.blame import Investigation, Suspect
 from whyred.model.experiments import Bisection, StoredTrial
 
 
-def search(size, outcome_of, suspects=(), most_trials=100):
+def search(size, outcome_of, suspects=(), most_trials=100, **known):
     """Commit 0 is the last good one, and `size` the first bad one."""
     commits = tuple(map(str, range(size + 1)))
-    bisection = Bisection(incident_id="i", branch="main", state="running", commits=commits, started_at=START)
+    bisection = Bisection(
+        incident_id="i",
+        branch="main",
+        state="running",
+        commits=commits,
+        is_prepared=True,
+        started_at=START,
+        **known,
+    )
     while not isinstance(step := next_step(bisection, suspects, most_trials=most_trials), Conclude):
         outcome = outcome_of(int(step.sha))
         trial = StoredTrial(
-            sha=step.sha, outcome=outcome, run_id=1, branch=str(len(bisection.trials)), planned_at=START
+            sha=step.sha,
+            outcome=outcome,
+            run_id=1,
+            is_cleaned_up=True,
+            branch=str(len(bisection.trials)),
+            planned_at=START,
         )
         bisection = bisection.model_copy(update={"trials": (*bisection.trials, trial)})
     bisection = bisection.model_copy(update=step._asdict())
@@ -58,6 +71,32 @@ def test_undecided_trials_never_lead_to_a_false_proof(size, unusable, data):
     found = search(size, breaks_at(guilty, unusable))
     assert str(guilty) in found.bisection.remaining
     assert found.blame is None or (found.suspects[0].sha == str(guilty) and guilty - 1 not in unusable)
+
+
+@given(st.integers(4, 20), st.data())
+def test_a_break_that_was_reverted_within_the_range_is_never_the_culprit(size, data):
+    early, revert = sorted(data.draw(st.sets(st.integers(1, size), min_size=2, max_size=2)))
+    guilty = data.draw(st.sampled_from([at for at in range(1, size + 1) if at not in (early, revert)]))
+    was_broken, suspected = data.draw(st.booleans()), data.draw(st.integers(1, size))
+    found = search(
+        size,
+        lambda at: "failed" if at >= guilty or (was_broken and early <= at < revert) else "passed",
+        (Suspect(sha=str(suspected), reasons=("x",)),),
+        reverts=((str(early), str(revert)),),
+    )
+    assert str(guilty) in found.bisection.remaining
+    assert len(set(tried(found))) == len(tried(found))
+    if was_broken and (early < guilty < revert):
+        assert (found.bisection.state, found.accused) == ("inconclusive", None)
+    else:
+        assert (found.blame, found.suspects[0].sha) == ("proven", str(guilty))
+
+
+@pytest.mark.parametrize("unlucky", range(7))
+def test_a_failure_that_may_be_another_one_has_to_repeat(unlucky):
+    accidents = {unlucky: "failed"}
+    found = search(8, lambda at: accidents.pop(at, breaks_at(7)(at)), failures_needed=2)
+    assert (found.blame, found.suspects[0].sha, tried(found).count(7)) == ("proven", "7", 2)
 
 
 def test_a_right_suspect_is_proven_in_two_runs():

@@ -62,6 +62,7 @@ def news(
     said, due = set(announcement.said or ()), []
     for reply in (
         *_setbacks(announcement, report),
+        *_overturned(announcement, report),
         *findings(announcement, report),
         *calls_for_help(announcement, report, remind_after, escalate_to),
     ):
@@ -102,12 +103,34 @@ def _setbacks(announcement: Announcement, report: IncidentReport) -> Iterator[Du
         yield DueReply(Topic.UNTESTED, f"{Topic.UNTESTED}#{episode}")
 
 
+def _overturned(announcement: Announcement, report: IncidentReport) -> Iterator[DueReply]:
+    """Take back each culprit that the thread has heard of, and that can no longer be one."""
+    found, prefix = report.incident.investigation, _result_key(announcement, BisectionState.PROVEN, "")
+    if not found or found.pending or not found.complete or report.facts.culprit_named_by:
+        return
+    possible = (
+        found.bisection.remaining
+        if found.bisection and found.bisection.is_prepared
+        else [each.sha for each in found.suspects]
+    )
+    for sha in (key.removeprefix(prefix) for key in announcement.said or () if key.startswith(prefix)):
+        if sha not in possible:
+            yield DueReply(Topic.OVERTURNED, f"{Topic.OVERTURNED}#{announcement.episode}#{sha}")
+
+
+def _result_key(announcement: Announcement, state: BisectionState, result: str | int | None) -> str:
+    return f"{Topic.BISECTION}#{announcement.episode}#{state}#{result}"
+
+
 def findings(announcement: Announcement, report: IncidentReport) -> Iterator[DueReply]:
     """Yield what the message shows too. It needs a reply only if it came after the message was posted."""
     found, mention = report.incident.investigation, _mention_key(announcement, report)
     if found and (bisection := found.bisection) and bisection.state in _BISECTION_RESULTS:
-        key = f"{Topic.BISECTION}#{announcement.episode}#{bisection.state}#{len(bisection.trials)}"
-        yield DueReply(Topic.BISECTION, key, replaces=(mention,))
+        last_run = bisection.trials[-1].run_id if bisection.trials else None
+        result = bisection.remaining[0] if bisection.state is BisectionState.PROVEN else last_run
+        yield DueReply(
+            Topic.BISECTION, _result_key(announcement, bisection.state, result), replaces=(mention,)
+        )
     if found and (revert := found.revert) and revert.state is not RevertState.REQUESTED:
         yield DueReply(Topic.REVERT, f"{Topic.REVERT}#{revert.sha}#{revert.state}")
     if report.mentions and (report.facts.accuses or not report.is_taken):

@@ -39,15 +39,15 @@ def _could_matter(edit: Edit, clues: Clues, workflow: WorkflowFile | None) -> bo
     return edit.kind != "housekeeping" and not (edit.is_cosmetic and clues.category == Category.TEST)
 
 
-def reverted_within(diffs: Mapping[str, Diff]) -> set[str]:
-    """Return the commits that were reverted within `diffs` (newest first), with their reverts."""
-    cancelled: set[str] = set()
+def reverted_within(diffs: Mapping[str, Diff]) -> dict[str, str]:
+    """Return the revert of each commit that was reverted within `diffs`, which are given newest first."""
+    reverts: dict[str, str] = {}
     in_effect: dict[ChangedLines, list[str]] = {}
     for sha in reversed(list(diffs)):
         if lines := changed_lines(diffs[sha]):
             opposite = frozenset((path, added, removed) for path, removed, added in lines)
             if opposite != lines and opposite in in_effect:
-                cancelled |= {sha, *in_effect.pop(opposite)}
+                reverts |= dict.fromkeys(in_effect.pop(opposite), sha)
             else:
                 in_effect.setdefault(lines, []).append(sha)  # a merge, and the commit that it brings in
-    return cancelled
+    return reverts

@@ -32,6 +32,7 @@ class _Candidate(NamedTuple):
     diff: Diff
     evidence: list[DiffEvidence]
     could_matter: bool
+    reverted_by: str | None = None
 
     @property
     def best(self) -> int:
@@ -90,13 +91,16 @@ def _candidates(
     commits: Sequence[Commit], diffs: Mapping[str, Diff], clues: Clues, workflow: WorkflowFile | None
 ) -> list[_Candidate]:
     in_order = {commit.sha: diffs.get(commit.sha) or Diff() for commit in commits}
-    reverted = reverted_within(in_order)
+    reverts = reverted_within(in_order)
+    reverted = {*reverts, *reverts.values()}
     at_lines = line_authors({sha: diff for sha, diff in in_order.items() if sha not in reverted}, clues)
     candidates = []
     for commit in commits:
         diff = in_order[commit.sha]
         if commit.sha in reverted:
-            candidates.append(_Candidate(commit, diff, [], could_matter=False))
+            candidates.append(
+                _Candidate(commit, diff, [], could_matter=False, reverted_by=reverts.get(commit.sha))
+            )
             continue
         evidence = evidence_against(diff, clues, at_lines.get(commit.sha, ()))
         # A workflow's filter can be too narrow, and a test can read a document.
@@ -148,4 +152,5 @@ def _suspect(candidate: _Candidate, blame: Blame | None, reasons: tuple[str, ...
         strong=blame == Blame.SUSPECT,
         is_merge=candidate.diff.is_merge,
         could_matter=candidate.could_matter,
+        reverted_by=candidate.reverted_by,
     )

@@ -11,12 +11,15 @@ from whyred.config.experiments import ExperimentSettings
 from whyred.model.blame import BisectionReport, BisectionState, Investigation, Suspect, Trial, TrialOutcome
 from whyred.model.experiments import Bisection
 from whyred.model.incident import Incident, IncidentKind
+from whyred.model.result import Cause
 from whyred.wording import plural
 
 MOST_COMMITS = 250
 TRIES_PER_COMMIT = 2
 MOST_LOST_IN_A_ROW = 3  # undecided trials
 TIME_LIMIT = timedelta(hours=24)
+LONGEST_STALL = timedelta(minutes=30)  # in which GitHub fails every step
+_HIDDEN_BY_A_REVERT = "a commit that was later reverted fails too, and hides the ones before its revert"
 _HINTED, _UNRELATED = 3.0, 0.02  # how likely such a commit is the culprit, beside an ordinary one
 
 
@@ -66,20 +69,31 @@ def first_parent_chain(parents: dict[str, str | None], good: str, bad: str) -> t
     return tuple(reversed(chain))
 
 
+def failures_needed(cause: Cause) -> int:
+    """A failure that is known only by its step or a common line may be another one, so it has to repeat."""
+    return 2 if cause.signature is None or cause.generic else 1
+
+
 def next_step(bisection: Bisection, suspects: Sequence[Suspect], *, most_trials: int) -> TryCommit | Conclude:
     """Decide what follows when no trial is running."""
     commits, (passes, fails) = bisection.commits, _bounds(bisection)
-    if fails == 0:
-        return Conclude(BisectionState.OUTSIDE_CHANGE)
     if passes == fails:
         return Conclude(BisectionState.NOT_REPRODUCED)
+    failed = _seen(bisection, TrialOutcome.FAILED)
     is_parent_good = passes == fails - 1
-    if is_parent_good and any(trial.outcome == TrialOutcome.FAILED for trial in bisection.trials):
-        return Conclude(BisectionState.PROVEN)
+    if is_parent_good and failed.count(fails) >= bisection.failures_needed:
+        return Conclude(BisectionState.PROVEN if fails else BisectionState.OUTSIDE_CHANGE)
     own = bisection.trials[bisection.first_trial :]
     lost = [trial for trial in own if trial.outcome == TrialOutcome.UNDECIDED]
     # The ends' results may be out of date. Each is run again only when it is all that a proof lacks.
-    unknown = range(max(passes, 0) + 1, fails) or [fails if is_parent_good else 0]
+    unknown = list(range(max(passes, 0) + 1, fails)) or [fails if is_parent_good else 0]
+    for stretch in _reverted_stretches(bisection, passes):
+        if stretch[0] in failed:
+            unknown = [at for at in unknown if at not in stretch]
+        elif stretch[0] in unknown and any(at in stretch for at in failed):
+            unknown = [stretch[0]]  # if it passes, that failure counts
+    if not unknown:
+        return Conclude(BisectionState.INCONCLUSIVE, _HIDDEN_BY_A_REVERT)
     usable = [at for at in unknown if sum(trial.sha == commits[at] for trial in lost) < TRIES_PER_COMMIT]
     if not usable or sum(trial in lost for trial in own[-MOST_LOST_IN_A_ROW:]) == MOST_LOST_IN_A_ROW:
         return Conclude(BisectionState.INCONCLUSIVE, lost[-1].reason)
@@ -89,19 +103,30 @@ def next_step(bisection: Bisection, suspects: Sequence[Suspect], *, most_trials:
 
 
 def _bounds(bisection: Bisection) -> tuple[int, int]:
-    """Return the places of the newest commit seen to pass (-1: none) and of the oldest seen to fail.
+    """Return the places of the newest commit seen to pass (-1: none) and of the next seen to fail.
 
     Until a trial fails, the second is the first bad commit's. So they are equal if that commit has passed.
     """
+    passes = max(_seen(bisection, TrialOutcome.PASSED), default=-1)
+    in_doubt = {at for stretch in _reverted_stretches(bisection, passes) for at in stretch}
+    failed = (at for at in _seen(bisection, TrialOutcome.FAILED) if at > passes and at not in in_doubt)
+    return passes, min(failed, default=len(bisection.commits) - 1)
+
+
+def _seen(bisection: Bisection, outcome: TrialOutcome) -> list[int]:
+    """Return the place of each trial with that outcome."""
+    commits = bisection.commits
+    return [commits.index(each.sha) for each in bisection.trials if each.outcome == outcome]
+
+
+def _reverted_stretches(bisection: Bisection, passes: int) -> list[range]:
+    """Return the places that hold a change which is reverted later on, and has not been seen to pass.
+
+    A failure there may be that change's, and so says nothing about the end of the range.
+    """
     place = {sha: at for at, sha in enumerate(bisection.commits)}
-
-    def seen(outcome: TrialOutcome) -> list[int]:
-        return [
-            place[trial.sha] for trial in bisection.trials if trial.outcome == outcome and trial.sha in place
-        ]
-
-    fails = min(seen(TrialOutcome.FAILED), default=len(bisection.commits) - 1)
-    return max((at for at in seen(TrialOutcome.PASSED) if at <= fails), default=-1), fails
+    known = ((place[sha], place[by]) for sha, by in bisection.reverts if {sha, by} <= place.keys())
+    return [range(first, end) for first, end in known if passes < first < end]
 
 
 def _best_trial(
@@ -136,12 +161,17 @@ def report_of(bisection: Bisection) -> BisectionReport:
         commits=len(bisection.commits) - 1,
         remaining=bisection.commits[max(passes, 0) + 1 : fails + 1],
         trials=tuple(
-            Trial(sha=each.sha, outcome=each.outcome, run_id=each.run_id) for each in bisection.trials
+            Trial(sha=each.sha, outcome=each.outcome, run_id=each.run_id)
+            for each in bisection.trials
+            if not each.is_obsolete
         ),
         reason=bisection.reason,
         is_prepared=bisection.is_prepared,
         started_by=bisection.started_by,
         guess=bisection.guess,
+        branches_left=sum(
+            each.outcome != TrialOutcome.RUNNING and not each.is_cleaned_up for each in bisection.trials
+        ),
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from whyred.incidents.families import shard_of
+from whyred.incidents.families import shard_of, split_leg
 from whyred.messages.deliveries import JobPayload
 from whyred.model.blame import TrialOutcome
 from whyred.model.diagnosis import JobDiagnosis
@@ -26,8 +26,17 @@ def incident_of_branch(branch: str) -> str:
 
 
 def watched_jobs(incident: Incident, workflow: str, jobs: Sequence[JobPayload]) -> list[JobPayload]:
-    """Return the job that failed first, with all its shards, since a test can move between them."""
-    return [job for job in jobs if is_watched_job(incident, workflow, job.name)]
+    """Return the job that failed first, with all its shards, since a test can move between them.
+
+    If it was cancelled, the legs of its matrix that failed stand in for it, as after fail-fast.
+    """
+    watched = [job for job in jobs if is_watched_job(incident, workflow, job.name)]
+    stopped = {split_leg(job.name)[0] for job in watched if job.outcome == Outcome.CANCELLED}
+    return watched + [
+        job
+        for job in jobs
+        if job not in watched and job.outcome == Outcome.FAILED and split_leg(job.name)[0] in stopped
+    ]
 
 
 def is_watched_job(incident: Incident, workflow: str, name: str) -> bool:
@@ -40,9 +49,13 @@ def judge_trial(
     diagnoses: Mapping[int, JobDiagnosis],
     *,
     is_finished: bool,
+    has_passed_test: bool = False,
 ) -> TrialVerdict:
-    """Judge by the watched jobs, and by the diagnoses of those that did not pass (by job id)."""
-    if any(_shows_cause(incident, diagnoses[job.id]) for job in jobs if job.id in diagnoses):
+    """Judge by the watched jobs, and by the diagnoses of those that did not pass (by job id).
+
+    `has_passed_test`: a job failed, but its log shows that the incident's test passed.
+    """
+    if any(_shows_cause(incident, job, diagnoses[job.id]) for job in jobs if job.id in diagnoses):
         return TrialVerdict(TrialOutcome.FAILED)
     if not all(job.is_finished for job in jobs) or not (jobs or is_finished):
         return TrialVerdict(TrialOutcome.RUNNING)
@@ -52,7 +65,11 @@ def judge_trial(
         return TrialVerdict(TrialOutcome.PASSED)
     if unread_jobs(jobs, diagnoses):
         return TrialVerdict(TrialOutcome.RUNNING)
-    return TrialVerdict(TrialOutcome.UNDECIDED, "the job failed for another reason")
+    if has_passed_test:
+        return TrialVerdict(TrialOutcome.PASSED)
+    has_failed = any(job.outcome == Outcome.FAILED for job in jobs)
+    reason = "the job failed for another reason" if has_failed else "the job was cancelled"
+    return TrialVerdict(TrialOutcome.UNDECIDED, reason)
 
 
 def unread_jobs(jobs: Sequence[JobPayload], diagnoses: Mapping[int, JobDiagnosis]) -> list[JobPayload]:
@@ -63,14 +80,10 @@ def unread_jobs(jobs: Sequence[JobPayload], diagnoses: Mapping[int, JobDiagnosis
     ]
 
 
-def _shows_cause(incident: Incident, diagnosis: JobDiagnosis) -> bool:
+def _shows_cause(incident: Incident, job: JobPayload, diagnosis: JobDiagnosis) -> bool:
     if incident.cause.signature is None:  # all that is known of it is the step
-        result = diagnosis.evidence.result
-        return (
-            not diagnosis.failures
-            and result.outcome == Outcome.FAILED
-            and result.failed_step == incident.step
-        )
+        is_same_step = diagnosis.evidence.result.failed_step == incident.step
+        return not diagnosis.failures and job.outcome == Outcome.FAILED and is_same_step
     return diagnosis.failure(incident.cause.signature) is not None
 
 

@@ -77,8 +77,9 @@ class Classifier:
     def _read(self, evidence: Evidence, log: LogCopy | None) -> tuple[Diagnosis, set[str]]:
         """Return the diagnosis, and the tests that passed."""
         diagnosis = self._diagnose(evidence, log)
-        # Passes only ever end a branch's incidents, and reading them costs more than the diagnosis.
-        passes = passed_tests(log, with_suites=True) if log and evidence.run.watched else set()
+        # Passes only end a branch's incidents or decide a trial, and cost more to read than the diagnosis.
+        wants_passes = evidence.run.watched or evidence.run.is_trial
+        passes = passed_tests(log, with_suites=True) if log and wants_passes else set()
         if not (globs := self._config.settings_of(*self._outbox.repository.names).junit_artifacts):
             return diagnosis, passes
         reports = JobReports(self._ci, evidence.result, self.report_retries)

@@ -36,9 +36,10 @@ class UnsuccessfulJob:
         """Return evidence to diagnose if the job failed, and its result if it was merely cancelled."""
         job, annotations = self._job, self._annotations()
         result = self._result.model_copy(update={"warnings": count_warnings(annotations)})
-        if not needs_diagnosis(job, annotations):
-            return result
         evidence = evidence_of(job, self._run, result, annotations)
+        if not needs_diagnosis(job, annotations):
+            # A bisection waits for a diagnosis, since a cancelled job may have timed out.
+            return evidence if self._run.is_trial else result
         try:
             was_cut = self._insist(lambda: self._logs.download(job.id), LOG_PATIENCE)
         except Refused as refusal:

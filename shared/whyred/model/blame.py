@@ -28,6 +28,7 @@ class Suspect(Model):
     is_merge: bool = False
     hints: tuple[str, ...] = ()  # evidence that is too weak, or has too close a rival, to blame it
     could_matter: bool = True  # False: it changes only what the failing job does not read
+    reverted_by: str | None = None  # a later commit of the range
 
     @property
     def blame(self) -> Blame | None:
@@ -79,6 +80,7 @@ class BisectionReport(Model):
     is_prepared: bool = True  # False: the workflow and the commits have not been read yet
     started_by: str | None = None  # None: whyred started it
     guess: Suspect | None = None  # the first suspect by the evidence alone, before any trial
+    branches_left: int = 0  # temporary ones that GitHub has not let whyred delete
 
     @property
     def has_ended(self) -> bool:

@@ -13,6 +13,8 @@ class StoredTrial(Trial):
     dispatched_at: datetime | None = None  # set before the call, so the call may not have got through
     is_accepted: bool = False  # GitHub is known to have taken the call
     is_cleaned_up: bool = False  # its branch is gone
+    is_obsolete: bool = False  # of an earlier bisection, and kept only so that its branch is deleted
+    resent_jobs: tuple[int, ...] = ()  # whyred has made up for the webhooks of these
     reason: str = ""  # why it is undecided
 
 
@@ -24,11 +26,14 @@ class Bisection(Model):
     # The last good commit, then each commit up to the first bad one. Each is the first parent of the next.
     commits: tuple[str, ...]
     is_prepared: bool = False  # False: `commits` holds only the two ends so far
+    reverts: tuple[tuple[str, str], ...] = ()  # each commit that is reverted within the range, and its revert
+    failures_needed: int = 1  # on one commit, before anything is concluded from them
     trials: tuple[StoredTrial, ...] = ()
     guess: Suspect | None = None
     started_by: str | None = None
     started_at: datetime
     first_trial: int = 0  # trials before this one were inherited from an earlier bisection
+    stalled_since: datetime | None = None  # GitHub has failed every step since then
     check_at: datetime | None = None  # a message is on its way that will arrive then
 
 

@@ -146,15 +146,17 @@ def bisect(context: ActionContext, incident: Incident, by: str, *, stop: bool = 
     if stop:
         return [stop_bisection(incident, name, store, outbox)]
     require_open(incident)
-    return [start_bisection(incident, name, context.config.experiments, store, outbox)]
+    return [start_bisection(_as_seen(context, incident), name, context.config.experiments, store, outbox)]
 
 
 def revert(context: ActionContext, incident: Incident, by: str) -> Line:
     """Ask for a draft pull request that reverts the culprit, whether whyred or a person named it."""
-    seen = corrected(incident, context.store.handling().get(incident.id) or Handling())
-    return [
-        request_revert(seen, _name_for_github(by), context.config.experiments, context.store, context.outbox)
-    ]
+    seen, name = _as_seen(context, incident), _name_for_github(by)
+    return [request_revert(seen, name, context.config.experiments, context.store, context.outbox)]
+
+
+def _as_seen(context: ActionContext, incident: Incident) -> Incident:
+    return corrected(incident, context.store.handling().get(incident.id) or Handling())
 
 
 def quarantine(context: ActionContext, test: KnownTest, by: str) -> Line:

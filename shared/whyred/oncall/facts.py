@@ -16,7 +16,7 @@ from whyred.model.handling import CulpritNamed, Handling
 from whyred.model.incident import Confirmation, Ending, Incident, IncidentKind, PastEpisode, Progress
 from whyred.oncall.corrected import corrected, named_culprit
 
-NO_CODE_CHANGED = "No code changed: it passed earlier on the same commit"
+NO_CODE_CHANGED = "No code changed: an earlier run on the same commit did not fail this way"
 _WORST_FIRST = list(Progress)
 # What to say of one job, and of several.
 _PROGRESS_WORDS = {

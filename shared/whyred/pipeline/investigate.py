@@ -82,7 +82,7 @@ def _with_experiments(incident: Incident, found: Findings, workspace: Workspace)
     incident = incident.model_copy(update={"investigation": evidence})
     handling = store.handling().get(incident.id)
     if run := store.runs().get(padded(incident.sample.run_id)):
-        runner = TrialRunner(incident, run, store, workspace.ci, workspace.forge, outbox)
+        runner = TrialRunner(incident, run, store, workspace.ci, workspace.forge, workspace.logs, outbox)
         # The evidence says which commit to try first, so it is worth a short wait.
         is_ready = evidence.complete or found.failed_tries >= _TRIES_BEFORE_BISECTING
         may_start = is_ready and not (handling and named_culprit(incident, handling))

@@ -108,6 +108,7 @@ class Topic(StrEnum):
     STILL_OPEN = "still-open"  # follows a retraction, because an edit notifies nobody
     RELAPSE = "relapse"
     BISECTION = "bisection"
+    OVERTURNED = "overturned"  # later results cleared the culprit that a bisection had named
     REVERT = "revert"
     MENTION = "mention"  # the message has come to mention someone, by an edit
     REMINDER = "reminder"

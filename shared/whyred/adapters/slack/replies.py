@@ -11,6 +11,7 @@ from whyred.model.incident import Progress
 from whyred.ports.channel import Topic
 
 _FATES: dict[str | None, str] = {"skipped": "is now skipped", "ignored": "is now allowed to fail"}
+_OVERTURNED = "Correction: later results clear the commit that the bisection named. Do not revert it."
 
 
 def reply(topic: Topic, view: IncidentView, mentions: Sequence[str] = (), *, alone: bool) -> SlackMessage:
@@ -23,6 +24,7 @@ def reply(topic: Topic, view: IncidentView, mentions: Sequence[str] = (), *, alo
         Topic.STILL_OPEN: lambda: still_open_reply(view, alone=alone),
         Topic.RELAPSE: lambda: relapse_reply(view),
         Topic.BISECTION: lambda: bisection_reply(view, alone=alone),
+        Topic.OVERTURNED: lambda: _reply(view, _OVERTURNED, alone),
         Topic.REVERT: lambda: _reply(view, view.revert(), alone),
         Topic.MENTION: lambda: _reply(view, _blame(view), alone),
         Topic.REMINDER: lambda: reminder(view, alone=alone),

@@ -7,9 +7,11 @@ from whyred.blame.workflows import parse_workflow
 from whyred.config.experiments import ExperimentSettings
 from whyred.errors import TryLater
 from whyred.experiments.bisection import (
+    LONGEST_STALL,
     TIME_LIMIT,
     Conclude,
     dry_run_reason,
+    failures_needed,
     first_parent_chain,
     next_step,
     objection_to_bisecting,
@@ -28,7 +30,7 @@ from whyred.experiments.trials import trial_branch
 from whyred.messages.outbox import Outbox
 from whyred.model.blame import BisectionState, Investigation, TrialOutcome
 from whyred.model.experiments import Bisection, Requests, StoredTrial
-from whyred.ports.refusals import Refused
+from whyred.ports.refusals import RateLimited, Refused
 from whyred.store.partitions import Store
 from whyred.telemetry import logger
 from whyred.wording import one_line
@@ -51,11 +53,13 @@ class Bisector:
             self._stop_if_due(requests)
             self._begin_if_due(requests, may_start)
             self._step()
+            failure = None
         except TryLater as error:
             logger.info("The bisection of %s waits: %s", self._incident.id, error)
+            failure = error
         if self._stored is None:
             return None
-        bisection = self._stored
+        bisection = self._give_up_if_stalled(self._stored, failure)
         bisection = self._save(
             bisection, trials=tuple(clean_up(t, self._runner.forge) for t in bisection.trials)
         )
@@ -71,15 +75,28 @@ class Bisector:
             reason = "a person stopped it"
         elif not self._has_present_range(bisection):
             reason = reason or "later results changed the range"
-        elif self._store.now() - bisection.started_at > TIME_LIMIT:
-            reason = "it has taken a whole day"
         if reason:
             self._conclude(bisection, Conclude(BisectionState.STOPPED, reason))
+        elif self._store.now() - bisection.started_at > TIME_LIMIT:
+            self._conclude(bisection, Conclude(BisectionState.INCONCLUSIVE, "it has taken a whole day"))
+
+    def _give_up_if_stalled(self, bisection: Bisection, failure: TryLater | None) -> Bisection:
+        """A rate limit ends by itself, but a call that fails may fail for ever."""
+        if bisection.state != BisectionState.RUNNING or isinstance(failure, RateLimited):
+            return bisection
+        if failure is None:
+            trial = _running_trial(bisection)
+            return bisection if trial and not trial.is_accepted else self._save(bisection, stalled_since=None)
+        since = bisection.stalled_since or self._store.now()
+        if self._store.now() - since < LONGEST_STALL:
+            return self._save(bisection, stalled_since=since)
+        reason = one_line(f"GitHub keeps failing: {failure}", 200)
+        return self._conclude(bisection, Conclude(BisectionState.INCONCLUSIVE, reason))
 
     def _begin_if_due(self, requests: Requests, may_start: bool) -> None:
         incident, earlier, start = self._incident, self._stored, requests.start_bisection
         is_current = earlier is not None and self._has_present_range(earlier)
-        if earlier and is_current and earlier.state in (BisectionState.RUNNING, BisectionState.PROVEN):
+        if earlier and is_current and earlier.state == BisectionState.RUNNING:
             return
         if start and earlier and start.at <= earlier.started_at:
             start = None  # it was answered
@@ -87,17 +104,20 @@ class Bisector:
         objection = objection_to_bisecting(incident, self._runner.run.workflow, self._settings)
         if incident.last_good is None or objection or not (start or is_due):
             return
-        # Earlier trials of this range are facts, unless they cleared every commit.
-        # Others stay only so that their branches are deleted.
+        # Earlier trials of this range are facts, unless they cleared every commit or their proof is doubted.
         trials = earlier.trials if earlier else ()
-        if not (earlier and is_current and report_of(earlier).remaining):
-            trials = tuple(undecided(trial, "it belongs to an earlier bisection") for trial in trials)
+        if not (
+            earlier and is_current and earlier.state != BisectionState.PROVEN and report_of(earlier).remaining
+        ):
+            obsolete = {"is_obsolete": True, "outcome": TrialOutcome.UNDECIDED}
+            trials = tuple(trial.model_copy(update=obsolete) for trial in trials)
         self._save(
             Bisection(
                 incident_id=incident.id,
                 branch=incident.branch,
                 state=BisectionState.RUNNING,
                 commits=(incident.last_good.sha, incident.first_bad.sha),
+                failures_needed=failures_needed(incident.cause),
                 trials=trials,
                 first_trial=len(trials),
                 guess=next((first for first in self._evidence.suspects[:1] if first.blame), None),
@@ -133,7 +153,8 @@ class Bisector:
         if chain is None:
             reason = "the last good commit is not among the first parents of the first bad one"
             return self._conclude(bisection, Conclude(BisectionState.SKIPPED, reason))
-        return self._save(bisection, commits=chain, is_prepared=True)
+        reverts = tuple((each.sha, each.reverted_by) for each in self._evidence.suspects if each.reverted_by)
+        return self._save(bisection, commits=chain, reverts=reverts, is_prepared=True)
 
     def _plan_trial(self, bisection: Bisection) -> Bisection:
         settings, now = self._settings, self._store.now()

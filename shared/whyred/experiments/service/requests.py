@@ -22,9 +22,16 @@ def start_bisection(
     objection = objection_to_bisecting(incident, run.workflow, settings) if run else "its run is too old"
     if objection:
         raise CannotAct(f"Incident {incident.id} cannot be bisected: {objection}")
-    shown = incident.investigation.bisection if incident.investigation else None
-    if shown and shown.state == BisectionState.PROVEN:
-        return f"It has been bisected already: the culprit is {shown.remaining[0][:7]}."
+    found = incident.investigation
+    shown = found.bisection if found else None
+    if (
+        found
+        and found.accused
+        and shown
+        and shown.state == BisectionState.PROVEN
+        and found.accused.sha in shown.remaining
+    ):
+        return f"It has been bisected already: the culprit is {found.accused.sha[:7]}."
     if shown and shown.state == BisectionState.RUNNING:
         return "It is being bisected already."
     _request(

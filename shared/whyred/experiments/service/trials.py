@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from whyred.errors import TryLater
-from whyred.experiments.trials import judge_trial, unread_jobs, watched_jobs
-from whyred.messages.deliveries import JobCompleted, RunPayload
+from whyred.experiments.trials import is_watched_job, judge_trial, unread_jobs, watched_jobs
+from whyred.logs.service.job_logs import JobLogs
+from whyred.messages.deliveries import JobCompleted, JobPayload, RunPayload
 from whyred.messages.outbox import Outbox
 from whyred.model.blame import TrialOutcome
 from whyred.model.experiments import StoredTrial
@@ -32,6 +33,7 @@ class TrialRunner:
     store: Store
     ci: Ci
     forge: Forge
+    logs: JobLogs
     outbox: Outbox
 
     def needs_dispatch(self, trial: StoredTrial) -> bool:
@@ -58,14 +60,26 @@ class TrialRunner:
         jobs = watched_jobs(self.incident, self.run.workflow, self.ci.jobs(run.id, 1))
         stored = self.store.diagnoses().get_many(padded(job.id) for job in jobs if job.is_finished)
         diagnoses = {diagnosis.evidence.result.job_id: diagnosis for diagnosis in stored.values()}
-        verdict = judge_trial(self.incident, jobs, diagnoses, is_finished=run.is_finished)
+        has_passed_test = any(self._has_passed_test(job) for job in jobs if job.id in diagnoses)
+        verdict = judge_trial(
+            self.incident, jobs, diagnoses, is_finished=run.is_finished, has_passed_test=has_passed_test
+        )
         for job in unread_jobs(jobs, diagnoses) if verdict.outcome == TrialOutcome.RUNNING else ():
             waited = self.store.now() - (job.completed_at or run.updated_at)
             if waited >= READ_WITHIN:
-                return undecided(trial, "the job was cancelled, or its log could not be read")
-            if waited >= _WEBHOOK_DELAY:  # its webhook was lost
+                return undecided(trial, "the job's log could not be read")
+            # Its webhook was lost. Once only: what comes of the message leads back here.
+            if waited >= _WEBHOOK_DELAY and job.id not in trial.resent_jobs:
                 self.outbox.to_download(JobCompleted(**self.outbox.envelope, job=job))
+                trial = trial.model_copy(update={"resent_jobs": (*trial.resent_jobs, job.id)})
         return trial.model_copy(update=verdict._asdict())
+
+    def _has_passed_test(self, job: JobPayload) -> bool:
+        """Another leg's pass says nothing: the failure may be this one's alone."""
+        cause = self.incident.cause
+        if not (cause.test and is_watched_job(self.incident, self.run.workflow, job.name)):
+            return False
+        return cause.test in self.logs.passed_tests(job.id)
 
     def _run_of(self, trial: StoredTrial) -> RunPayload | None:
         if trial.run_id:
