@@ -78,6 +78,20 @@ def test_green_is_a_fix_only_if_the_step_still_runs(tmp_path, result, ending):
     assert incidents(history, tmp_path, "ending") == [(ending,)]
 
 
+def test_a_test_whose_subtest_fails_is_not_stored_as_passed(tmp_path):
+    history, test = History(), "tests/test_units.py::Units::test_symbols"
+    output = [
+        f"{test} PASSED",
+        f"SUBFAILED(unit='s') {test} - AssertionError",
+        "tests/test_units.py::test_b PASSED",
+    ]
+    history.push()
+    job = history.run(CI, {"test": failed(output={"Test": output})})["jobs"]["test"]
+    with pipeline(history, tmp_path, reconcile=False) as run:
+        passed = run.run().workspace().logs.passed_tests(job["id"])
+    assert (test in passed, "tests/test_units.py::test_b" in passed) == (False, True)
+
+
 def test_a_test_seen_to_pass_is_fixed_though_its_job_stays_red(tmp_path):
     history, _ = broken_history()
     passed = {"Test": ["tests/test_ledger.py::test_rounding PASSED                    [ 10%]"]}

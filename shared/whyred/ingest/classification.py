@@ -81,7 +81,7 @@ class Classifier:
         wants_passes = evidence.run.watched or evidence.run.is_trial
         passes = passed_tests(log, with_suites=True) if log and wants_passes else set()
         if not (globs := self._config.settings_of(*self._outbox.repository.names).junit_artifacts):
-            return diagnosis, passes
+            return diagnosis, passes - set(diagnosis.tests)  # pytest passes a test whose subtests fail
         reports = JobReports(self._ci, evidence.result, self.report_retries)
         report = reports.read(reports.artifacts(globs, uploads_in(log or ())))
         merged = with_report(diagnosis, report)

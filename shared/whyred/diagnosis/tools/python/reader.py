@@ -15,6 +15,8 @@ _PLACE = Pattern(r"^(?P<file>(?:[A-Za-z]:)?[^\s:]+\.\w+):(?P<line>\d+):(?: in \S
 _FRAME = Pattern(r'^File "(?P<file>[^"]+)", line (?P<line>\d+)')
 _RERUN = Pattern(r"^RERUN (?P<test>\S+::.*)|^(?P<test_2>\S+::.*?) RERUN")
 _PASSED = re.compile(r"PASSED (\S+::.*)|(\S+::.*?) PASSED")
+_SUBTEST = re.compile(r"^([^\s\[]+(?:\[.*?\])?) [\[(].*[\])]$")  # `test_total [two items] (n=2)`
+_LONGEST_TITLE = 1000
 _DOCTEST = ("Expected", "UNEXPECTED EXCEPTION", "Differences", "[XPASS(strict)]")
 _LIBRARY = ("site-packages", "dist-packages", "/lib/python", "\\lib\\", "<")
 _TRACEBACK = "Traceback (most recent call last)"
@@ -40,7 +42,8 @@ def read_pytest(report: RunnerOutput) -> Iterator[FailedTest]:
         waiting[rest.replace("::", ".") or file].append(test)
     for hit in report.hits("pytest-section"):
         title = hit.fields()["test"]
-        key = next((one for one in (title, title.replace("\\", "/")) if one in waiting), None)
+        titles = (title, title.replace("\\", "/"), _SUBTEST.sub(r"\1", title[:_LONGEST_TITLE]))
+        key = next((one for one in titles if one in waiting), None)
         if key is None:
             yield from _unlisted_pytest(report, hit, title)
         elif waiting[key]:

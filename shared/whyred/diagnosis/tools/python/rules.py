@@ -46,11 +46,15 @@ RULES = (
             r"^(?:FAILED|ERROR) (?:\[[\d.]+s\] )?(?P<test>[^\s:]+\.\w+::[^\s\[]+(?:\[.*?\])?)(?: - "
             r"(?P<message>.*)| *\[ *\d+%\])?$",
             r"^ERROR (?P<test>[^\s:]+\.py)(?: - (?P<message>.*))?$",
+            r"^(?:SUBFAILED[\[(].*?[\])]|(?:[\[(].*?[\])] )?SUBFAIL) "
+            r"(?P<test>[^\s:]+\.py::[^\s\[]+(?:\[.*?\])?)(?: - (?P<message>.*))?$",
             r"^(?P<test>[^\s:]+\.\w+::[^\s\[]+(?:\[.*\])?) (?:<- \S+ )?(?:FAILED|ERROR)\b",
         ),
         matches=(
             "FAILED tests/test_cart.py::TestCart::test_total[two items] - assert 3 == 4",
             "ERROR tests/test_cart.py - ImportError: no cart",
+            "SUBFAILED[two items] (n=2) tests/test_cart.py::TestCart::test_total - assert 3 == 4",
+            "(n=2) SUBFAIL tests/test_cart.py::test_total",
             "tests/test_cart.py::test_total FAILED      [ 50%]",
         ),
         ignores=("tests/test_cart.py::test_error[FAILED] PASSED",),
