@@ -26,7 +26,7 @@ _HEADLINES = {
     Category.TEST: "The test run fails",
     Category.BUILD: "The build fails",
     Category.LINT: "A check fails",
-    Category.DEPENDENCY: "A dependency does not install",
+    Category.DEPENDENCY: "A module is missing or does not install",
     Category.INFRA: "Infrastructure failure",
     Category.TIMEOUT: "A job times out",
     Category.CONFIG: "The CI set-up is broken",

@@ -80,7 +80,7 @@ def test_an_unknown_cause_says_so_with_the_job_and_step():
     ("fields", "sentence"),
     [
         ({"last_good": point(5)}, "No code changed"),
-        ({}, "No commit looks related."),
+        ({}, "No commit stands out."),
         ({"cause": Cause(category="infra", line="no route to host")}, "No commit is blamed"),
         ({"last_good": None}, "No earlier pass is known"),
         ({"investigation": Investigation(subject="", complete=False)}, "could not all be read"),
@@ -128,7 +128,7 @@ def test_the_only_commit_in_range_is_not_called_unrelated():
     text = shown(
         incident(investigation=Investigation(subject="", commits=1, suspects=(Suspect(sha=sha(5)),)))
     )
-    assert "No commit looks related" not in text
+    assert "No commit stands out" not in text
     assert text.lower().count("only commit") == 1
 
 

@@ -76,6 +76,16 @@ EXPLAINED = {
         {"tools/install.sh": patch("fetch ccache -b v4.8", "fetch ccache -b v4.9")},
         "moves `ccache` from v4.8 to v4.9 in `tools/install.sh`",
     ),
+    "rejected option": (
+        build("cc: error: unrecognized command-line option '-fno-spin'"),
+        {"configure.ac": patch("", 'CFLAGS="$CFLAGS -fno-spin"')},
+        "adds `-fno-spin` to `configure.ac`",
+    ),
+    "dropped option": (
+        Cause(category="config", line="pack: error: unrecognized arguments: --level"),
+        {"pack/main.py": patch('parser.add_argument("--level")', "")},
+        "removes `--level` from `pack/main.py`",
+    ),
     "variable": (
         Cause(category="config", line="deploy.sh: line 3: DEPLOY_KEY: unbound variable"),
         {".github/workflows/ci.yml": patch("  DEPLOY_KEY: x", "  # DEPLOY_KEY: x")},
@@ -207,6 +217,47 @@ def test_a_warning_near_the_error_is_no_evidence_unless_warnings_fail_the_build(
     change = {"src/old.c": patch("", "int spare_slot = 0;")}
     assert first(build("error: the link failed"), BYSTANDER, change, excerpt=excerpt)[1] is None
     assert first(build("cc1: warnings being treated as errors"), BYSTANDER, change, excerpt=excerpt)[0] == "1"
+
+
+def test_the_warnings_that_pytest_sums_up_are_no_evidence():
+    excerpt = [
+        "===== warnings summary =====",
+        "src/old.py:1",
+        "  src/old.py:1: DeprecationWarning: soon gone",
+    ]
+    assert first(failing("test_x"), BYSTANDER, {"src/old.py": hunk("+x = 1")}, excerpt=excerpt)[1] is None
+
+
+def test_the_stack_of_another_of_the_incidents_tests_is_evidence():
+    output, change = (
+        ["panic: boom", "\tledger/sums.go:25 +0x1e"],
+        {"ledger/sums.go": hunk("+x := y[0]", at=25)},
+    )
+    assert first(failing("TestA"), BYSTANDER, change, output=output, tests=["TestB"]) == ("1", "possibly")
+    assert first(failing("TestA"), BYSTANDER, change, output=output)[1] is None
+
+
+def test_a_linters_update_comes_before_a_change_elsewhere_in_the_file():
+    cause = Cause(category="lint", line="shop/cart.py:230:12: E721 Do not compare types", file="shop/cart.py")
+    changes = {"shop/cart.py": patch("a", "b")}, {"requirements.txt": patch("ruff==0.1.0", "ruff==0.2.0")}
+    assert first(cause, *changes, reproduce="ruff check shop/cart.py")[0] == "1"
+
+
+def test_the_go_package_that_fails_is_not_a_dependency():
+    change = {"tools/go.mod": patch("\texample.org/acme/rocket v1.9.0", "\texample.org/acme/rocket v1.9.1")}
+    assert (
+        first(failing("TestA"), BYSTANDER, change, excerpt=["FAIL\texample.org/acme/rocket\t0.03s"])[1]
+        is None
+    )
+
+
+def test_source_code_can_cause_a_failed_import():
+    cause = Cause(category="dependency", line="ModuleNotFoundError: No module named 'widgets'")
+    changes = (
+        {"pyproject.toml": patch("line-length = 90", "line-length = 99")},
+        {"shop/a.py": patch("a", "b")},
+    )
+    assert first(cause, *changes)[1] is None
 
 
 def test_the_excerpt_gives_clues_but_not_from_what_passed():

@@ -120,6 +120,10 @@ def find_clues(
     subjects = {folded(name): f"{name}::tests" for name in _INLINE_TESTS.findall("\n".join(failed))}
     subjects |= _subjects([*sorted(error.paths), *sorted(names), *sorted(nearby.paths if failed else ())])
     source = quoted_source(around, {place.line for place in places})
+    rest = tuple(telling_lines(map(_tidied, output), warnings_fail=warnings_fail))[-_MOST_OUTPUT_LINES:]
+    if len(failed) > 1:  # the stack of another of its tests may show where it goes wrong
+        frames = [place for place in _places([], rest) if place.path not in {each.path for each in places}]
+        places += tuple(place._replace(is_error=False) for place in frames if not _is_test_file(place.path))
     return Clues(
         category=cause.category,
         text="\n".join(said),
@@ -131,12 +135,16 @@ def find_clues(
         workflow_path=workflow_path.partition("@")[0] if workflow_path else None,
         places=places,
         source=frozenset("".join(line.split()) for line in source),
-        output=tuple(telling_lines(map(_tidied, output), warnings_fail=warnings_fail))[-_MOST_OUTPUT_LINES:],
+        output=rest,
         job=job,
         directory=directory,
         has_subject=bool(failed or (file and _is_ours(file))),
         file=file or (cause.test or "").partition("::")[0],
     )
+
+
+def _is_test_file(path: str) -> bool:
+    return bool(_TEST_AFFIX.search(stem_of(path)))
 
 
 def _test_function(test: str) -> str:

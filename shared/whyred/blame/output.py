@@ -63,10 +63,14 @@ def telling_lines(
     lines: Iterable[str], *, keep: Sequence[str] = (), warnings_fail: bool = False
 ) -> Iterator[str]:
     """Leave out progress and warnings. A warning stays if it is in `keep`, or if warnings fail the job."""
-    in_warning = False
+    in_warning = in_summary = False
     for whole in lines:
         line = whole[:_LONGEST_LINE]
         is_kept = any(text in line for text in keep)
+        if line.startswith("===="):  # a heading of pytest's
+            in_summary = " warnings summary " in line
+        if in_summary and not is_kept:
+            continue
         if not (is_kept or warnings_fail) and _WARNING.search(line) and not _ERROR.search(line):
             in_warning = True
         elif is_kept or not (in_warning and _BELOW_A_WARNING.match(line) and not _ERROR.search(line)):

@@ -11,6 +11,9 @@ from whyred.category import Category
 _MOST_FILES_LISTED = 300  # GitHub lists no more of one commit at a time
 _FRONT_END = re.compile(r"\.(?:s?css|sass|less|[jt]sx|vue|svelte)$")
 _BACK_END = re.compile(r"\.(?:py|go|rs|java|kt|[ch](?:pp|c)?)$")
+_FAILED_IMPORT = re.compile(
+    r"(?i)no module named|ImportError|cannot (?:load such file|find (?:module|package))"
+)
 _READS_DOCS = re.compile(r"(?i)\b(?:docs?|doctests?|sphinx|mkdocs|markdown\w*|spell\w*|links?|site|book)\b")
 
 
@@ -32,7 +35,8 @@ def _could_matter(edit: Edit, clues: Clues, workflow: WorkflowFile | None) -> bo
         return edit.kind != "housekeeping" and (edit.kind != "docs" or not clues.has_subject)
     if edit.kind == "docs":
         return bool(_READS_DOCS.search(f"{clues.job} {clues.text}"))
-    if clues.category == Category.DEPENDENCY and not clues.has_subject:  # installing reads no source code
+    is_installing = clues.category == Category.DEPENDENCY and not _FAILED_IMPORT.search(clues.text)
+    if is_installing and not clues.has_subject:  # that reads no source code
         return edit.kind not in ("code", "housekeeping")
     if _FRONT_END.search(edit.path) and clues.is_elsewhere(edit.path) and _BACK_END.search(clues.file):
         return False

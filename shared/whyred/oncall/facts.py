@@ -259,10 +259,10 @@ def _why_no_suspect(incident: Incident, named: CulpritNamed | None) -> str | Non
     if not found.complete:
         return "The commits could not all be read from GitHub yet"
     if incident.last_good is None:
-        return "No earlier pass is known, and no commit looks related"
+        return "No earlier pass is known, and no commit stands out"
     if found.commits == 1:
         return "The only commit in range shows no link to the error"
-    return "No commit looks related"
+    return "No commit stands out"
 
 
 def _why_trials_blame_nobody(bisection: BisectionReport) -> str | None:

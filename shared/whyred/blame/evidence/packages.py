@@ -14,10 +14,10 @@ from whyred.blame.names import file_name, folded, folder_of, is_distinctive
 from whyred.category import Category
 
 _MOST_CHANGES = 300  # of one commit; a lock file can move thousands
-# What a build tool says about the plugin that it was running. The plugin only reports the error.
+# What a build tool says about the plugin or the project's own package that it was running.
 _REPORTER = re.compile(
     r"Failed to execute goal \S+|on project \S+|Rule \d+: \S+|\[Help \d\] http.*"
-    r"|To see the full stack.*|Re-run Maven.*|mvn <\w+> -rf.*"
+    r"|To see the full stack.*|Re-run Maven.*|mvn <\w+> -rf.*|^FAIL\s+\S+"
 )
 _FRAME = re.compile(r"\s*(?:\[\w+\]\s+)?(?:at |File \"|from )|\S*(?:site-packages|node_modules)/\S+:\d")
 # An import path, a class name or a package's folder.
@@ -146,7 +146,9 @@ def _unlinked(change: PackageChange, clues: Clues, nearness: float) -> DiffEvide
         weight += 8
     reporters = " ".join([*_REPORTER.findall(clues.text), *clues.nearby.tools, clues.job]).lower()
     if is_tool and clues.category != Category.TEST and change.artifact.lower() in reporters:
-        return DiffEvidence(42, "package", f"{change.description}, which reports the error", change.path)
+        # A new version finds fault with old code, which a change elsewhere in the file seldom does.
+        weight = 62 if clues.category == Category.LINT and clues.places else 42
+        return DiffEvidence(weight, "package", f"{change.description}, which reports the error", change.path)
     return DiffEvidence(round(weight * nearness), "package", change.description, change.path)
 
 

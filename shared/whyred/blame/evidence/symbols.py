@@ -11,6 +11,7 @@ from whyred.blame.names import IDENTIFIER, file_name, folded, folder_of, is_code
 from whyred.category import Category
 
 _MANY_TESTS = 3
+_FAINTEST = 5
 _QUALIFIED = re.compile(r"(?<![\w/])(\w+)(?:\.|::)(\w+)\b(?![:/])")
 _DEFINES = (
     r"\b(?:def|fn|func|function|fun|class|struct|enum|trait|interface|type|define|export (?:const|let|var))\b"
@@ -52,7 +53,7 @@ def changed_symbols(edits: Sequence[Edit], clues: Clues) -> Iterator[DiffEvidenc
             # A plain word is also the name of local variables that have nothing to do with the error.
             is_placed = is_named or name in members or any(f"'{each}'" in clues.text for each in around)
             if not (is_code_shaped(name) or is_placed or _matches(_TOP_LEVEL, name, edit.removed)):
-                weight -= 30
+                weight = max(weight - 30, _FAINTEST)
             yield DiffEvidence(weight, "symbol", reason, edit.path)
         for name in around:
             if test := clues.subjects.get(folded(name)):

@@ -24,6 +24,10 @@ _MISSING_KEY = re.compile(
     r"(?i)(?:KeyError|key not found|undefined (?:array )?(?:key|index)|no such (?:key|column|table)"
     r"|(?:missing|unknown) (?:required )?(?:key|field|property|column))\W{1,4}([\w.-]+)"
 )
+_REJECTED_OPTION = re.compile(
+    r"(?i)(?:unrecogni[sz]ed|unknown|unexpected|invalid|unsupported|no such|bad) (?:[\w-]+ ){0,2}"
+    r"(?:option|argument|flag|switch)s?:? [`'\"\u2018]?(--?[a-z][\w+-]+)"
+)
 _SENTENCE = 14  # characters; from this length on, a string with a space is not there by chance
 
 
@@ -36,6 +40,7 @@ def changed_values(edits: Sequence[Edit], clues: Clues) -> Iterator[DiffEvidence
             yield from _strings(edit, text)
             yield from _messages(edit, around)
             yield from _keys(edit, text)
+            yield from _options(edit, clues.text)
             if clues.category == Category.TEST:
                 yield from _numbers(edit, text)
 
@@ -75,6 +80,16 @@ def _keys(edit: Edit, text: str) -> Iterator[DiffEvidence]:
         elif any(map(reads.search, edit.added)) and not any(map(reads.search, edit.removed)):
             reason = f"begins to read the key `{key}` in `{edit.path}`"
             yield DiffEvidence(weight - 15, "value", reason, edit.path)
+
+
+def _options(edit: Edit, text: str) -> Iterator[DiffEvidence]:
+    """Find where a commit begins to pass an option that a tool rejects, or stops defining it."""
+    for option in _REJECTED_OPTION.findall(text):
+        whole = re.compile(rf"(?<![\w-]){re.escape(option)}(?![\w-])")
+        was, is_now = any(map(whole.search, edit.removed)), any(map(whole.search, edit.added))
+        if was != is_now:
+            change = f"adds `{option}` to" if is_now else f"removes `{option}` from"
+            yield DiffEvidence(85 if is_now else 72, "value", f"{change} `{edit.path}`", edit.path)
 
 
 def _numbers(edit: Edit, text: str) -> Iterator[DiffEvidence]:
