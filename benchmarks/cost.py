@@ -18,7 +18,7 @@ from benchmarks.scale_meter import metered_replay
 from whyred.ports.storage import QueueName
 
 SIZES = (1_000, 100_000, 1_000_000)  # jobs a day
-MOST_DOLLARS_A_MILLION = 13
+MOST_DOLLARS_A_MILLION = 12
 BUSIEST_HOUR = 2  # times the day's average; assumed, since the made-up day is even
 COLUMNS = (
     *("invocations", "table_reads", "read_units", "table_writes", "write_units", "table_bytes"),
