@@ -42,6 +42,16 @@ def test_a_failure_that_is_later_than_the_whole_window_is_counted_and_moves_the_
     report = replay_history(history, tmp_path, config=config, reconcile=False)
     assert [(each["first_bad_sha"], each["failures"]) for each in report["streaks"]] == [(shas[0], 30)]
     assert [each["first_bad_sha"] for each in report["incidents"]] == shas[:1]
+    assert "failures in 27 min" in str(report["slack"][-1])
+
+
+def test_a_pass_that_is_later_than_the_whole_window_cuts_the_streak(tmp_path):
+    history, red = History(), failed(ROUNDING, minutes=1)
+    history.step({"test": Result(minutes=1)})
+    shas = [history.step({"test": Result(minutes=60) if n == 3 else red}, minutes=1) for n in range(30)]
+    config = DEFAULT_CONFIG + "[thresholds]\nwindow_commits = 20\n"
+    report = replay_history(history, tmp_path, config=config, reconcile=False)
+    assert [(each["first_bad_sha"], each["failures"]) for each in report["streaks"]] == [(shas[4], 26)]
 
 
 @pytest.mark.parametrize(("is_lost", "blame"), [(False, "suspect"), (True, None)])

@@ -53,7 +53,7 @@ def _with_failure(
         family=series.name,
         branch=branch,
         jobs=tuple(sorted({result.job for result in current.failed})),
-        first_bad=streak.first_bad if streak else current.point,
+        first_bad=streak.first_bad.seen_by(current.point.at) if streak else current.point,
         last_bad=current.point,
         last_good=streak.last_good if streak else last_good,
         failures=streak.failures + (current.point.order > streak.last_bad.order) if streak else 1,

@@ -35,6 +35,10 @@ class Point(Model):
         """Sorts the results of different workflows."""
         return self.seq, self.run_created_at, self.attempt
 
+    def seen_by(self, moment: datetime) -> "Point":
+        """A first failure's run may be slow, and then the branch was red since a later one's ended."""
+        return self.model_copy(update={"at": moment}) if moment < self.at else self
+
     def is_after(self, other: "Point") -> bool:
         if self.seq != other.seq:
             return self.seq > other.seq

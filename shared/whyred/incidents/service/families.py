@@ -15,7 +15,7 @@ from whyred.incidents.service.timelines import read_streaks, read_window
 from whyred.incidents.wide_breaks import Width, judge_width, starts_by_commit, with_width
 from whyred.logs.service.job_logs import JobLogs
 from whyred.messages.outbox import Outbox
-from whyred.model.family import Family, FamilyState, RunPlace, Start
+from whyred.model.family import Family, FamilyState, Start
 from whyred.model.repository import Branch
 from whyred.store.partitions import Store
 
@@ -52,8 +52,6 @@ class FamilySettler:
             # A family whose fix has yet to be checked is marked again by the answer.
             self._write([change for change in derived if not self._fixes.ask(change)], states, directory)
             settled |= set(directory.owners(keys))
-        if not self._marks.of("family"):
-            self._marks.erase(self._marks.of("late"))
 
     def save_states(self) -> None:
         """Call this last: until then a retry finds the same changes, and makes the same marks."""
@@ -76,7 +74,8 @@ class FamilySettler:
             counted=tuple(sorted({order for state in known for order in state.counted})),
         )
         results = read_window(family, self._branch, self._store, thresholds, self._logs)
-        if before.streaks and self._has_result_before(family, window_start(results)):
+        late = (int(mark.name.partition("#")[0]) for mark in self._late_marks(family))
+        if before.streaks and any(seq <= window_start(results)[0] for seq in late):
             results = read_streaks(family, before.streaks, self._branch, self._store, self._logs) or results
         after = derive_family(
             family.lineage[0],
@@ -89,10 +88,8 @@ class FamilySettler:
         )
         return FamilyChange(family, results, before, after)
 
-    def _has_result_before(self, family: Family, start: RunPlace) -> bool:
-        """Whether a result has just arrived that the window does not reach back to."""
-        late = (mark.name.partition("#") for mark in self._marks.of("late"))
-        return any(key in family.lineage and int(seq) <= start[0] for seq, _, key in late)
+    def _late_marks(self, family: Family) -> list[Mark]:
+        return [mark for mark in self._marks.of("late") if mark.name.partition("#")[2] in family.lineage]
 
     def _write(
         self, changes: Sequence[FamilyChange], states: Mapping[str, FamilyState], directory: FamilyDirectory
@@ -121,6 +118,7 @@ class FamilySettler:
         )
         for change in changes:
             directory.put(change.updated_family(troubled=troubles[change.family.key] is not None))
+            self._marks.erase(self._late_marks(change.family))
         directory.save()
         self._unsaved |= dict.fromkeys(former)
         for change in changes:

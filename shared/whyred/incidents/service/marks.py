@@ -26,7 +26,7 @@ MarkKind = Literal[
     "held",  # a commit has got its place, so its results can be added
     "run",
     "family",
-    "late",  # a family's result may be older than its window; the name is the result's `seq#family`
+    "late",  # `seq#family` of a result that may be older than the window. It waits for the family's mark
     "workflow",  # its failing families may have been renamed or removed
     "commit",  # it may have become a wide break, or ceased to be one
     "cause",
@@ -121,7 +121,7 @@ class Marks:
         """Leave the remaining work to another invocation, behind the messages that came meanwhile."""
         self._write(self._marks)
         self._stored.write_many(deletes=self._in_table.keys() - self._marks.keys())
-        if any(mark.not_before is None for mark in self._marks.values()):
+        if any(mark.not_before is None and mark.kind != "late" for mark in self._marks.values()):
             self.schedule_settling(at_once=True)
 
     def is_due(self, mark: Mark) -> bool:
