@@ -37,7 +37,7 @@ def test_reports_exactly_the_real_causes(jobs, name):
         assert expected["says"] in failure.line
         for field in ("category", "test", "file", "file_line"):
             assert getattr(failure, field) == expected.get(field), field
-    assert list(diagnosis.tests) == [one["test"] for one in VERDICTS[name] if "test" in one]
+    assert list(diagnosis.tests) == list({one["test"]: None for one in VERDICTS[name] if "test" in one})
 
 
 @pytest.mark.parametrize("name", VERDICTS)

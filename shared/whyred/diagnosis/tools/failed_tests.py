@@ -72,7 +72,8 @@ def failed_tests(report: RunnerOutput) -> list[FailedTest]:
     merged: dict[tuple[str, str], FailedTest] = {}
     for test in found:
         # Gradle does not print the package, so only their errors tell two tests of one name apart.
-        key = test.name, test.message if test.header.rule_id == "gradle-test" else test.package
+        is_told_by_error = test.has_subtests or test.header.rule_id == "gradle-test"
+        key = test.name, test.message if is_told_by_error else test.package
         is_a_mention = test.name in placed and not test.package and not test.message
         if not is_a_mention and (key not in merged or _detail(test) > _detail(merged[key])):
             merged[key] = test

@@ -39,6 +39,7 @@ class FailedTest:
     passes_with: str | None = None  # the package, file or class that its tool reports as a whole
     title: str = ""  # the name without its suite, as the tool's filter takes it
     flaky: bool = False  # the tool says that it passed on a later try
+    has_subtests: bool = False  # each of its errors is a cause
 
 
 class RunnerOutput:

@@ -16,6 +16,7 @@ _FRAME = Pattern(r'^File "(?P<file>[^"]+)", line (?P<line>\d+)')
 _RERUN = Pattern(r"^RERUN (?P<test>\S+::.*)|^(?P<test_2>\S+::.*?) RERUN")
 _PASSED = re.compile(r"PASSED (\S+::.*)|(\S+::.*?) PASSED")
 _SUBTEST = re.compile(r"^([^\s\[]+(?:\[.*?\])?) [\[(].*[\])]$")  # `test_total [two items] (n=2)`
+_ONLY_SUBTESTS = re.compile(r"contains \d+ failed subtests?")
 _LONGEST_TITLE = 1000
 _DOCTEST = ("Expected", "UNEXPECTED EXCEPTION", "Differences", "[XPASS(strict)]")
 _LIBRARY = ("site-packages", "dist-packages", "/lib/python", "\\lib\\", "<")
@@ -40,6 +41,7 @@ def read_pytest(report: RunnerOutput) -> Iterator[FailedTest]:
     for test in results.values():
         file, _, rest = test.name.partition("::")
         waiting[rest.replace("::", ".") or file].append(test)
+    with_subtests: dict[str, FailedTest] = {}
     for hit in report.hits("pytest-section"):
         title = hit.fields()["test"]
         titles = (title, title.replace("\\", "/"), _SUBTEST.sub(r"\1", title[:_LONGEST_TITLE]))
@@ -47,7 +49,14 @@ def read_pytest(report: RunnerOutput) -> Iterator[FailedTest]:
         if key is None:
             yield from _unlisted_pytest(report, hit, title)
         elif waiting[key]:
-            _read_section(report, hit, waiting[key].popleft())
+            _read_section(report, hit, test := waiting[key].popleft())
+            if key not in titles[:2]:
+                test.has_subtests, with_subtests[key] = True, test
+        elif first := with_subtests.get(key):
+            test = FailedTest(first.name, first.header, file=first.file, has_subtests=True)
+            _read_section(report, hit, test)
+            if test.message and not _ONLY_SUBTESTS.fullmatch(test.message):
+                yield test
     yield from results.values()
     yield from (test for test in _rerun_tests(report) if test.name not in results)
 
