@@ -27,7 +27,7 @@ def replies(run):
 
 def bisected(state, **fields):
     report = BisectionReport(
-        state=state, commits=3, remaining=(sha(4),), trials=(Trial(sha=sha(4), outcome="failed"),)
+        state=state, commits=3, remaining=(sha(4),), trials=(Trial(sha=sha(4), outcome="failed", run_id=9),)
     )
     return incident(investigation=blaming(strong=False, bisection=report, **fields))
 

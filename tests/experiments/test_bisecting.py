@@ -138,7 +138,7 @@ def test_the_thread_takes_back_a_culprit_whose_own_run_passes(tmp_path):
     history.run(CI, {"test": QUICK})
     with replaying(history, tmp_path) as run:
         said = replies(run.run())
-    assert ["Culprit" in said[0], *("Do not revert it" in text for text in said[1:2])] == [True, True]
+    assert ["Culprit" in said[0], *("no longer stands" in text for text in said[1:2])] == [True, True]
 
 
 def test_a_proof_that_a_person_has_overruled_is_made_again_from_new_runs(tmp_path):
@@ -150,6 +150,15 @@ def test_a_proof_that_a_person_has_overruled_is_made_again_from_new_runs(tmp_pat
         run.run_for(minutes=30)
         shown = the_incident(run).investigation.bisection
         assert (shown.started_by, len(shown.trials), len(calls(run, DISPATCHES))) == ("ana", 2, 4)
+        assert sum("Bisected in 2 runs" in text for text in replies(run)) == 2
+
+
+def test_a_second_bisection_that_cannot_begin_says_so(tmp_path):
+    with replaying(untested_range(), tmp_path, trials_per_bisection=1) as run:
+        run.run().github.keep_failing(r"GET \S+/contents/", 403)
+        ask(run, "start_bisection")
+        run.run_for(minutes=5)
+        assert ["gave up" in replies(run)[0], "Not bisected" in replies(run)[1]] == [True, True]
 
 
 def test_nothing_is_started_for_a_workflow_that_is_not_named(tmp_path):

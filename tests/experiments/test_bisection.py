@@ -92,6 +92,11 @@ def test_a_break_that_was_reverted_within_the_range_is_never_the_culprit(size, d
         assert (found.blame, found.suspects[0].sha) == ("proven", str(guilty))
 
 
+def test_a_reverted_commit_that_cannot_be_tested_is_passed_over():
+    found = search(11, breaks_at(2, unusable=[4]), reverts=(("4", "10"),))
+    assert (found.blame, found.suspects[0].sha, tried(found).count(4)) == ("proven", "2", 2)
+
+
 @pytest.mark.parametrize("unlucky", range(7))
 def test_a_failure_that_may_be_another_one_has_to_repeat(unlucky):
     accidents = {unlucky: "failed"}

@@ -105,7 +105,7 @@ def _setbacks(announcement: Announcement, report: IncidentReport) -> Iterator[Du
 
 def _overturned(announcement: Announcement, report: IncidentReport) -> Iterator[DueReply]:
     """Take back each culprit that the thread has heard of, and that can no longer be one."""
-    found, prefix = report.incident.investigation, _result_key(announcement, BisectionState.PROVEN, "")
+    found, prefix = report.incident.investigation, _culprit_key(announcement, "")
     if not found or found.pending or not found.complete or report.facts.culprit_named_by:
         return
     possible = (
@@ -118,19 +118,18 @@ def _overturned(announcement: Announcement, report: IncidentReport) -> Iterator[
             yield DueReply(Topic.OVERTURNED, f"{Topic.OVERTURNED}#{announcement.episode}#{sha}")
 
 
-def _result_key(announcement: Announcement, state: BisectionState, result: str | int | None) -> str:
-    return f"{Topic.BISECTION}#{announcement.episode}#{state}#{result}"
+def _culprit_key(announcement: Announcement, sha: str) -> str:
+    return f"culprit#{announcement.episode}#{sha}"
 
 
 def findings(announcement: Announcement, report: IncidentReport) -> Iterator[DueReply]:
     """Yield what the message shows too. It needs a reply only if it came after the message was posted."""
     found, mention = report.incident.investigation, _mention_key(announcement, report)
     if found and (bisection := found.bisection) and bisection.state in _BISECTION_RESULTS:
-        last_run = bisection.trials[-1].run_id if bisection.trials else None
-        result = bisection.remaining[0] if bisection.state is BisectionState.PROVEN else last_run
-        yield DueReply(
-            Topic.BISECTION, _result_key(announcement, bisection.state, result), replaces=(mention,)
-        )
+        key = f"{Topic.BISECTION}#{announcement.episode}#{bisection.state}#{bisection.started_at}"
+        is_proof = bisection.state is BisectionState.PROVEN
+        named = [_culprit_key(announcement, sha) for sha in bisection.remaining if is_proof]
+        yield DueReply(Topic.BISECTION, key, replaces=(mention, *named))
     if found and (revert := found.revert) and revert.state is not RevertState.REQUESTED:
         yield DueReply(Topic.REVERT, f"{Topic.REVERT}#{revert.sha}#{revert.state}")
     if report.mentions and (report.facts.accuses or not report.is_taken):

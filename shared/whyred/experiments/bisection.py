@@ -19,7 +19,9 @@ TRIES_PER_COMMIT = 2
 MOST_LOST_IN_A_ROW = 3  # undecided trials
 TIME_LIMIT = timedelta(hours=24)
 LONGEST_STALL = timedelta(minutes=30)  # in which GitHub fails every step
-_HIDDEN_BY_A_REVERT = "a commit that was later reverted fails too, and hides the ones before its revert"
+_HIDDEN_BY_A_REVERT = (
+    "a commit that was later reverted may be what fails, and hides the ones before its revert"
+)
 _HINTED, _UNRELATED = 3.0, 0.02  # how likely such a commit is the culprit, beside an ordinary one
 
 
@@ -87,14 +89,15 @@ def next_step(bisection: Bisection, suspects: Sequence[Suspect], *, most_trials:
     lost = [trial for trial in own if trial.outcome == TrialOutcome.UNDECIDED]
     # The ends' results may be out of date. Each is run again only when it is all that a proof lacks.
     unknown = list(range(max(passes, 0) + 1, fails)) or [fails if is_parent_good else 0]
+    untestable = {at for at, sha in enumerate(commits) if sum(t.sha == sha for t in lost) >= TRIES_PER_COMMIT}
     for stretch in _reverted_stretches(bisection, passes):
-        if stretch[0] in failed:
+        if stretch[0] in failed or (stretch[0] in untestable and any(at in stretch for at in failed)):
             unknown = [at for at in unknown if at not in stretch]
         elif stretch[0] in unknown and any(at in stretch for at in failed):
             unknown = [stretch[0]]  # if it passes, that failure counts
     if not unknown:
         return Conclude(BisectionState.INCONCLUSIVE, _HIDDEN_BY_A_REVERT)
-    usable = [at for at in unknown if sum(trial.sha == commits[at] for trial in lost) < TRIES_PER_COMMIT]
+    usable = [at for at in unknown if at not in untestable]
     if not usable or sum(trial in lost for trial in own[-MOST_LOST_IN_A_ROW:]) == MOST_LOST_IN_A_ROW:
         return Conclude(BisectionState.INCONCLUSIVE, lost[-1].reason)
     if len(own) >= most_trials:
@@ -115,8 +118,8 @@ def _bounds(bisection: Bisection) -> tuple[int, int]:
 
 def _seen(bisection: Bisection, outcome: TrialOutcome) -> list[int]:
     """Return the place of each trial with that outcome."""
-    commits = bisection.commits
-    return [commits.index(each.sha) for each in bisection.trials if each.outcome == outcome]
+    place = {sha: at for at, sha in enumerate(bisection.commits)}  # only the ends, until it is prepared
+    return [place[each.sha] for each in bisection.trials if each.outcome == outcome and each.sha in place]
 
 
 def _reverted_stretches(bisection: Bisection, passes: int) -> list[range]:
@@ -168,6 +171,7 @@ def report_of(bisection: Bisection) -> BisectionReport:
         reason=bisection.reason,
         is_prepared=bisection.is_prepared,
         started_by=bisection.started_by,
+        started_at=bisection.started_at,
         guess=bisection.guess,
         branches_left=sum(
             each.outcome != TrialOutcome.RUNNING and not each.is_cleaned_up for each in bisection.trials

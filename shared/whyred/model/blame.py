@@ -1,5 +1,6 @@
 """Which commits may have caused an incident, how sure that is, and what was done to find out."""
 
+from datetime import datetime
 from enum import StrEnum
 
 from whyred.model.base import Model
@@ -79,6 +80,7 @@ class BisectionReport(Model):
     reason: str = ""  # why it is skipped, planned, waiting, inconclusive or stopped
     is_prepared: bool = True  # False: the workflow and the commits have not been read yet
     started_by: str | None = None  # None: whyred started it
+    started_at: datetime | None = None
     guess: Suspect | None = None  # the first suspect by the evidence alone, before any trial
     branches_left: int = 0  # temporary ones that GitHub has not let whyred delete
 

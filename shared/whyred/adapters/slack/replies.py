@@ -11,7 +11,9 @@ from whyred.model.incident import Progress
 from whyred.ports.channel import Topic
 
 _FATES: dict[str | None, str] = {"skipped": "is now skipped", "ignored": "is now allowed to fail"}
-_OVERTURNED = "Correction: later results clear the commit that the bisection named. Do not revert it."
+_OVERTURNED = (
+    "Correction: the bisection's culprit no longer stands. Later results or a force push rule it out."
+)
 
 
 def reply(topic: Topic, view: IncidentView, mentions: Sequence[str] = (), *, alone: bool) -> SlackMessage:
