@@ -27,8 +27,9 @@ def test_the_command_starts_as_the_steps_script_did(script, start):
         ("cargo build", "cargo publish", False),
         ("cargo build", "cargo build --manifest-path engine/Cargo.toml", False),
         ("cargo build", "cargo build --features $FEATURES; make deploy", False),
+        ("npx tsc --noEmit", "npx tsc --version\nnpm run build", False),
         ("cargo test adds", "cargo test --all", False),
     ],
 )
 def test_a_check_of_the_whole_project_keeps_the_jobs_plain_options(usual, script, is_taken):
-    assert as_the_job_ran(usual, [f"##[group]Run {script}", script]) == (script if is_taken else usual)
+    assert as_the_job_ran(usual, f"##[group]Run {script}".split("\n")) == (script if is_taken else usual)

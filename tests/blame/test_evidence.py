@@ -251,8 +251,16 @@ def test_the_go_package_that_fails_is_not_a_dependency():
     )
 
 
-def test_source_code_can_cause_a_failed_import():
-    cause = Cause(category="dependency", line="ModuleNotFoundError: No module named 'widgets'")
+def test_a_lock_files_checksum_is_no_package():
+    lock = hunk(' name = "rocket"', f'-checksum = "1{"a" * 63}"', f'+checksum = "2{"b" * 63}"')
+    assert first(build("error: `checksum` does not fit"), BYSTANDER, {"Cargo.lock": lock})[1] is None
+
+
+@pytest.mark.parametrize(
+    "line", ["Error: Cannot find package 'widgets'", "Error: cannot write the install script"]
+)
+def test_source_code_can_cause_what_only_looks_like_a_failed_installation(line):
+    cause = Cause(category="dependency", line=line)
     changes = (
         {"pyproject.toml": patch("line-length = 90", "line-length = 99")},
         {"shop/a.py": patch("a", "b")},

@@ -25,8 +25,9 @@ def as_the_job_ran(command: str | None, output: Sequence[str]) -> str | None:
         # The job's own options, such as which configuration to use, say more than the usual ones.
         verb = f"(?:{whole['verb']}|{_HARMLESS_VERBS})" if whole["verb"] else ""
         call = re.compile(rf"(?:npx |yarn |pnpm |node_modules/\.bin/)?{whole['tool']}{verb}{_PLAIN_WORDS}")
-        if len(calls := list(filter(call.fullmatch, script))) == 1:
-            return calls[0]
+        commands = [line for line in script if line and not line.startswith(("#", "cd "))]
+        if len(commands) == 1 and call.fullmatch(commands[0]):  # of several, another may have failed
+            return commands[0]
     start = re.compile(rf"(?:^|[;&|] *)\s*({_LAUNCHER}){re.escape(command.partition(' ')[0])}(?!\S)")
     found = (match[1] for line in script if (match := start.search(line)))
     return next(found, "") + command

@@ -38,6 +38,7 @@ _HEADING = re.compile(
     r"|^\"?(?P<yarn>@?[^@\s\"]+)@.*:$"
 )
 _VERSION_FIELD = re.compile(rf"^\s*\"?(?:version|rev)\"? *[=:]? *[\"']?{_VERSION}")
+_DIGEST = re.compile(r"[0-9a-f]{32,}")  # a lock file's `checksum` is no package
 _BARE_REQUIREMENT = re.compile(
     r"^\s*(?P<quote>[\"']?)(?P<name>[A-Za-z][\w.-]+)(?:\[[\w, -]*\])?(?P=quote),?$"
 )
@@ -153,6 +154,8 @@ def _in_text(lines: Iterable[str], edit: Edit) -> Iterator[tuple[str, str]]:
             fields = entry.groupdict()
             name = ":".join(filter(None, (fields.get("group"), _VERSION_AFFIX.sub("", fields["name"]))))
             version = fields["version"] or fields.get("pinned") or ""
+            if _DIGEST.fullmatch(version) and is_lock:
+                continue
             if name and (is_manifest or re.search(r"uses:|FROM|image:|(?i:version)", line)):
                 yield name, version
         elif is_python and (bare := _BARE_REQUIREMENT.match(line)):

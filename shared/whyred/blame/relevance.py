@@ -11,6 +11,9 @@ from whyred.category import Category
 _MOST_FILES_LISTED = 300  # GitHub lists no more of one commit at a time
 _FRONT_END = re.compile(r"\.(?:s?css|sass|less|[jt]sx|vue|svelte)$")
 _BACK_END = re.compile(r"\.(?:py|go|rs|java|kt|[ch](?:pp|c)?)$")
+_OF_AN_INSTALLER = re.compile(
+    r"(?i)resolv|distribution|requirement|lock|dependenc|package|artifact|version|registry|wheel|npm|\bgem"
+)
 _FAILED_IMPORT = re.compile(
     r"(?i)no module named|ImportError|cannot (?:load such file|find (?:module|package))"
 )
@@ -35,12 +38,18 @@ def _could_matter(edit: Edit, clues: Clues, workflow: WorkflowFile | None) -> bo
         return edit.kind != "housekeeping" and (edit.kind != "docs" or not clues.has_subject)
     if edit.kind == "docs":
         return bool(_READS_DOCS.search(f"{clues.job} {clues.text}"))
-    is_installing = clues.category == Category.DEPENDENCY and not _FAILED_IMPORT.search(clues.text)
-    if is_installing and not clues.has_subject:  # that reads no source code
+    if _is_installing(clues):  # that reads no source code
         return edit.kind not in ("code", "housekeeping")
     if _FRONT_END.search(edit.path) and clues.is_elsewhere(edit.path) and _BACK_END.search(clues.file):
         return False
     return edit.kind != "housekeeping" and not (edit.is_cosmetic and clues.category == Category.TEST)
+
+
+def _is_installing(clues: Clues) -> bool:
+    """The project's own code can fail for want of a module too."""
+    if clues.category != Category.DEPENDENCY or clues.has_subject:
+        return False
+    return bool(_OF_AN_INSTALLER.search(clues.text)) and not _FAILED_IMPORT.search(clues.text)
 
 
 def reverted_within(diffs: Mapping[str, Diff]) -> dict[str, str]:
