@@ -11,6 +11,7 @@ from whyred.blame.sentences import bisection_sentence
 from whyred.errors import WhyredError
 from whyred.experiments.service import bisections
 from whyred.experiments.service.listing import recent_experiments
+from whyred.ingest.jobs import UnsuccessfulJob
 from whyred_cli.main import main
 
 DISPATCHES = r"POST \S+/dispatches"
@@ -118,6 +119,17 @@ def test_a_cancelled_trial_is_tried_again_at_once(tmp_path):
         run.run_for(minutes=10)
         trials = the_incident(run).investigation.bisection.trials
         assert [trial.outcome for trial in trials] == ["undecided", "failed", "passed"]
+
+
+def test_a_job_that_never_gets_a_diagnosis_is_sent_again_only_once(tmp_path, monkeypatch):
+    examined = []
+    with replaying(untested_range(decoy=2), tmp_path) as run:
+        until_first_trial(run)
+        monkeypatch.setattr(
+            UnsuccessfulJob, "examine", lambda job: examined.append(job._result) or job._result
+        )
+        run.run_for(minutes=14)
+    assert sum(each.event == "workflow_dispatch" for each in examined) == 2
 
 
 def test_a_trial_passes_if_its_test_does_though_another_fails(tmp_path):
