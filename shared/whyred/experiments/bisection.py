@@ -90,11 +90,7 @@ def next_step(bisection: Bisection, suspects: Sequence[Suspect], *, most_trials:
     # The ends' results may be out of date. Each is run again only when it is all that a proof lacks.
     unknown = list(range(max(passes, 0) + 1, fails)) or [fails if is_parent_good else 0]
     untestable = {at for at, sha in enumerate(commits) if sum(t.sha == sha for t in lost) >= TRIES_PER_COMMIT}
-    for stretch in _reverted_stretches(bisection, passes):
-        if stretch[0] in failed or (stretch[0] in untestable and any(at in stretch for at in failed)):
-            unknown = [at for at in unknown if at not in stretch]
-        elif stretch[0] in unknown and any(at in stretch for at in failed):
-            unknown = [stretch[0]]  # if it passes, that failure counts
+    unknown = _around_reverts(unknown, _reverted_stretches(bisection, passes), failed, untestable)
     if not unknown:
         return Conclude(BisectionState.INCONCLUSIVE, _HIDDEN_BY_A_REVERT)
     usable = [at for at in unknown if at not in untestable]
@@ -130,6 +126,18 @@ def _reverted_stretches(bisection: Bisection, passes: int) -> list[range]:
     place = {sha: at for at, sha in enumerate(bisection.commits)}
     known = ((place[sha], place[by]) for sha, by in bisection.reverts if {sha, by} <= place.keys())
     return [range(first, end) for first, end in known if passes < first < end]
+
+
+def _around_reverts(
+    unknown: list[int], stretches: list[range], failed: list[int], untestable: set[int]
+) -> list[int]:
+    """After a failure in a stretch, try its reverted commit. Unless that passes, the stretch is left out."""
+    for stretch in (each for each in stretches if any(at in each for at in failed)):
+        if stretch[0] in failed or stretch[0] in untestable:
+            unknown = [at for at in unknown if at not in stretch]
+        elif stretch[0] in unknown:
+            unknown = [stretch[0]]
+    return unknown
 
 
 def _best_trial(

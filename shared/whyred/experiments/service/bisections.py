@@ -106,9 +106,8 @@ class Bisector:
             return
         # Earlier trials of this range are facts, unless they cleared every commit or their proof is doubted.
         trials = earlier.trials if earlier else ()
-        if not (
-            earlier and is_current and earlier.state != BisectionState.PROVEN and report_of(earlier).remaining
-        ):
+        is_unsettled = earlier and earlier.state != BisectionState.PROVEN and report_of(earlier).remaining
+        if not (is_current and is_unsettled):
             obsolete = {"is_obsolete": True, "outcome": TrialOutcome.UNDECIDED}
             trials = tuple(trial.model_copy(update=obsolete) for trial in trials)
         self._save(

@@ -23,15 +23,10 @@ def start_bisection(
     if objection:
         raise CannotAct(f"Incident {incident.id} cannot be bisected: {objection}")
     found = incident.investigation
-    shown = found.bisection if found else None
-    if (
-        found
-        and found.accused
-        and shown
-        and shown.state == BisectionState.PROVEN
-        and found.accused.sha in shown.remaining
-    ):
-        return f"It has been bisected already: the culprit is {found.accused.sha[:7]}."
+    shown, accused = (found.bisection, found.accused) if found else (None, None)
+    # A proof that a person has overruled may be made again.
+    if shown and shown.state == BisectionState.PROVEN and accused and accused.sha in shown.remaining:
+        return f"It has been bisected already: the culprit is {accused.sha[:7]}."
     if shown and shown.state == BisectionState.RUNNING:
         return "It is being bisected already."
     _request(
