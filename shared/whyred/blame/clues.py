@@ -122,7 +122,8 @@ def find_clues(
     source = quoted_source(around, {place.line for place in places})
     rest = tuple(telling_lines(map(_tidied, output), warnings_fail=warnings_fail))[-_MOST_OUTPUT_LINES:]
     if len(failed) > 1:  # the stack of another of its tests may show where it goes wrong
-        frames = [place for place in _places([], rest) if place.path not in {each.path for each in places}]
+        known = {place.path for place in places}
+        frames = [place for place in _places([], rest) if place.path not in known]
         places += tuple(place._replace(is_error=False) for place in frames if not _is_test_file(place.path))
     return Clues(
         category=cause.category,

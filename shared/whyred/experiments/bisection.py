@@ -112,9 +112,14 @@ def _bounds(bisection: Bisection) -> tuple[int, int]:
     return passes, min(failed, default=len(bisection.commits) - 1)
 
 
+def _places(bisection: Bisection) -> dict[str, int]:
+    """It has only the two ends until the bisection is prepared."""
+    return {sha: at for at, sha in enumerate(bisection.commits)}
+
+
 def _seen(bisection: Bisection, outcome: TrialOutcome) -> list[int]:
     """Return the place of each trial with that outcome."""
-    place = {sha: at for at, sha in enumerate(bisection.commits)}  # only the ends, until it is prepared
+    place = _places(bisection)
     return [place[each.sha] for each in bisection.trials if each.outcome == outcome and each.sha in place]
 
 
@@ -123,7 +128,7 @@ def _reverted_stretches(bisection: Bisection, passes: int) -> list[range]:
 
     A failure there may be that change's, and so says nothing about the end of the range.
     """
-    place = {sha: at for at, sha in enumerate(bisection.commits)}
+    place = _places(bisection)
     known = ((place[sha], place[by]) for sha, by in bisection.reverts if {sha, by} <= place.keys())
     return [range(first, end) for first, end in known if passes < first < end]
 

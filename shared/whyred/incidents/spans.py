@@ -162,13 +162,14 @@ def _last_good(
 def _extended(span: Span, current: FamilyResult, shown: ShownCause, is_late: bool) -> Span:
     if span.machine and span.machine != _only_machine(shown):
         span = _changed(span, machine=None)
-    span = _changed(span, first=span.first.seen_by(current.point.at))
+    first = span.first.seen_by(current.point.at)
     if current.point.order < span.last.order:  # the span began before the window, and has come this far
-        return _changed(span, jobs=_jobs(span.jobs, shown), count=span.count + is_late)
+        return _changed(span, first=first, jobs=_jobs(span.jobs, shown), count=span.count + is_late)
     result = shown.results[0]
     return _changed(
         span,
         jobs=_jobs(span.jobs, shown),
+        first=first,
         last=current.point,
         latest=result.ref,
         count=span.count + (current.point.order > span.last.order),

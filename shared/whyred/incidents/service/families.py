@@ -38,6 +38,9 @@ class FamilySettler:
         self._fixes = FixChecks(branch.name, store, outbox)
         self._states = store.family_states(branch.name)
         self._unsaved: dict[str, FamilyState | None] = {}  # None: another family has taken its state over
+        self._late: defaultdict[str, list[Mark]] = defaultdict(list)  # by family
+        for mark in marks.of("late"):
+            self._late[mark.name.partition("#")[2]].append(mark)
 
     def settle(self, directory: FamilyDirectory) -> None:
         settled: set[Family] = set()  # the marks of all its shards lead to one family
@@ -74,8 +77,8 @@ class FamilySettler:
             counted=tuple(sorted({order for state in known for order in state.counted})),
         )
         results = read_window(family, self._branch, self._store, thresholds, self._logs)
-        late = (int(mark.name.partition("#")[0]) for mark in self._late_marks(family))
-        if before.streaks and any(seq <= window_start(results)[0] for seq in late):
+        late = [int(mark.name.partition("#")[0]) for key in family.lineage for mark in self._late[key]]
+        if before.streaks and late and min(late) <= window_start(results)[0]:
             results = read_streaks(family, before.streaks, self._branch, self._store, self._logs) or results
         after = derive_family(
             family.lineage[0],
@@ -87,9 +90,6 @@ class FamilySettler:
             rules=directory.rules,
         )
         return FamilyChange(family, results, before, after)
-
-    def _late_marks(self, family: Family) -> list[Mark]:
-        return [mark for mark in self._marks.of("late") if mark.name.partition("#")[2] in family.lineage]
 
     def _write(
         self, changes: Sequence[FamilyChange], states: Mapping[str, FamilyState], directory: FamilyDirectory
@@ -118,7 +118,7 @@ class FamilySettler:
         )
         for change in changes:
             directory.put(change.updated_family(troubled=troubles[change.family.key] is not None))
-            self._marks.erase(self._late_marks(change.family))
+            self._marks.erase([mark for key in change.family.lineage for mark in self._late.pop(key, ())])
         directory.save()
         self._unsaved |= dict.fromkeys(former)
         for change in changes:

@@ -102,8 +102,7 @@ def read_window(
             start = max(start, run_place_of(found[-1]))
         results += found
     whole = [result for result in results if run_place_of(result) > start] or results
-    held = sorted((result for result in whole if branch.holds(result.seq)), key=timeline_key)
-    return _with_passes_looked_up(held, family, branch.name, store, logs)
+    return _ready_to_derive(whole, family, branch, store, logs)
 
 
 def read_streaks(
@@ -119,6 +118,13 @@ def read_streaks(
             return None
     if any(run_place_of(each) == start and each.outcome is Outcome.FAILED for each in results):
         return None  # the pass was a re-run's, and what failed before it may have begun earlier
+    return _ready_to_derive(results, family, branch, store, logs)
+
+
+def _ready_to_derive(
+    results: Sequence[PlacedResult], family: Family, branch: Branch, store: Store, logs: JobLogs
+) -> list[PlacedResult]:
+    """Put them in commit order, without those that a force push dropped."""
     held = sorted((result for result in results if branch.holds(result.seq)), key=timeline_key)
     return _with_passes_looked_up(held, family, branch.name, store, logs)
 
